@@ -1,0 +1,188 @@
+//! Documents and their entities.
+
+use indexmap::IndexMap;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
+
+use crate::error::quoted;
+use crate::offsets::CharIndex;
+use crate::{Place, Result};
+
+/// A labelled stretch of a text.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Entity {
+    /// The first Unicode code point, counted from 0 in the untouched text.
+    pub start: usize,
+    /// One past the last code point.
+    pub end: usize,
+    /// The text between `start` and `end`.
+    pub text: String,
+    /// The label, spelled as in the training data.
+    pub label: String,
+    /// The labels from the root of the tree down to `label`.
+    pub path: Vec<String>,
+    /// How many entities lie around this one: 0 for an outermost one.
+    pub depth: usize,
+    /// The estimated probability that this span with this label is right. Gold entities have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f32>,
+    /// The label has finer roles, and which of them applies is unknown.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+}
+
+impl Entity {
+    /// An entity from code point `start` up to `end`. The other fields are worked out where it is used.
+    pub fn new(start: usize, end: usize, label: impl Into<String>) -> Self {
+        let label = label.into();
+        let path = vec![label.clone()];
+        Self { start, end, text: String::new(), label, path, depth: 0, score: None, partial: false }
+    }
+}
+
+/// A text with its entities. It serialises as one line of the JSON Lines format.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Document {
+    /// The untouched text.
+    pub text: String,
+    /// `None` means not annotated; an empty list means checked and empty.
+    pub entities: Option<Vec<Entity>>,
+    /// Other keys of the record, `id` among them, exactly as they were written.
+    pub(crate) other_keys: IndexMap<String, Box<RawValue>>,
+    pub(crate) place: Option<Place>,
+    pub(crate) columns: Option<Box<Columns>>,
+}
+
+/// What a column file says beyond the text and the entities.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Columns {
+    pub tokens: Vec<FileToken>,
+    /// In GermEval's layout, an outer and an inner column: the entities as written, `depth` being the column.
+    pub two_levels: Option<Vec<Entity>>,
+}
+
+/// One row of a column file, in code points.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FileToken {
+    pub start: usize,
+    pub end: usize,
+    pub line: u64,
+}
+
+impl Document {
+    /// A text that is not annotated.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), entities: None, other_keys: IndexMap::new(), place: None, columns: None }
+    }
+
+    /// A text with all of its entities.
+    pub fn annotated(text: impl Into<String>, entities: impl IntoIterator<Item = Entity>) -> Self {
+        Self { entities: Some(entities.into_iter().collect()), ..Self::new(text) }
+    }
+
+    /// The record's `id`, if it has one. A number is given as its digits.
+    pub fn id(&self) -> Option<String> {
+        let raw = self.other_keys.get("id")?.get();
+        serde_json::from_str(raw).unwrap_or_else(|_| Some(raw.to_owned()))
+    }
+}
+
+impl Serialize for Document {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut record = serializer.serialize_map(None)?;
+        if let Some(id) = self.other_keys.get("id") {
+            record.serialize_entry("id", id)?;
+        }
+        record.serialize_entry("text", &self.text)?;
+        if let Some(entities) = &self.entities {
+            record.serialize_entry("entities", entities)?;
+        }
+        for (key, value) in self.other_keys.iter().filter(|(key, _)| *key != "id") {
+            record.serialize_entry(key, value)?;
+        }
+        record.end()
+    }
+}
+
+/// Sets a key that passes through to the output.
+pub fn set_key(document: &mut Document, key: &str, value: &str) {
+    let raw = serde_json::value::to_raw_value(value).expect("every string is valid JSON");
+    document.other_keys.insert(key.to_owned(), raw);
+}
+
+/// Replaces the entities, and forgets how the file wrote the earlier ones.
+pub fn replace_entities(document: &mut Document, entities: Vec<Entity>) {
+    document.entities = Some(entities);
+    if let Some(columns) = &mut document.columns {
+        columns.two_levels = None;
+    }
+}
+
+/// Names a document that came from no file by its `index` in the list.
+pub fn number(document: &mut Document, index: usize) {
+    document.place.get_or_insert_with(|| Place::file(format!("document {}", index + 1)));
+}
+
+/// Where code point `offset` of the document stands in its file.
+pub fn place_of(document: &Document, offset: usize) -> Place {
+    let place = document.place.clone().unwrap_or_else(|| Place::file("document"));
+    let rows = document.columns.as_ref().map_or(&[][..], |columns| &columns.tokens);
+    rows.get(rows.partition_point(|row| row.end <= offset)).map_or(place.clone(), |row| place.at(row.line))
+}
+
+/// An entity as messages show it.
+pub fn describe(entity: &Entity) -> String {
+    format!("{} {} at {}..{}", entity.label, quoted(&entity.text), entity.start, entity.end)
+}
+
+/// The longest label, in bytes.
+const MAX_LABEL_BYTES: usize = 1000;
+
+/// Says what is wrong with a label's name, if anything.
+pub(crate) fn label_problem(label: &str) -> Option<String> {
+    let problem = if label.trim().is_empty() {
+        "is empty"
+    } else if label.len() > MAX_LABEL_BYTES {
+        "is longer than 1000 bytes"
+    } else if label.contains(char::is_control) {
+        "holds a control character"
+    } else {
+        return None;
+    };
+    Some(format!("the label {} {problem}; give it a plain name", quoted(label)))
+}
+
+/// Checks every entity against the text, and fills in its `text`.
+pub(crate) fn check_entities(document: &mut Document) -> Result<()> {
+    let Some(mut entities) = document.entities.take_if(|entities| !entities.is_empty()) else { return Ok(()) };
+    let index = CharIndex::new(&document.text);
+    for entity in &mut entities {
+        let refuse = |problem: String| Err(place_of(document, entity.start).error(problem));
+        if let Some(problem) = label_problem(&entity.label) {
+            return refuse(problem);
+        }
+        let name = format!("the entity {} at {}..{}", entity.label, entity.start, entity.end);
+        if entity.start >= entity.end {
+            return refuse(format!("{name} is empty or backwards; `end` is one past its last character"));
+        }
+        let Some(text) = index.slice(entity.start, entity.end) else {
+            return refuse(format!(
+                "{name} reaches past the text, which has {} characters; offsets count Unicode code points, \
+                 not bytes",
+                index.count()
+            ));
+        };
+        if !entity.text.is_empty() && entity.text.trim() != text.trim() {
+            return refuse(format!(
+                "{name} covers {} but its `text` says {}; offsets count Unicode code points, end exclusive",
+                quoted(text),
+                quoted(&entity.text)
+            ));
+        }
+        text.clone_into(&mut entity.text);
+    }
+    document.entities = Some(entities);
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! Documents, label trees, the tokeniser, file formats and scoring. No tensors.
+//!
+//! This crate is internal to `held`, which re-exports the few types that are public. Whatever must stay
+//! internal is therefore a free function here, never a method of one of those types.
+
+pub mod document;
+pub mod error;
+pub mod holdout;
+pub mod nesting;
+pub mod notes;
+pub mod offsets;
+pub mod output;
+pub mod read;
+pub mod relabel;
+pub mod score;
+pub mod tokenise;
+pub mod tree;
+
+pub use document::{Document, Entity};
+pub use error::{Error, ErrorKind, Place, Result};
+pub use notes::Notes;
+pub use tree::LabelTree;

@@ -1,0 +1,63 @@
+//! Users see offsets in code points. Byte offsets stay behind [`ByteSpan`].
+
+/// A stretch of a text in UTF-8 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ByteSpan {
+    start: u32,
+    end: u32,
+}
+
+/// The longest document, in bytes. Offsets are 32 bits wide.
+pub const MAX_DOCUMENT_BYTES: usize = 1 << 28;
+
+impl ByteSpan {
+    pub(crate) fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    /// The stretch itself.
+    pub fn of(self, text: &str) -> &str {
+        &text[self.start as usize..self.end as usize]
+    }
+
+    /// From the start of this span to the end of `last`.
+    pub fn through(self, last: Self) -> Self {
+        Self { start: self.start, end: last.end }
+    }
+
+    /// The gap between this span and the `next`.
+    pub fn until(self, next: Self) -> Self {
+        Self { start: self.end, end: next.start }
+    }
+}
+
+/// Slices a text by code points, in constant time per slice.
+pub struct CharIndex<'a> {
+    text: &'a str,
+    /// The byte at which each code point starts, then the text's length. Empty for ASCII.
+    starts: Vec<u32>,
+}
+
+impl<'a> CharIndex<'a> {
+    /// Indexes `text`.
+    pub fn new(text: &'a str) -> Self {
+        let starts = match text.is_ascii() {
+            true => Vec::new(),
+            false => text.char_indices().map(|(at, _)| at).chain([text.len()]).map(|at| at as u32).collect(),
+        };
+        Self { text, starts }
+    }
+
+    /// The number of code points.
+    pub fn count(&self) -> usize {
+        self.starts.len().checked_sub(1).unwrap_or(self.text.len())
+    }
+
+    /// `text[start:end]` as Python means it, if both lie in the text.
+    pub fn slice(&self, start: usize, end: usize) -> Option<&'a str> {
+        if self.starts.is_empty() {
+            return self.text.get(start..end);
+        }
+        self.text.get(*self.starts.get(start)? as usize..*self.starts.get(end)? as usize)
+    }
+}

@@ -1,0 +1,100 @@
+//! Files that are written whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+use crate::error::io_error;
+use crate::{Document, Error, Result};
+
+/// Standard output, or a file that takes its name only at [`Output::finish`].
+pub struct Output {
+    name: String,
+    writer: BufWriter<Sink>,
+}
+
+enum Sink {
+    Atomic(AtomicWriteFile),
+    /// Standard output, a device or a pipe, none of which can be replaced by renaming.
+    Stream(Box<dyn Write + Send>),
+}
+
+impl Output {
+    /// Standard output.
+    pub fn stdout() -> Self {
+        Self::new("standard output".into(), Sink::Stream(Box::new(io::stdout())))
+    }
+
+    /// Starts a file. An existing one stays as it is until the new one is complete.
+    pub fn create(path: &Path) -> Result<Self> {
+        let sink = if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+            File::options().write(true).open(path).map(|file| Sink::Stream(Box::new(file)))
+        } else {
+            // Write through a symbolic link, rather than replace it.
+            AtomicWriteFile::open(fs::canonicalize(path).as_deref().unwrap_or(path)).map(Sink::Atomic)
+        };
+        let sink = sink.map_err(|cause| io_error("write", path.display(), &cause))?;
+        Ok(Self::new(path.display().to_string(), sink))
+    }
+
+    fn new(name: String, sink: Sink) -> Self {
+        Self { name, writer: BufWriter::with_capacity(1 << 16, sink) }
+    }
+
+    fn failed(&self, cause: io::Error) -> Error {
+        io_error("write", &self.name, &cause)
+    }
+
+    /// Appends bytes.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.writer.write_all(bytes).map_err(|cause| self.failed(cause))
+    }
+
+    /// Appends a document as one JSON line.
+    pub fn write_document(&mut self, document: &Document) -> Result<()> {
+        serde_json::to_writer(&mut self.writer, document).map_err(|cause| self.failed(cause.into()))?;
+        self.write(b"\n")
+    }
+
+    /// Hands what was written to a reader who may be waiting at the other end of a pipe.
+    pub fn flush(&mut self) -> Result<()> {
+        self.writer.flush().map_err(|cause| self.failed(cause))
+    }
+
+    /// Completes the file and gives it its name.
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        match self.writer.into_parts().0 {
+            Sink::Atomic(file) => file.commit().map_err(|cause| io_error("write", &self.name, &cause)),
+            Sink::Stream(_) => Ok(()),
+        }
+    }
+}
+
+/// Writes `bytes` to `path`, whole or not at all.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut output = Output::create(path)?;
+    output.write(bytes)?;
+    output.finish()
+}
+
+impl Sink {
+    fn writer(&mut self) -> &mut dyn Write {
+        match self {
+            Self::Atomic(file) => file,
+            Self::Stream(stream) => stream,
+        }
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer().flush()
+    }
+}

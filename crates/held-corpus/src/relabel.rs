@@ -1,0 +1,83 @@
+//! Renames and drops labels (`--map OLD=NEW`).
+
+use std::collections::BTreeMap;
+
+use crate::document::label_problem;
+use crate::nesting::nest;
+use crate::tree::{ancestry, families, link};
+use crate::{Document, Entity, LabelTree, Place, Result};
+
+/// New names for old ones. Each label is renamed once, so two labels can swap names.
+#[derive(Clone, Debug, Default)]
+pub struct LabelMap {
+    names: BTreeMap<String, Option<String>>,
+}
+
+impl LabelMap {
+    /// Builds a map from `(old, new)` pairs. An empty new name drops the label.
+    pub fn new<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self> {
+        let mut names = BTreeMap::new();
+        for (old, new) in pairs {
+            let refuse = |problem| Err(Place::file(format!("--map {old}={new}")).error(problem));
+            let name = (!new.is_empty()).then(|| new.to_owned());
+            if let Some(problem) = name.as_deref().and_then(label_problem) {
+                return refuse(problem);
+            }
+            if names.insert(old.to_owned(), name.clone()).is_some_and(|earlier| earlier != name) {
+                return refuse(format!("{old} is given two new names; keep one"));
+            }
+        }
+        Ok(Self { names })
+    }
+
+    /// The labels that are renamed or dropped.
+    pub fn old_names(&self) -> impl Iterator<Item = &str> {
+        self.names.keys().map(String::as_str)
+    }
+
+    /// What `label` is called now, unless it is dropped.
+    pub fn name<'a>(&'a self, label: &'a str) -> Option<&'a str> {
+        self.names.get(label).map_or(Some(label), Option::as_deref)
+    }
+
+    /// Renames and drops the entities of a document.
+    pub fn apply(&self, document: &mut Document) {
+        let rename = |entity: &mut Entity| {
+            let name = self.name(&entity.label).map(str::to_owned);
+            name.map(|name| entity.label = name).is_some()
+        };
+        if let Some(entities) = &mut document.entities {
+            let before = entities.len();
+            entities.retain_mut(rename);
+            if entities.len() < before {
+                nest(entities);
+                // What was inside a dropped entity is no longer at its column's level.
+                document.columns.iter_mut().for_each(|columns| columns.two_levels = None);
+            }
+        }
+        if let Some(written) = document.columns.as_mut().and_then(|columns| columns.two_levels.as_mut()) {
+            written.retain_mut(rename);
+        }
+    }
+
+    /// The tree under the new names. The children of a dropped label move up to its parent. Where labels
+    /// are merged, the one that already had the name keeps its place.
+    pub fn apply_to_tree(&self, tree: &LabelTree) -> LabelTree {
+        let mut links = Vec::new();
+        for (parent, children) in families(tree) {
+            let Some(new_parent) = ancestry(tree, parent).find_map(|label| self.name(label)) else { continue };
+            for child in children {
+                if let Some(new_child) = self.name(child) {
+                    links.push((new_child != child, new_parent, new_child));
+                }
+            }
+        }
+        links.sort_by_key(|&(renamed, ..)| renamed);
+        let mut renamed = LabelTree::default();
+        for (_, parent, child) in links {
+            // A refused link belongs to a merged label that has its place already.
+            let _ = link(&mut renamed, parent, child);
+        }
+        renamed
+    }
+}
