@@ -156,7 +156,9 @@ pub(crate) fn label_problem(label: &str) -> Option<String> {
 
 /// Checks every entity against the text, and fills in its `text`.
 pub(crate) fn check_entities(document: &mut Document) -> Result<()> {
-    let Some(mut entities) = document.entities.take_if(|entities| !entities.is_empty()) else { return Ok(()) };
+    let Some(mut entities) = document.entities.take_if(|entities| !entities.is_empty()) else {
+        return Ok(());
+    };
     let index = CharIndex::new(&document.text);
     for entity in &mut entities {
         let refuse = |problem: String| Err(place_of(document, entity.start).error(problem));
@@ -185,4 +187,12 @@ pub(crate) fn check_entities(document: &mut Document) -> Result<()> {
     }
     document.entities = Some(entities);
     Ok(())
+}
+
+/// Roughly the memory that a document takes.
+pub fn approximate_bytes(document: &Document) -> usize {
+    let keys: usize = document.other_keys.iter().map(|(key, value)| 64 + key.len() + value.get().len()).sum();
+    let entities: usize = document.entities.iter().flatten().map(|entity| 256 + entity.text.len()).sum();
+    let rows = document.columns.as_ref().map_or(0, |columns| size_of_val(&columns.tokens[..]));
+    size_of::<Document>() + document.text.len() + keys + entities + rows
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 /// A result whose error is [`Error`].
@@ -81,6 +82,11 @@ impl Place {
     /// A whole file.
     pub fn file(name: impl Display) -> Self {
         Self { file: name.to_string().into(), line: 0 }
+    }
+
+    /// A whole file, where `-` is standard input.
+    pub fn of_path(path: &Path) -> Self {
+        if path == Path::new("-") { Self::file("standard input") } else { Self::file(path.display()) }
     }
 
     /// Another line of the same file.

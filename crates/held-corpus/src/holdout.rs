@@ -16,7 +16,8 @@ const MOST_HELD_OUT: usize = 3000;
 /// Equal texts stay together, and each label keeps at least half of its entities for training. The dev
 /// part is empty if there is too little data, or if it would hold no entity.
 pub fn hold_out(documents: Vec<Document>, share: f64, seed: u64) -> (Vec<Document>, Vec<Document>) {
-    let labels = |index: usize| documents[index].entities.iter().flatten().map(|entity| entity.label.as_str());
+    let labels =
+        |index: usize| documents[index].entities.iter().flatten().map(|entity| entity.label.as_str());
     let mut by_text: IndexMap<&str, Vec<usize>> = IndexMap::new();
     let mut totals: HashMap<&str, usize> = HashMap::new();
     for (index, document) in documents.iter().enumerate() {

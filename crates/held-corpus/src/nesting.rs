@@ -35,7 +35,9 @@ pub fn merge(entities: &mut Vec<Entity>, mut merged: impl FnMut(&Entity, bool)) 
     for mut entity in entities.drain(..) {
         let mut same_span =
             kept.iter_mut().rev().take_while(|other| (other.start, other.end) == (entity.start, entity.end));
-        match same_span.find(|other| other.path.starts_with(&entity.path) || entity.path.starts_with(&other.path)) {
+        match same_span
+            .find(|other| other.path.starts_with(&entity.path) || entity.path.starts_with(&other.path))
+        {
             Some(other) => {
                 let fineness = |entity: &Entity| (entity.path.len(), !entity.partial);
                 if fineness(&entity) > fineness(other) {
@@ -77,7 +79,9 @@ pub fn arrange(documents: &[Document], tree: &LabelTree, notes: &mut Notes) -> R
             // A parent in one column with its role in the other is one entity, not two levels.
             let roles_in_a_column = |entity: &Entity| {
                 entity.partial
-                    && !entities.iter().any(|kept| (kept.start, kept.end, &kept.label) == (entity.start, entity.end, &entity.label))
+                    && !entities.iter().any(|kept| {
+                        (kept.start, kept.end, &kept.label) == (entity.start, entity.end, &entity.label)
+                    })
             };
             if written.iter().any(roles_in_a_column) {
                 written.clone_from(&entities);

@@ -1,6 +1,6 @@
 //! Renames and drops labels (`--map OLD=NEW`).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::document::label_problem;
 use crate::nesting::nest;
@@ -60,23 +60,27 @@ impl LabelMap {
         }
     }
 
-    /// The tree under the new names. The children of a dropped label move up to its parent. Where labels
-    /// are merged, the one that already had the name keeps its place.
-    pub fn apply_to_tree(&self, tree: &LabelTree) -> LabelTree {
-        let mut links = Vec::new();
+    /// The tree under the new names. The children of a dropped label move up to its parent. A label that is
+    /// merged into one of the tree or of `in_use` (the data's labels before renaming) gives up its place.
+    pub fn apply_to_tree(&self, tree: &LabelTree, in_use: &BTreeSet<String>) -> LabelTree {
+        let in_tree: BTreeSet<&String> =
+            families(tree).iter().flat_map(|(parent, children)| children.iter().chain([parent])).collect();
+        let is_taken = |name: &String| {
+            (in_use.contains(name) || in_tree.contains(name)) && self.name(name) == Some(name)
+        };
+        let mut renamed = LabelTree::default();
         for (parent, children) in families(tree) {
-            let Some(new_parent) = ancestry(tree, parent).find_map(|label| self.name(label)) else { continue };
+            let Some(new_parent) = ancestry(tree, parent).find_map(|label| self.name(label)) else {
+                continue;
+            };
             for child in children {
-                if let Some(new_child) = self.name(child) {
-                    links.push((new_child != child, new_parent, new_child));
+                let keeps_place =
+                    |name: &&str| name == child || child == parent || !is_taken(&name.to_string());
+                if let Some(new_child) = self.name(child).filter(keeps_place) {
+                    // Where several labels get one new name, the first link stands and the others are refused.
+                    let _ = link(&mut renamed, new_parent, new_child);
                 }
             }
-        }
-        links.sort_by_key(|&(renamed, ..)| renamed);
-        let mut renamed = LabelTree::default();
-        for (_, parent, child) in links {
-            // A refused link belongs to a merged label that has its place already.
-            let _ = link(&mut renamed, parent, child);
         }
         renamed
     }

@@ -121,7 +121,8 @@ pub fn align(tokens: &[Token], start: usize, end: usize) -> (Range<usize>, bool)
 pub fn note_unreachable(document: &Document, tokens: &[Token], notes: &mut Notes) {
     for entity in document.entities.iter().flatten() {
         if !align(tokens, entity.start, entity.end).1 {
-            let kind = "entities that the tokeniser cannot reach (an edge lies inside a word), scored as misses";
+            let kind =
+                "entities that the tokeniser cannot reach (an edge lies inside a word), scored as misses";
             notes.add(kind, place_of(document, entity.start), describe(entity));
         }
     }

@@ -68,7 +68,8 @@ pub fn families(tree: &LabelTree) -> &BTreeMap<String, Vec<String>> {
 /// decides only for a label that lists itself.
 pub fn is_partial(tree: &LabelTree, label: &str, marked: bool) -> bool {
     tree.children.get(label).is_some_and(|children| {
-        children.iter().any(|child| child != label) && (marked || !children.iter().any(|child| child == label))
+        children.iter().any(|child| child != label)
+            && (marked || !children.iter().any(|child| child == label))
     })
 }
 

@@ -40,7 +40,11 @@ impl ColumnReader {
                 let place = Some(first.at(token.line));
                 let two_levels = self.layout.has_two_levels().then(|| draft.entities.clone());
                 let columns = Some(Box::new(Columns { tokens: draft.tokens, two_levels }));
-                return Ok(Some(Document { place, columns, ..Document::annotated(draft.text, draft.entities) }));
+                return Ok(Some(Document {
+                    place,
+                    columns,
+                    ..Document::annotated(draft.text, draft.entities)
+                }));
             }
         }
     }
@@ -82,9 +86,12 @@ impl ColumnReader {
         }
         let tokens = &draft.tokens[offset..];
         for depth in 0..rows.first().map_or(0, Vec::len) {
-            draft.entities.extend(spans(rows.iter().map(|tags| tags[depth])).into_iter().map(|(range, label)| {
-                Entity { depth, ..Entity::new(tokens[range.start].start, tokens[range.end - 1].end, label) }
-            }));
+            draft.entities.extend(spans(rows.iter().map(|tags| tags[depth])).into_iter().map(
+                |(range, label)| Entity {
+                    depth,
+                    ..Entity::new(tokens[range.start].start, tokens[range.end - 1].end, label)
+                },
+            ));
         }
         Ok(())
     }

@@ -148,7 +148,8 @@ impl Layout {
         if is_document_start(line) {
             return Ok(Line::DocumentStart);
         }
-        self.parse_row(line).or_else(|problem| if line.starts_with('#') { Ok(Line::Comment) } else { Err(problem) })
+        self.parse_row(line)
+            .or_else(|problem| if line.starts_with('#') { Ok(Line::Comment) } else { Err(problem) })
     }
 
     fn parse_row<'a>(&self, line: &'a str) -> Result<Line<'a>, String> {

@@ -66,7 +66,9 @@ impl Reader {
             Format::Jsonl => Parser::Jsonl,
             Format::Columns => Parser::Columns(ColumnReader::new(&mut source)?),
             Format::Text if options.lines => Parser::Lines,
-            Format::Text => Parser::Whole { id: (path != Path::new("-")).then(|| path.display().to_string()) },
+            Format::Text => {
+                Parser::Whole { id: (path != Path::new("-")).then(|| path.display().to_string()) }
+            }
         };
         Ok(Self { source: Some(source), parser })
     }
@@ -80,7 +82,8 @@ impl Reader {
                 ..Document::new(source::without_line_end(&line))
             }),
             Parser::Whole { id } => {
-                let mut document = Document { place: Some(source.place().at(0)), ..Document::new(source.into_text()?) };
+                let mut document =
+                    Document { place: Some(source.place().at(0)), ..Document::new(source.into_text()?) };
                 id.iter().for_each(|id| set_key(&mut document, "id", id));
                 return Ok(Some(document));
             }

@@ -19,9 +19,10 @@ pub type Bytes = Box<dyn BufRead + Send>;
 
 /// The bytes of `path`, or of standard input for `-`, unpacked if they are gzipped.
 pub fn open_bytes(path: &Path) -> Result<(Place, Bytes)> {
-    let (place, stream): (_, io::Result<Box<dyn Read + Send>>) = match path == Path::new("-") {
-        true => (Place::file("standard input"), Ok(Box::new(io::stdin()))),
-        false => (Place::file(path.display()), File::open(path).map(|file| Box::new(file) as _)),
+    let place = Place::of_path(path);
+    let stream: io::Result<Box<dyn Read + Send>> = match path == Path::new("-") {
+        true => Ok(Box::new(io::stdin())),
+        false => File::open(path).map(|file| Box::new(file) as _),
     };
     let unpack = |stream| -> io::Result<Bytes> {
         let mut bytes = BufReader::with_capacity(BUFFER_BYTES, stream);
@@ -65,7 +66,9 @@ impl Source {
     pub fn new(place: Place, mut bytes: Bytes) -> Result<Self> {
         let start = bytes.fill_buf().map_err(|cause| io_error("read", &place, &cause))?;
         if let Some(kind) = binary_kind(start) {
-            return Err(place.error(format!("this is {kind}, not text; give JSON Lines, columns or plain text")));
+            return Err(
+                place.error(format!("this is {kind}, not text; give JSON Lines, columns or plain text"))
+            );
         }
         // The decoder waits for three bytes, which would hold back a short first line in a pipe.
         if matches!(start, [0xef | 0xfe | 0xff, ..]) {

@@ -63,7 +63,8 @@ pub(super) fn pair<'a>(
     gold: impl IntoIterator<Item = Item<'a>>,
     predicted: impl IntoIterator<Item = Item<'a>>,
 ) -> Pairing<'a> {
-    let (mut missed, mut wrong): (Vec<_>, Vec<_>) = (gold.into_iter().collect(), predicted.into_iter().collect());
+    let (mut missed, mut wrong): (Vec<_>, Vec<_>) =
+        (gold.into_iter().collect(), predicted.into_iter().collect());
     // The most demanding gold item chooses first, so that a partial one cannot take its only answer.
     missed.sort_by_key(|item| (item.position(), item.partial, Reverse(item.path.len())));
     wrong.sort_by_key(Item::position);

@@ -13,7 +13,8 @@ pub(super) struct Diagnosis {
 
 impl Diagnosis {
     pub fn add(&mut self, Pairing { hits, mut missed, mut wrong }: Pairing) {
-        let wrong_roles = take_pairs(&mut missed, &mut wrong, |gold, predicted| gold.path[0] == predicted.path[0]);
+        let wrong_roles =
+            take_pairs(&mut missed, &mut wrong, |gold, predicted| gold.path[0] == predicted.path[0]);
         let wrong_labels = take_pairs(&mut missed, &mut wrong, |_, _| true);
         let wrong_spans = count_overlapping_pairs(&missed, &wrong);
         self.mistakes.wrong_role += wrong_roles.len();

@@ -25,15 +25,21 @@ pub fn evaluate(gold: &[Document], predicted: &[Document], tree: &LabelTree) -> 
     check_same_texts(&gold, &predicted)?;
 
     let all_entities = gold.iter().chain(&predicted).flat_map(entities);
-    let deepest = all_entities.map(|entity| entity.path.len() + usize::from(entity.partial)).max().unwrap_or(1);
+    let deepest =
+        all_entities.map(|entity| entity.path.len() + usize::from(entity.partial)).max().unwrap_or(1);
     let mut tallies = Tallies { levels: vec![Tally::default(); deepest], ..Tallies::default() };
     for (gold, predicted) in gold.iter().zip(&predicted) {
         if gold.entities.is_none() {
-            notes.add("gold documents that are not annotated, left out", place_of(gold, 0), quoted(&gold.text));
+            notes.add(
+                "gold documents that are not annotated, left out",
+                place_of(gold, 0),
+                quoted(&gold.text),
+            );
             continue;
         }
         if predicted.entities.is_none() {
-            let problem = "this prediction has no `entities`; tag it, or write an empty list if none were found";
+            let problem =
+                "this prediction has no `entities`; tag it, or write an empty list if none were found";
             return Err(place_of(predicted, 0).error(problem));
         }
         let tokens = tokenise(&gold.text);
@@ -42,7 +48,9 @@ pub fn evaluate(gold: &[Document], predicted: &[Document], tree: &LabelTree) -> 
     }
     if tallies.spans.micro().gold == 0 {
         let problem = "the gold data has no entities, so there is nothing to score; give labelled documents";
-        return Err(gold.first().map_or(error(ErrorKind::Input, problem), |first| place_of(first, 0).at(0).error(problem)));
+        return Err(gold
+            .first()
+            .map_or(error(ErrorKind::Input, problem), |first| place_of(first, 0).at(0).error(problem)));
     }
     Ok(tallies.into_report(&notes))
 }
@@ -63,9 +71,12 @@ pub fn entities(document: &Document) -> &[Entity] {
 
 fn check_same_texts(gold: &[Document], predicted: &[Document]) -> Result<()> {
     const REMEDY: &str = "predictions need the same texts in the same order as the gold data";
-    if let Some((gold, predicted)) = gold.iter().zip(predicted).find(|(gold, predicted)| gold.text != predicted.text) {
+    if let Some((gold, predicted)) =
+        gold.iter().zip(predicted).find(|(gold, predicted)| gold.text != predicted.text)
+    {
         let same = gold.text.chars().zip(predicted.text.chars()).take_while(|(a, b)| a == b).count();
-        let rest = |document: &Document| quoted(&document.text.chars().skip(same).take(30).collect::<String>());
+        let rest =
+            |document: &Document| quoted(&document.text.chars().skip(same).take(30).collect::<String>());
         return Err(place_of(predicted, same).error(format!(
             "the text has {} where {} has {}; {REMEDY}",
             rest(predicted),
@@ -102,7 +113,9 @@ impl<'a> Tallies<'a> {
         self.documents += 1;
         let both = |view: &dyn Fn(&'a Document) -> Vec<Item<'a>>| pair(view(gold), view(predicted));
         let cut_to = |levels| both(&|side| entities(side).iter().map(|e| Item::new(e).cut(levels)).collect());
-        let nested = |view: fn(&'a Entity) -> Option<Item<'a>>| both(&|side| by_level(side).iter().filter_map(view).collect());
+        let nested = |view: fn(&'a Entity) -> Option<Item<'a>>| {
+            both(&|side| by_level(side).iter().filter_map(view).collect())
+        };
 
         for (index, level) in self.levels.iter_mut().enumerate() {
             level.add(&cut_to(index + 1));

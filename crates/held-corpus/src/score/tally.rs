@@ -22,7 +22,11 @@ impl<'a> Tally<'a> {
     pub fn add(&mut self, pairing: &Pairing<'a>) {
         for (gold, _) in &pairing.hits {
             let counts = self.of(gold);
-            *counts = Counts { gold: counts.gold + 1, predicted: counts.predicted + 1, correct: counts.correct + 1 };
+            *counts = Counts {
+                gold: counts.gold + 1,
+                predicted: counts.predicted + 1,
+                correct: counts.correct + 1,
+            };
         }
         pairing.missed.iter().for_each(|item| self.of(item).gold += 1);
         pairing.wrong.iter().for_each(|item| self.of(item).predicted += 1);
@@ -34,7 +38,11 @@ impl<'a> Tally<'a> {
 
     pub fn micro(&self) -> Score {
         let total = |part: fn(&Counts) -> usize| self.labels.values().map(part).sum();
-        score(Counts { gold: total(|c| c.gold), predicted: total(|c| c.predicted), correct: total(|c| c.correct) })
+        score(Counts {
+            gold: total(|c| c.gold),
+            predicted: total(|c| c.predicted),
+            correct: total(|c| c.correct),
+        })
     }
 
     pub fn scores(&self) -> Scores {
@@ -42,8 +50,12 @@ impl<'a> Tally<'a> {
             self.labels.iter().map(|(&label, &counts)| (label.to_owned(), score(counts))).collect();
         let mean = |part: fn(&Score) -> f64| ratio(labels.values().map(part).sum(), labels.len());
         let micro = self.micro();
-        let macro_average =
-            Score { precision: mean(|s| s.precision), recall: mean(|s| s.recall), f1: mean(|s| s.f1), ..micro };
+        let macro_average = Score {
+            precision: mean(|s| s.precision),
+            recall: mean(|s| s.recall),
+            f1: mean(|s| s.f1),
+            ..micro
+        };
         Scores { micro, macro_average, labels }
     }
 }
@@ -54,7 +66,8 @@ fn ratio(amount: f64, count: usize) -> f64 {
 
 fn score(Counts { gold, predicted, correct }: Counts) -> Score {
     let hits = correct as f64;
-    let (precision, recall, f1) = (ratio(hits, predicted), ratio(hits, gold), ratio(2.0 * hits, gold + predicted));
+    let (precision, recall, f1) =
+        (ratio(hits, predicted), ratio(hits, gold), ratio(2.0 * hits, gold + predicted));
     Score { precision, recall, f1, gold, predicted, correct }
 }
 

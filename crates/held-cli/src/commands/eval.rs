@@ -1,0 +1,137 @@
+//! `held eval`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::slice;
+
+use clap::{ArgGroup, Args};
+use held::{LabelTree, Model, Report, Result, Score, Scores};
+
+use crate::Common;
+use crate::input::{InputOptions, labels_in};
+use crate::table::table;
+use crate::terminal::{self, percent};
+
+/// A confusion table with more labels than this would not fit a screen, and becomes a list.
+const WIDEST_CONFUSION: usize = 8;
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("system").required(true))]
+pub(crate) struct Eval {
+    /// Labelled documents: JSON Lines or columns
+    gold: PathBuf,
+    /// Tag the gold texts with this model, and score that
+    #[arg(long, group = "system")]
+    model: Option<PathBuf>,
+    /// Score this file, which has the same texts in the same order
+    #[arg(long, group = "system", value_name = "FILE")]
+    predictions: Option<PathBuf>,
+    /// The label tree [default: the model's]
+    #[arg(long, value_name = "TREE")]
+    labels: Option<PathBuf>,
+    /// Print every figure as JSON, scores from 0 to 1
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Eval {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let model = self.model.map(Model::load).transpose()?;
+        let given_tree = self.labels.map(LabelTree::load).transpose()?;
+        let mut gold = self.input.read(slice::from_ref(&self.gold), common.terminal())?;
+        let mut predicted = self.input.read(self.predictions.as_slice(), common.terminal())?;
+        let mut in_use = labels_in(gold.iter().chain(&predicted));
+        if let Some(model) = &model {
+            predicted.clone_from(&gold);
+            model.tagger(common.threads())?.tag(&mut predicted)?;
+            in_use.extend(model.info().labels.into_keys());
+        }
+        let tree = given_tree.or(model.map(|model| model.labels().clone())).unwrap_or_default();
+        let (map, tree) = self.input.renaming(&tree, &in_use)?;
+        gold.iter_mut().chain(&mut predicted).for_each(|document| map.apply(document));
+
+        let report = held::evaluate(&gold, &predicted, &tree)?;
+        report.warnings.iter().for_each(terminal::warn);
+        if self.json { terminal::print_json(&report) } else { terminal::print(render(&report)) }
+    }
+}
+
+fn row(name: &str, score: &Score) -> Vec<String> {
+    let shares = [score.precision, score.recall, score.f1].map(percent);
+    [name.to_owned()]
+        .into_iter()
+        .chain(shares)
+        .chain([score.gold, score.predicted].map(|count| count.to_string()))
+        .collect()
+}
+
+fn score_table(title: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    table(&[title, "Precision", "Recall", "F1", "Gold", "Predicted"], rows)
+}
+
+fn label_table(title: &str, scores: &Scores) -> String {
+    let labels = scores.labels.iter().map(|(label, score)| row(label, score));
+    score_table(title, labels.chain([row("micro", &scores.micro), row("macro", &scores.macro_average)]))
+}
+
+fn render(report: &Report) -> String {
+    let mut parts = vec![label_table("Exact span", &report.spans)];
+    // The last level is the table above.
+    for (index, level) in report.levels.iter().enumerate().take(report.levels.len() - 1) {
+        parts.push(label_table(&format!("Tree level {}", index + 1), level));
+    }
+    let others = [
+        row("outer (M3)", &report.outer),
+        row("inner (M3)", &report.inner),
+        row("M1: span, label, depth", &report.m1),
+        row("M2: M1 on root labels", &report.m2),
+        row("token-level macro (HELD)", &report.tokens.macro_average),
+    ];
+    parts.push(score_table("Other measures", others));
+    let errors = report.errors;
+    let kinds = [
+        ("right span, wrong role", errors.wrong_role),
+        ("right span, wrong root label", errors.wrong_label),
+        ("wrong span", errors.wrong_span),
+        ("missed", errors.missed),
+        ("spurious", errors.spurious),
+    ];
+    parts.push(table(
+        &["Errors", "Count"],
+        kinds.map(|(kind, count)| vec![kind.to_owned(), count.to_string()]),
+    ));
+    parts.extend(confusion(report));
+    parts.extend(
+        report.calibration_error.map(|error| format!("Expected calibration error of the scores: {error:.3}")),
+    );
+    parts.join("\n\n")
+}
+
+/// The labels that were confused on a right span, if any were.
+fn confusion(report: &Report) -> Option<String> {
+    let cells = report
+        .confusion
+        .iter()
+        .flat_map(|(gold, row)| row.iter().map(move |(predicted, &count)| (gold, predicted, count)));
+    let mut confused: Vec<_> = cells.filter(|(gold, predicted, _)| gold != predicted).collect();
+    let labels: BTreeSet<&str> =
+        confused.iter().flat_map(|(gold, predicted, _)| [gold.as_str(), predicted]).collect();
+    if labels.len() > WIDEST_CONFUSION {
+        confused.sort_by_key(|&(.., count)| std::cmp::Reverse(count));
+        let rows = confused
+            .iter()
+            .map(|(gold, predicted, count)| vec![format!("{gold} → {predicted}"), count.to_string()]);
+        return Some(table(&["Confusion on right spans: gold → predicted", "Count"], rows));
+    }
+    let header: Vec<&str> =
+        ["Confusion: gold ↓, predicted →"].into_iter().chain(labels.iter().copied()).collect();
+    let rows =
+        report.confusion.iter().filter(|(gold, _)| labels.contains(gold.as_str())).map(|(gold, row)| {
+            let counts =
+                labels.iter().map(|&predicted| row.get(predicted).map_or("·".to_owned(), usize::to_string));
+            [gold.clone()].into_iter().chain(counts).collect()
+        });
+    (!labels.is_empty()).then(|| table(&header, rows))
+}

@@ -1,0 +1,91 @@
+//! `held info`
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use clap::Args;
+use console::style;
+use held::{Model, Result};
+use held_corpus::tree::families;
+use serde::Serialize;
+
+use crate::table::table;
+use crate::terminal::{self, percent};
+
+#[derive(Args)]
+pub(crate) struct Info {
+    /// A model from `held train`
+    model: PathBuf,
+    /// Print the facts as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Facts<'a> {
+    #[serde(flatten)]
+    info: held::Info,
+    tree: &'a BTreeMap<String, Vec<String>>,
+    recipe: toml::Table,
+}
+
+impl Info {
+    pub fn run(self) -> Result<()> {
+        let model = Model::load(&self.model)?;
+        let (info, recipe) = (model.info(), model.recipe().to_toml());
+        if self.json {
+            let recipe = recipe.parse().expect("a recipe is valid TOML");
+            return terminal::print_json(&Facts { info, tree: families(model.labels()), recipe });
+        }
+        let recipe = format!("{}\n{}", style("Recipe").bold(), recipe.trim_end());
+        terminal::print([facts(&info), labels(&model, &info), recipe].join("\n\n"))
+    }
+}
+
+fn facts(info: &held::Info) -> String {
+    let dev = match info.dev_documents {
+        0 => "its training data (there was no dev data, so scores are not calibrated)".to_owned(),
+        count => format!("{count} dev documents"),
+    };
+    let words = match info.readable_words {
+        true => "stored readably",
+        false => "stored only as hashes, which is not anonymity: keep the model as confidential as its data",
+    };
+    let versions = format!(
+        "tokeniser {}, features {}, hash {}",
+        info.tokeniser_version, info.features_version, info.hash
+    );
+    let lines = [
+        (
+            "Format",
+            format!("version {} ({versions}), trained by held {}", info.format_version, info.trained_by),
+        ),
+        ("Training", format!("{} documents, {} tokens, seed {}", info.documents, info.tokens, info.seed)),
+        (
+            "Best",
+            format!("epoch {} of {}, F1 {} on {dev}", info.best_epoch, info.epochs, percent(info.dev_f1)),
+        ),
+        (
+            "Nesting",
+            if info.nesting_levels == 1 { "flat".into() } else { format!("{} levels", info.nesting_levels) },
+        ),
+        ("Size", format!("{} learned weights, {} word vectors", info.parameters, info.vectors)),
+        ("Words", words.to_owned()),
+    ];
+    lines.map(|(name, value)| format!("{:<9} {value}", style(name).bold())).join("\n")
+}
+
+/// The labels as an indented tree, with their numbers of training entities.
+fn labels(model: &Model, info: &held::Info) -> String {
+    let tree = model.labels();
+    let listed = families(tree).iter().flat_map(|(parent, children)| children.iter().chain([parent]));
+    let paths: BTreeSet<Vec<String>> =
+        info.labels.keys().chain(listed).map(|label| tree.path(label)).collect();
+    let row = |path: Vec<String>| {
+        let label = &path[path.len() - 1];
+        let none = if families(tree).contains_key(label) { "" } else { "0" };
+        let count = info.labels.get(label).map_or(none.to_owned(), usize::to_string);
+        vec![format!("{}{label}", "  ".repeat(path.len() - 1)), count]
+    };
+    table(&["Labels", "Examples"], paths.into_iter().map(row))
+}

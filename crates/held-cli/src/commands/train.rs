@@ -1,0 +1,100 @@
+//! `held train`
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+use held::{LabelTree, Recipe, Result, Trainer};
+use held_corpus::Place;
+
+use crate::input::{InputOptions, labels_in, pair, protect};
+use crate::progress::Progress;
+use crate::terminal::percent;
+use crate::{Common, interrupt};
+
+#[derive(Args)]
+pub(crate) struct Train {
+    /// Labelled files: JSON Lines or columns [default: standard input]
+    #[arg(default_value = "-", hide_default_value = true)]
+    train: Vec<PathBuf>,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Labelled documents that choose the best epoch and calibrate scores [default: a tenth of TRAIN]
+    #[arg(long, value_name = "FILE")]
+    dev: Option<PathBuf>,
+    /// The label tree, in TOML: PERSON = ["VICTIM", "SUSPECT"]
+    #[arg(long, value_name = "TREE")]
+    labels: Option<PathBuf>,
+    /// A base recipe, or a TOML file of settings
+    #[arg(long, value_name = "NAME|FILE", default_value = "fast")]
+    recipe: PathBuf,
+    /// Change a setting of the recipe, such as epochs=20
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    set: Vec<(String, String)>,
+    /// Word vectors: word2vec text or binary, GloVe or fastText .vec, gzipped or not
+    #[arg(long, value_name = "FILE")]
+    vectors: Option<PathBuf>,
+    /// The seed of all random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Go on from MODEL.checkpoint after a run was cut off
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Train {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let (started, terminal) = (Instant::now(), common.terminal());
+        let recipe =
+            self.set.iter().try_fold(recipe(&self.recipe)?, |recipe, (key, value)| recipe.set(key, value))?;
+        if self.output == Path::new("-") {
+            return Err(Place::file("-o -").error("a model cannot go to standard output; name a file"));
+        }
+        protect(
+            self.train.iter().chain(&self.dev).chain(&self.labels).chain(&self.vectors).chain([&self.recipe]),
+            &self.output,
+        )?;
+        let tree = self.labels.map(LabelTree::load).transpose()?.unwrap_or_default();
+        let mut train = self.input.read(&self.train, terminal)?;
+        let mut dev = self.input.read(self.dev.as_slice(), terminal)?;
+        let (map, tree) = self.input.renaming(&tree, &labels_in(train.iter().chain(&dev)))?;
+        train.iter_mut().chain(&mut dev).for_each(|document| map.apply(document));
+
+        let mut progress = Progress::new(terminal);
+        let mut trainer = Trainer::new()
+            .recipe(recipe)
+            .labels(tree)
+            .seed(self.seed)
+            .threads(common.threads())
+            .resume(self.resume)
+            .stop_when(interrupt::flag())
+            .on_event(move |event| progress.show(event));
+        if self.dev.is_some() {
+            trainer = trainer.dev(&dev);
+        }
+        if let Some(vectors) = self.vectors {
+            trainer = trainer.vectors(vectors);
+        }
+        let info = trainer.train_to_file(&train, &self.output)?.info();
+        terminal.status(format!(
+            "Saved {} after {:.0} s: epoch {} of {}, {} F1 {}.",
+            self.output.display(),
+            started.elapsed().as_secs_f64(),
+            info.best_epoch,
+            info.epochs,
+            if info.dev_documents > 0 { "dev" } else { "training" },
+            percent(info.dev_f1)
+        ));
+        Ok(())
+    }
+}
+
+/// A name wins over a file of that name. What looks like a path is never taken for a name.
+fn recipe(argument: &Path) -> Result<Recipe> {
+    let is_file = argument.is_file() || argument.extension().is_some() || argument.components().count() > 1;
+    Recipe::named(&argument.to_string_lossy())
+        .or_else(|unknown| if is_file { Recipe::load(argument) } else { Err(unknown) })
+}

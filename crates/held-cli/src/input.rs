@@ -1,0 +1,123 @@
+//! The options that say how to read documents.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use held::{Document, LabelTree, Result};
+use held_corpus::Place;
+use held_corpus::read::{Format, Options, Reader};
+use held_corpus::relabel::LabelMap;
+use held_corpus::score::entities;
+use held_corpus::tree::families;
+
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub(crate) struct InputOptions {
+    /// The format of the input [default: detected]
+    #[arg(long, value_name = "FORMAT")]
+    from: Option<FormatName>,
+    /// Read plain text as one document per line, not one per file
+    #[arg(long)]
+    lines: bool,
+    /// Rename a label of the files or the model; an empty NEW drops it
+    #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
+    map: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    Jsonl,
+    #[value(alias = "conll")]
+    Columns,
+    #[value(alias = "txt")]
+    Text,
+}
+
+/// Parses `KEY=VALUE`.
+pub(crate) fn pair(argument: &str) -> Result<(String, String), &'static str> {
+    let (key, value) =
+        argument.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write a name, `=` and a value")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}
+
+impl InputOptions {
+    fn options(&self) -> Options {
+        let format = self.from.map(|name| match name {
+            FormatName::Jsonl => Format::Jsonl,
+            FormatName::Columns => Format::Columns,
+            FormatName::Text => Format::Text,
+        });
+        Options { format, lines: self.lines }
+    }
+
+    /// The documents of all `paths`, each file opened when its turn comes.
+    pub fn stream(
+        &self,
+        paths: Vec<PathBuf>,
+        terminal: Terminal,
+    ) -> impl Iterator<Item = Result<Document>> + Send + use<> {
+        let options = self.options();
+        paths.into_iter().flat_map(move |path| {
+            if path == Path::new("-") && io::stdin().is_terminal() {
+                terminal.status("Reading from the keyboard; end with Ctrl-D.");
+            }
+            let (reader, failure) = match Reader::open(&path, options) {
+                Ok(reader) => (Some(reader), None),
+                Err(error) => (None, Some(Err(error))),
+            };
+            reader.into_iter().flatten().chain(failure)
+        })
+    }
+
+    /// All documents of files that should be labelled, of which none may be empty.
+    pub fn read(&self, paths: &[PathBuf], terminal: Terminal) -> Result<Vec<Document>> {
+        let mut all = Vec::new();
+        for path in paths {
+            let documents: Vec<Document> =
+                self.stream(vec![path.clone()], terminal).collect::<Result<_>>()?;
+            if documents.iter().all(|document| document.text.trim().is_empty()) {
+                return Err(Place::of_path(path)
+                    .error("the file is empty, or holds no text; give labelled documents"));
+            }
+            all.extend(documents);
+        }
+        Ok(all)
+    }
+
+    /// The renaming that `--map` asks for, and `tree` under the new names. `in_use` holds the labels of the
+    /// data and the model.
+    pub fn renaming(&self, tree: &LabelTree, in_use: &BTreeSet<String>) -> Result<(LabelMap, LabelTree)> {
+        let map = LabelMap::new(self.map.iter().map(|(old, new)| (old.as_str(), new.as_str())))?;
+        let in_tree = |name: &str| {
+            families(tree)
+                .iter()
+                .any(|(parent, children)| parent == name || children.iter().any(|child| child == name))
+        };
+        for old in map.old_names().filter(|&old| !in_use.contains(old) && !in_tree(old)) {
+            terminal::warn(format!("--map names {old:?}, but there is no such label"));
+        }
+        let tree = map.apply_to_tree(tree, in_use);
+        Ok((map, tree))
+    }
+}
+
+pub(crate) fn labels_in<'a>(documents: impl IntoIterator<Item = &'a Document>) -> BTreeSet<String> {
+    let labels: BTreeSet<&String> =
+        documents.into_iter().flat_map(entities).map(|entity| &entity.label).collect();
+    labels.into_iter().cloned().collect()
+}
+
+/// Refuses an `output` that would replace one of the `inputs`.
+pub(crate) fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> Result<()> {
+    let Some(real) = fs::canonicalize(output).ok().filter(|real| real.is_file()) else { return Ok(()) };
+    match inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == real)) {
+        true => Err(Place::of_path(output)
+            .error("this is also an input, and would be overwritten; give -o another name")),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,100 @@
+//! The `held` command line.
+
+mod commands;
+mod demo;
+mod input;
+mod interrupt;
+mod progress;
+mod queue;
+mod table;
+mod terminal;
+
+use std::ffi::OsString;
+use std::io;
+
+use clap::{Args, Parser, Subcommand};
+use held::{ErrorKind, Result};
+
+use terminal::Terminal;
+
+/// Finds nested entities and their roles, with a model that you train on your own documents.
+#[derive(Parser)]
+#[command(name = "held", version, after_help = "New here? Try `held demo`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+struct Common {
+    /// The number of threads; results do not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+    /// Show no progress, only warnings and errors
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+impl Common {
+    /// As the library takes it: 0 is all cores.
+    fn threads(&self) -> usize {
+        self.threads.map_or(0, usize::from)
+    }
+
+    fn terminal(&self) -> Terminal {
+        Terminal { quiet: self.quiet }
+    }
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a sample project, train on it, score it, and tag new reports
+    Demo(commands::demo::Demo),
+    /// Train a model on labelled documents
+    Train(commands::train::Train),
+    /// Find entities in texts, and write JSON Lines
+    Tag(commands::tag::Tag),
+    /// Score a model, or a file of predictions, against labelled documents
+    Eval(commands::eval::Eval),
+    /// Show a model's labels, training and recipe
+    Info(commands::info::Info),
+}
+
+impl Command {
+    fn run(self, common: &Common) -> Result<()> {
+        match self {
+            Self::Demo(command) => command.run(common),
+            Self::Train(command) => command.run(common),
+            Self::Tag(command) => command.run(common),
+            Self::Eval(command) => command.run(common),
+            Self::Info(command) => command.run(),
+        }
+    }
+}
+
+/// Runs a command line, whose first word is the program's name. Returns the exit status: 0 for success,
+/// 1 for bad input or a failed job, 2 for wrong usage, 130 after Ctrl-C.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let Cli { command, common } = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let Err(error) = command.run(&common) else { return 0 };
+    match error.kind() {
+        ErrorKind::Io(io::ErrorKind::BrokenPipe) => 0,
+        ErrorKind::Interrupted => {
+            terminal::error(format!("{error}; run the same command with --resume to go on"));
+            interrupt::EXIT_STATUS
+        }
+        _ => {
+            terminal::error(error);
+            1
+        }
+    }
+}

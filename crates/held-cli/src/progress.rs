@@ -1,0 +1,60 @@
+//! Shows how training goes: a line for each epoch and, on a terminal, a bar with the time left.
+
+use std::time::{Duration, Instant};
+
+use held::Event;
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::terminal::{self, Terminal, percent};
+
+/// The bar's units in one epoch.
+const TICKS: f64 = 1000.0;
+
+pub(crate) struct Progress {
+    terminal: Terminal,
+    bar: ProgressBar,
+    /// When the first step of this run ended, and how many epochs were done by then.
+    start: Option<(Instant, f64)>,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new(terminal: Terminal) -> Self {
+        let bar = if terminal.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+        let style = ProgressStyle::with_template("{bar:24.cyan/blue} {wide_msg}").expect("a valid template");
+        let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { terminal, bar, start: None, last_line: Instant::now() }
+    }
+
+    pub fn show(&mut self, event: Event) {
+        match event {
+            Event::Notice(message) => {
+                self.terminal.status(message);
+                self.last_line = Instant::now();
+            }
+            Event::Warning(message) => terminal::warn(message),
+            Event::Step { epoch, done, last_epoch, .. } if !self.bar.is_hidden() => {
+                self.step(epoch, done, last_epoch)
+            }
+            Event::Epoch { epoch, loss, dev_f1, best, .. } => {
+                let seconds = std::mem::replace(&mut self.last_line, Instant::now()).elapsed().as_secs_f64();
+                let (f1, mark) = (percent(dev_f1), if best { "  best" } else { "" });
+                let line = format!("epoch {epoch:>3}  loss {loss:.4}  dev F1 {f1:>6}  {seconds:5.2} s{mark}");
+                self.bar.suspend(|| self.terminal.status(line));
+            }
+            _ => {}
+        }
+    }
+
+    fn step(&mut self, epoch: usize, done: f64, last_epoch: usize) {
+        let position = (epoch - 1) as f64 + done;
+        let (since, from) = *self.start.get_or_insert((Instant::now(), position));
+        let left = since.elapsed().as_secs_f64() * (last_epoch as f64 - position) / (position - from);
+        self.bar.set_length((last_epoch as f64 * TICKS) as u64);
+        self.bar.set_position((position * TICKS) as u64);
+        if let Ok(left) = Duration::try_from_secs_f64(left) {
+            self.bar
+                .set_message(format!("epoch {epoch}, {} left unless dev F1 improves", HumanDuration(left)));
+        }
+    }
+}

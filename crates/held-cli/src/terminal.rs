@@ -1,0 +1,51 @@
+//! Messages go to standard error, results to standard output.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use console::style;
+use held::Result;
+use held_corpus::output::Output;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Terminal {
+    pub quiet: bool,
+}
+
+impl Terminal {
+    pub fn status(self, message: impl Display) {
+        if !self.quiet {
+            say(message);
+        }
+    }
+}
+
+/// Shown even with `--quiet`: nothing is repaired or left out in silence.
+pub(crate) fn warn(message: impl Display) {
+    say(format_args!("{} {message}", style("warning:").for_stderr().yellow().bold()));
+}
+
+pub(crate) fn error(message: impl Display) {
+    say(format_args!("{} {message}", style("error:").for_stderr().red().bold()));
+}
+
+/// A closed standard error must not end the job, as `eprintln!` would.
+fn say(message: impl Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}
+
+/// Prints a result and a line end.
+pub(crate) fn print(result: impl Display) -> Result<()> {
+    let mut output = Output::stdout();
+    output.write(format!("{result}\n").as_bytes())?;
+    output.finish()
+}
+
+pub(crate) fn print_json(result: &impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(result).expect("results hold only strings and numbers"))
+}
+
+/// A fraction as a percentage with two decimals.
+pub(crate) fn percent(fraction: f64) -> String {
+    format!("{:.2}", 100.0 * fraction)
+}

@@ -1,0 +1,348 @@
+//! A linear-chain CRF over BIOES tags, which knows nothing of features.
+//!
+//! A sequence is a chain of segments: single outside tokens (kind 0) and entities (kind `1 + label`). Only
+//! the step from one segment to the next has a weight, `T[from kind, to kind]`; inside an entity the tags
+//! leave no choice. So a token costs `(labels + 1)²`, a sixteenth of a full table of tags, and no path is
+//! ill-formed. Outside segments are imagined before and after the sequence.
+//!
+//! A token's emissions are laid out as `[O, B × labels, I × labels, E × labels, S × labels]`.
+
+use std::ops::Range;
+
+use crate::kernels::{exp, max, vectorised};
+use crate::params::Usage;
+use crate::{Gradients, Init, ParamId, Params};
+
+/// An entity in a sequence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// Its positions.
+    pub tokens: Range<usize>,
+    /// Its label, counted from 0.
+    pub label: usize,
+}
+
+/// The transition weights.
+pub struct Crf {
+    transitions: ParamId,
+    labels: usize,
+}
+
+/// Forward and backward sums for one sequence at a time; its buffers serve the next one too.
+///
+/// They are probabilities, rescaled at each token, so the inner loops have no logarithm. They are f64
+/// because emissions 60 apart would underflow f32 within two tokens.
+pub struct Lattice {
+    labels: usize,
+    length: usize,
+    /// `e^T`, as `[from, to]` and as `[to, from]`.
+    steps: Vec<f64>,
+    steps_back: Vec<f64>,
+    /// `[token, tag]`: e^emission, over the token's scale.
+    emit: Vec<f64>,
+    /// `[token + 1, kind]`: the weight of all beginnings in which a segment of this kind ends at the token.
+    closed: Vec<f64>,
+    /// `[token, kind]`: of those in which one is about to begin at the token.
+    entering: Vec<f64>,
+    /// `[token + 1, kind]`: of those in which an entity goes on after the token.
+    open: Vec<f64>,
+    /// `[token, kind]`: the weight of all endings after a segment that ends at the token.
+    after_closed: Vec<f64>,
+    /// `[token, kind]`: of those after an entity that goes on after the token.
+    after_open: Vec<f64>,
+    /// `[token, kind]`: of those from a segment that begins at the token.
+    beginning: Vec<f64>,
+    /// The factors whose logarithms add up to `ln Z`, and the emissions' maxima taken out before.
+    scales: Vec<f64>,
+    shift: f64,
+}
+
+impl Crf {
+    /// Transitions between `labels` kinds of entity and the outside.
+    pub fn new(params: &mut Params, name: &str, labels: usize) -> Self {
+        let (name, shape) = (format!("{name}.transitions"), [labels + 1; 2]);
+        Self { transitions: params.declare(name, shape, Usage::Plain, Init::Repeat(vec![0.0])), labels }
+    }
+
+    /// The number of emissions per token.
+    pub fn tags(&self) -> usize {
+        4 * self.labels + 1
+    }
+
+    /// An empty lattice with the current transitions.
+    pub fn lattice(&self, params: &Params) -> Lattice {
+        let kinds = self.labels + 1;
+        let weights = params.values(self.transitions).values();
+        let steps: Vec<f64> = weights.iter().map(|&weight| f64::from(weight).exp()).collect();
+        let steps_back = (0..kinds * kinds).map(|at| steps[at % kinds * kinds + at / kinds]).collect();
+        let [emit, closed, entering, open, after_closed, after_open, beginning, scales] = Default::default();
+        let (labels, length, shift) = (self.labels, 0, 0.0);
+        Lattice {
+            labels,
+            length,
+            steps,
+            steps_back,
+            emit,
+            closed,
+            entering,
+            open,
+            after_closed,
+            after_open,
+            beginning,
+            scales,
+            shift,
+        }
+    }
+
+    /// Returns `-ln P(gold)`, replaces `emissions` by their gradient, and adds to that of the transitions.
+    /// `gold` is sorted and does not overlap.
+    pub fn loss(
+        &self,
+        lattice: &mut Lattice,
+        emissions: &mut [f32],
+        gold: &[Segment],
+        gradients: &mut Gradients,
+    ) -> f32 {
+        let (tags, kinds) = (self.tags(), self.labels + 1);
+        lattice.fill(emissions);
+        let (gold_tags, gold_steps) = self.path(lattice.length, gold);
+        let emitted: f64 = gold_tags.iter().map(|&at| f64::from(emissions[at])).sum();
+        let stepped: f64 = gold_steps.iter().map(|&at| lattice.steps[at].ln()).sum();
+
+        // Each gradient is the expected count less the gold count.
+        let d_transitions = gradients.of(self.transitions).values_mut();
+        vectorised(
+            #[inline(always)]
+            || {
+                for (token, row) in emissions.chunks_exact_mut(tags).enumerate() {
+                    lattice.marginals(token, row);
+                }
+                let mut expected = vec![0.0; kinds * kinds];
+                for token in 0..=lattice.length {
+                    let (closed, beginning) =
+                        (lattice.at(&lattice.closed, token), lattice.at(&lattice.beginning, token));
+                    for (row, &from) in expected.chunks_exact_mut(kinds).zip(closed) {
+                        add_scaled(row, from, beginning);
+                    }
+                }
+                for ((d, expected), step) in d_transitions.iter_mut().zip(expected).zip(&lattice.steps) {
+                    *d += (expected * step) as f32;
+                }
+            },
+        );
+        gold_tags.iter().for_each(|&at| emissions[at] -= 1.0);
+        gold_steps.iter().for_each(|&at| d_transitions[at] -= 1.0);
+        (lattice.log_partition() - emitted - stepped) as f32
+    }
+
+    /// Where a labelling's tags lie among the emissions, and its steps among the transitions.
+    fn path(&self, length: usize, segments: &[Segment]) -> (Vec<usize>, Vec<usize>) {
+        let mut tags: Vec<usize> = (0..length).map(|token| token * self.tags()).collect();
+        let mut kinds = vec![0];
+        let mut done = 0;
+        for Segment { tokens, label } in segments {
+            for token in tokens.clone() {
+                tags[token] += 1 + position(token, tokens) * self.labels + label;
+            }
+            kinds.extend((done..tokens.start).map(|_| 0).chain([1 + label]));
+            done = tokens.end;
+        }
+        kinds.extend((done..=length).map(|_| 0));
+        (tags, kinds.windows(2).map(|step| step[0] * (self.labels + 1) + step[1]).collect())
+    }
+}
+
+/// Where `token` stands in `span`: 0 to 3 for begin, inside, end and single.
+pub fn position(token: usize, span: &Range<usize>) -> usize {
+    match (token == span.start, token + 1 == span.end) {
+        (true, false) => 0,
+        (false, false) => 1,
+        (false, true) => 2,
+        (true, true) => 3,
+    }
+}
+
+#[inline(always)]
+fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
+    for (target, source) in target.iter_mut().zip(source) {
+        *target += scale * source;
+    }
+}
+
+/// A token's emissions as O, then B, I, E and S for each label.
+#[inline(always)]
+fn parts(row: &[f64]) -> (f64, [&[f64]; 4]) {
+    let labels = row.len() / 4;
+    (
+        row[0],
+        [
+            &row[1..][..labels],
+            &row[1 + labels..][..labels],
+            &row[1 + 2 * labels..][..labels],
+            &row[1 + 3 * labels..][..labels],
+        ],
+    )
+}
+
+impl Lattice {
+    /// Runs the forward and backward sums over `[tokens, tags]` emissions.
+    pub fn fill(&mut self, emissions: &[f32]) {
+        let kinds = self.labels + 1;
+        self.length = emissions.len() / (4 * self.labels + 1);
+        for buffer in [
+            &mut self.closed,
+            &mut self.entering,
+            &mut self.open,
+            &mut self.after_closed,
+            &mut self.after_open,
+            &mut self.beginning,
+        ] {
+            buffer.clear();
+            buffer.resize((self.length + 1) * kinds, 0.0);
+        }
+        self.emit.resize(emissions.len(), 0.0);
+        vectorised(
+            #[inline(always)]
+            || {
+                self.sum_forward(emissions);
+                self.sum_backward();
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn at<'a>(&self, buffer: &'a [f64], token: usize) -> &'a [f64] {
+        &buffer[token * (self.labels + 1)..][..self.labels + 1]
+    }
+
+    #[inline(always)]
+    fn emitted(&self, token: usize) -> (f64, [&[f64]; 4]) {
+        let tags = 4 * self.labels + 1;
+        parts(&self.emit[token * tags..][..tags])
+    }
+
+    /// entering = closed × e^T;  closed' = entering·S + open·E;  open' = entering·B + open·I
+    #[inline(always)]
+    fn sum_forward(&mut self, emissions: &[f32]) {
+        let (labels, kinds, tags) = (self.labels, self.labels + 1, 4 * self.labels + 1);
+        self.scales.clear();
+        self.shift = 0.0;
+        self.closed[0] = 1.0;
+        for (token, (scores, emit)) in
+            emissions.chunks_exact(tags).zip(self.emit.chunks_exact_mut(tags)).enumerate()
+        {
+            let top = max(scores);
+            for (emit, score) in emit.iter_mut().zip(scores) {
+                *emit = f64::from(exp(score - top));
+            }
+            let (closed, next_closed) = self.closed[token * kinds..][..2 * kinds].split_at_mut(kinds);
+            let (open, next_open) = self.open[token * kinds..][..2 * kinds].split_at_mut(kinds);
+            let entering = &mut self.entering[token * kinds..][..kinds];
+            for (&from, steps) in closed.iter().zip(self.steps.chunks_exact(kinds)) {
+                add_scaled(entering, from, steps);
+            }
+            let (outside, [begin, inside, end, single]) = parts(emit);
+            next_closed[0] = entering[0] * outside;
+            let mut total = next_closed[0];
+            for label in 0..labels {
+                let kind = label + 1;
+                next_closed[kind] = entering[kind] * single[label] + open[kind] * end[label];
+                next_open[kind] = entering[kind] * begin[label] + open[kind] * inside[label];
+                total += next_closed[kind] + next_open[kind];
+            }
+            let scale = 1.0 / total;
+            for values in [next_closed, next_open, emit] {
+                for value in values {
+                    *value *= scale;
+                }
+            }
+            self.scales.push(total);
+            self.shift += f64::from(top);
+        }
+        let last = self.at(&self.closed, self.length);
+        self.scales.push(last.iter().zip(&self.steps_back).map(|(closed, step)| closed * step).sum());
+    }
+
+    /// after_closed = e^T × beginning';  beginning = S·after_closed + B·after_open;
+    /// after_open = E'·after_closed' + I'·after_open'
+    #[inline(always)]
+    fn sum_backward(&mut self) {
+        let (labels, kinds, tags) = (self.labels, self.labels + 1, 4 * self.labels + 1);
+        self.beginning[self.length * kinds] = 1.0 / self.scales[self.length];
+        for token in (0..self.length).rev() {
+            let (beginning, next_beginning) =
+                self.beginning[token * kinds..][..2 * kinds].split_at_mut(kinds);
+            let after_closed = &mut self.after_closed[token * kinds..][..kinds];
+            for (&to, steps) in next_beginning.iter().zip(self.steps_back.chunks_exact(kinds)) {
+                add_scaled(after_closed, to, steps);
+            }
+            let (outside, [begin, inside, end, single]) = parts(&self.emit[token * tags..][..tags]);
+            beginning[0] = outside * after_closed[0];
+            let (earlier, after_open) = self.after_open.split_at_mut(token * kinds);
+            for label in 0..labels {
+                beginning[label + 1] =
+                    single[label] * after_closed[label + 1] + begin[label] * after_open[label + 1];
+            }
+            if let Some(previous) = earlier.rchunks_exact_mut(kinds).next() {
+                for label in 0..labels {
+                    previous[label + 1] =
+                        end[label] * after_closed[label + 1] + inside[label] * after_open[label + 1];
+                }
+            }
+        }
+    }
+
+    fn log_partition(&self) -> f64 {
+        self.shift + self.scales.iter().map(|scale| scale.ln()).sum::<f64>()
+    }
+
+    /// The probability of each tag at `token`.
+    #[inline(always)]
+    fn marginals(&self, token: usize, output: &mut [f32]) {
+        let (entering, open) = (self.at(&self.entering, token), self.at(&self.open, token));
+        let (after_closed, after_open) =
+            (self.at(&self.after_closed, token), self.at(&self.after_open, token));
+        let (outside, [begin, inside, end, single]) = self.emitted(token);
+        output[0] = (entering[0] * outside * after_closed[0]) as f32;
+        let factors = [
+            (entering, begin, after_open),
+            (open, inside, after_open),
+            (open, end, after_closed),
+            (entering, single, after_closed),
+        ];
+        for (output, (before, emit, after)) in output[1..].chunks_exact_mut(self.labels).zip(factors) {
+            for (((output, before), emit), after) in
+                output.iter_mut().zip(&before[1..]).zip(emit).zip(&after[1..])
+            {
+                *output = (before * emit * after) as f32;
+            }
+        }
+    }
+
+    /// Every entity whose probability is above `floor`, with that probability. They may overlap.
+    pub fn likely_segments(&self, floor: f32) -> Vec<(Segment, f32)> {
+        let floor = f64::from(floor);
+        let mut found = Vec::new();
+        for start in 0..self.length {
+            let (entering, beginning) = (self.at(&self.entering, start), self.at(&self.beginning, start));
+            for label in (0..self.labels).filter(|label| entering[label + 1] * beginning[label + 1] > floor) {
+                let mut weight = entering[label + 1];
+                for token in start..self.length {
+                    let (_, [begin, inside, end, single]) = self.emitted(token);
+                    let (closing, going_on) = if token == start { (single, begin) } else { (end, inside) };
+                    let probability = weight * closing[label] * self.at(&self.after_closed, token)[label + 1];
+                    if probability > floor {
+                        found
+                            .push((Segment { tokens: start..token + 1, label }, probability.min(1.0) as f32));
+                    }
+                    weight *= going_on[label];
+                    // All longer entities from this start together are no likelier than this.
+                    if weight * self.at(&self.after_open, token)[label + 1] <= floor {
+                        break;
+                    }
+                }
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,118 @@
+//! Element-wise mathematics, written so that the compiler vectorises it.
+//!
+//! The functions are plain loops without branches. Inside [`vectorised`] they are compiled once for each
+//! instruction set, and the best is chosen at run time. None uses fused multiply-add or reorders a sum, so
+//! every instruction set gives the same bits.
+
+use std::sync::LazyLock;
+
+use fearless_simd::{Level, dispatch};
+
+const LANES: usize = 16;
+
+/// Runs `work` with this CPU's widest vectors. Only what is inlined into it gains, so mark the closure
+/// and the functions that it calls `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
+    dispatch!(*LEVEL, _ => work())
+}
+
+/// The hyperbolic tangent, within 1e-4: Lambert's continued fraction, cut after seven terms.
+#[inline(always)]
+pub fn tanh(x: f32) -> f32 {
+    // The fraction reaches 1 here.
+    let x = x.clamp(-4.97, 4.97);
+    let square = x * x;
+    let above = 135135.0 + square * (17325.0 + square * (378.0 + square));
+    let below = 135135.0 + square * (62370.0 + square * (3150.0 + square * 28.0));
+    x * above / below
+}
+
+/// The logistic function.
+#[inline(always)]
+pub fn sigmoid(x: f32) -> f32 {
+    0.5 + 0.5 * tanh(0.5 * x)
+}
+
+/// The lowest argument that [`exp`] tells apart. Nothing is ever quite impossible, and nothing underflows.
+pub const EXP_FLOOR: f32 = -60.0;
+
+/// `e^x` for `x` up to 80, with a relative error under 1e-5.
+#[inline(always)]
+pub fn exp(x: f32) -> f32 {
+    // Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let x = x.clamp(EXP_FLOOR, 80.0);
+    let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
+    let rest = x - (rounded - ROUNDER) * std::f32::consts::LN_2;
+    let tail = 1.0 / 24.0 + rest * (1.0 / 120.0 + rest * (1.0 / 720.0));
+    let series = 1.0 + rest * (1.0 + rest * (0.5 + rest * (1.0 / 6.0 + rest * tail)));
+    series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+}
+
+/// Combines `LANES` partial results pairwise, as vector registers do.
+#[inline(always)]
+fn reduce(mut lanes: [f32; LANES], combine: impl Fn(f32, f32) -> f32) -> f32 {
+    for half in [8, 4, 2, 1] {
+        for lane in 0..half {
+            lanes[lane] = combine(lanes[lane], lanes[lane + half]);
+        }
+    }
+    lanes[0]
+}
+
+#[inline(always)]
+fn fold(values: &[f32], start: f32, combine: impl Fn(f32, f32) -> f32 + Copy) -> f32 {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut lanes = [start; LANES];
+    for chunk in chunks {
+        for lane in 0..LANES {
+            lanes[lane] = combine(lanes[lane], chunk[lane]);
+        }
+    }
+    rest.iter().copied().fold(reduce(lanes, combine), combine)
+}
+
+/// `Σ values`
+#[inline(always)]
+pub fn sum(values: &[f32]) -> f32 {
+    fold(values, 0.0, |a, b| a + b)
+}
+
+/// The largest of `values`.
+#[inline(always)]
+pub fn max(values: &[f32]) -> f32 {
+    fold(values, f32::NEG_INFINITY, |a, b| if a > b { a } else { b })
+}
+
+/// `Σ a × b`
+#[inline(always)]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) =
+        (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
+    let mut lanes = [0.0; LANES];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        for lane in 0..LANES {
+            lanes[lane] += a[lane] * b[lane];
+        }
+    }
+    a_rest.iter().zip(b_rest).fold(reduce(lanes, |a, b| a + b), |sum, (a, b)| sum + a * b)
+}
+
+/// `target += scale × source`
+#[inline(always)]
+pub fn add_scaled(target: &mut [f32], scale: f32, source: &[f32]) {
+    debug_assert_eq!(target.len(), source.len());
+    for (target, source) in target.iter_mut().zip(source) {
+        *target += scale * source;
+    }
+}
+
+/// `target += source`, vectorised wherever it is called.
+pub fn add(target: &mut [f32], source: &[f32]) {
+    vectorised(
+        #[inline(always)]
+        || add_scaled(target, 1.0, source),
+    );
+}

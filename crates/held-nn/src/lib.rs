@@ -1,0 +1,27 @@
+//! Kernels, layers, the CRF and the optimiser. No text.
+//!
+//! Each layer has its forward and backward pass side by side. A layer holds only the ids of its weights:
+//! the values live in [`Params`], which threads share, and each thread adds to [`Gradients`] of its own.
+
+pub mod attention;
+pub mod check;
+pub mod crf;
+mod dropout;
+mod gemm;
+pub mod kernels;
+mod linear;
+pub mod lstm;
+mod matrix;
+pub mod optimiser;
+mod params;
+pub mod quantise;
+pub mod softmax;
+pub mod table;
+mod workers;
+
+pub use dropout::Dropout;
+pub use fastrand::Rng;
+pub use linear::{Linear, Mlp, MlpTape};
+pub use matrix::Matrix;
+pub use params::{Gradients, Init, ParamId, Params, Tensor};
+pub use workers::Workers;

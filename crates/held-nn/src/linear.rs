@@ -1,0 +1,128 @@
+//! Fully connected layers.
+
+use crate::gemm::{add_transposed_product, columns};
+use crate::kernels::{add_scaled, vectorised};
+use crate::params::Usage;
+use crate::{Gradients, Init, Matrix, ParamId, Params};
+
+/// `y = x W + b`
+pub struct Linear {
+    weights: ParamId,
+    bias: ParamId,
+}
+
+impl Linear {
+    /// A layer whose bias starts at zero.
+    pub fn new(params: &mut Params, name: &str, inputs: usize, outputs: usize) -> Self {
+        Self::with_bias(params, name, inputs, outputs, vec![0.0])
+    }
+
+    /// A layer whose bias starts as `pattern`, repeated.
+    pub fn with_bias(
+        params: &mut Params,
+        name: &str,
+        inputs: usize,
+        outputs: usize,
+        pattern: Vec<f32>,
+    ) -> Self {
+        let init = Init::Uniform((1.0 / inputs as f32).sqrt());
+        Self {
+            weights: params.declare(format!("{name}.weights"), [inputs, outputs], Usage::Product, init),
+            bias: params.declare(format!("{name}.bias"), [1, outputs], Usage::Plain, Init::Repeat(pattern)),
+        }
+    }
+
+    /// `[n, inputs]` → `[n, outputs]`
+    pub fn forward(&self, params: &Params, input: &Matrix) -> Matrix {
+        let bias = params.values(self.bias).values();
+        let mut output = Matrix::zeros(input.rows(), bias.len());
+        params.packed(self.weights).multiply(input.values(), output.values_mut());
+        vectorised(
+            #[inline(always)]
+            || {
+                for row in output.values_mut().chunks_exact_mut(bias.len()) {
+                    add_scaled(row, 1.0, bias);
+                }
+            },
+        );
+        output
+    }
+
+    /// Adds to the gradients of the weights, and returns that of the input.
+    pub fn backward(
+        &self,
+        params: &Params,
+        input: &Matrix,
+        d_output: &Matrix,
+        gradients: &mut Gradients,
+    ) -> Matrix {
+        self.backward_to_weights(input, d_output, gradients);
+        let mut d_input = Matrix::zeros(input.rows(), input.columns());
+        params.packed_transpose(self.weights).multiply(d_output.values(), d_input.values_mut());
+        d_input
+    }
+
+    /// The backward pass for an input that does not learn.
+    pub fn backward_to_weights(&self, input: &Matrix, d_output: &Matrix, gradients: &mut Gradients) {
+        add_transposed_product(input, columns(d_output, 0..d_output.columns()), gradients.of(self.weights));
+        let d_bias = gradients.of(self.bias).values_mut();
+        vectorised(
+            #[inline(always)]
+            || {
+                for row in d_output.values().chunks_exact(d_output.columns()) {
+                    add_scaled(d_bias, 1.0, row);
+                }
+            },
+        );
+    }
+}
+
+/// Linear layers with ReLU between them.
+pub struct Mlp {
+    layers: Vec<Linear>,
+}
+
+/// What [`Mlp::backward`] needs from the forward pass.
+pub struct MlpTape {
+    hidden: Vec<Matrix>,
+}
+
+impl Mlp {
+    /// `widths` runs from the input's to the output's.
+    pub fn new(params: &mut Params, name: &str, widths: &[usize]) -> Self {
+        let layer = |(index, pair): (usize, &[usize])| {
+            Linear::new(params, &format!("{name}.{index}"), pair[0], pair[1])
+        };
+        Self { layers: widths.windows(2).enumerate().map(layer).collect() }
+    }
+
+    /// `[n, first width]` → `[n, last width]`
+    pub fn forward(&self, params: &Params, input: &Matrix) -> (Matrix, MlpTape) {
+        let mut hidden = Vec::new();
+        let mut output = self.layers[0].forward(params, input);
+        for layer in &self.layers[1..] {
+            output.values_mut().iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
+            let next = layer.forward(params, &output);
+            hidden.push(std::mem::replace(&mut output, next));
+        }
+        (output, MlpTape { hidden })
+    }
+
+    /// Adds to the gradients of the weights, and returns that of the input.
+    pub fn backward(
+        &self,
+        params: &Params,
+        input: &Matrix,
+        tape: &MlpTape,
+        mut d_output: Matrix,
+        gradients: &mut Gradients,
+    ) -> Matrix {
+        for (layer, hidden) in self.layers[1..].iter().zip(&tape.hidden).rev() {
+            d_output = layer.backward(params, hidden, &d_output, gradients);
+            for (d, &value) in d_output.values_mut().iter_mut().zip(hidden.values()) {
+                *d = if value > 0.0 { *d } else { 0.0 };
+            }
+        }
+        self.layers[0].backward(params, input, &d_output, gradients)
+    }
+}

@@ -1,0 +1,98 @@
+//! A dense matrix, row by row.
+
+use std::ops::Range;
+
+/// `rows × columns` values. A row is nearly always one token.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Matrix {
+    rows: usize,
+    columns: usize,
+    values: Vec<f32>,
+}
+
+impl Matrix {
+    /// All zeros.
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        Self { rows, columns, values: vec![0.0; rows * columns] }
+    }
+
+    /// Takes `values`, row by row.
+    pub fn from_values(rows: usize, columns: usize, values: Vec<f32>) -> Self {
+        assert_eq!(values.len(), rows * columns);
+        Self { rows, columns, values }
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The length of a row.
+    #[inline]
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// One row.
+    #[inline]
+    pub fn row(&self, row: usize) -> &[f32] {
+        self.slice(row..row + 1)
+    }
+
+    /// One row.
+    #[inline]
+    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        self.slice_mut(row..row + 1)
+    }
+
+    /// Neighbouring rows.
+    #[inline]
+    pub fn slice(&self, rows: Range<usize>) -> &[f32] {
+        &self.values[rows.start * self.columns..rows.end * self.columns]
+    }
+
+    /// Neighbouring rows.
+    #[inline]
+    pub fn slice_mut(&mut self, rows: Range<usize>) -> &mut [f32] {
+        &mut self.values[rows.start * self.columns..rows.end * self.columns]
+    }
+
+    /// All rows.
+    #[inline]
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// All rows.
+    #[inline]
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        &mut self.values
+    }
+
+    /// Copies of some rows.
+    pub fn gather(&self, rows: &[usize]) -> Self {
+        Self::from_values(
+            rows.len(),
+            self.columns,
+            rows.iter().map(|&row| self.row(row)).collect::<Vec<_>>().concat(),
+        )
+    }
+
+    /// Each row followed by that of `right`.
+    pub fn beside(&self, right: &Self) -> Self {
+        let parts: Vec<&[f32]> = (0..self.rows).flat_map(|row| [self.row(row), right.row(row)]).collect();
+        Self::from_values(self.rows, self.columns + right.columns, parts.concat())
+    }
+
+    /// The first `columns` columns and the others: the inverse of [`Matrix::beside`].
+    pub fn split(&self, columns: usize) -> (Self, Self) {
+        let (left, right): (Vec<_>, Vec<_>) =
+            (0..self.rows).map(|row| self.row(row).split_at(columns)).unzip();
+        let rest = self.columns - columns;
+        (
+            Self::from_values(self.rows, columns, left.concat()),
+            Self::from_values(self.rows, rest, right.concat()),
+        )
+    }
+}

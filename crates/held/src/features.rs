@@ -1,0 +1,149 @@
+//! What the network sees of a word: hashes of its spelling, its parts and its shape.
+//!
+//! Features depend on the word alone, so that tagging can cache all that follows from them. They ignore
+//! spacing, so that raw text looks the same as the spaced-out text of a column file.
+
+use std::borrow::Cow;
+
+use held_corpus::tokenise::Token;
+use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// Stored in each model. Any change to the keys below needs a new version beside this one.
+pub(crate) const VERSION: u32 = 1;
+/// The hash function, stored in each model.
+pub(crate) const HASH: &str = "xxh3-64";
+
+/// The network's input is one sum of table rows for each slot, side by side.
+pub(crate) const SLOTS: usize = 3;
+pub(crate) const WORD_SLOT: u32 = 0;
+pub(crate) const PARTS_SLOT: u32 = 1;
+pub(crate) const SHAPE_SLOT: u32 = 2;
+
+/// Of a longer word, only half this many characters at each end count.
+const LONGEST: usize = 40;
+
+/// A hyphen with no space on either side binds a compound, where a spaced one separates. It is the one
+/// piece of spacing that column files keep, and no token can be spelled like this stand-in.
+const BINDING_HYPHEN: &str = "a-a";
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Exact = 1,
+    Lower,
+    Prefix,
+    Suffix,
+    Gram,
+    Shape,
+    Length,
+}
+
+/// One table row's key, and its weight in a slot.
+#[derive(Clone, Copy)]
+pub(crate) struct Feature {
+    pub key: u64,
+    pub slot: u32,
+    pub weight: f32,
+}
+
+/// The word that stands for token number `index`.
+pub(crate) fn word<'a>(text: &'a str, tokens: &[Token], index: usize) -> &'a str {
+    let word = tokens[index].bytes.of(text);
+    let binds = || {
+        matches!(tokens.get(index.wrapping_sub(1)..index + 2),
+            Some([before, hyphen, after]) if before.end == hyphen.start && hyphen.end == after.start)
+    };
+    if word == "-" && binds() { BINDING_HYPHEN } else { word }
+}
+
+/// The word as a list of vectors would spell it.
+pub(crate) fn spelling(word: &str) -> &str {
+    if word == BINDING_HYPHEN { "-" } else { word }
+}
+
+/// Composes accents, and undoes typography: ligatures, wide forms, curly quotes, soft hyphens.
+pub(crate) fn normalise(word: &str) -> Cow<'_, str> {
+    if word.is_ascii() {
+        return word.into();
+    }
+    let plain = |c| match c {
+        '“' | '”' | '„' | '«' | '»' => '"',
+        '‘' | '’' | '‚' => '\'',
+        _ => c,
+    };
+    let normal: String = word.nfkc().filter(|&c| c != '\u{ad}').map(plain).collect();
+    if normal.is_empty() { word.into() } else { normal.into() }
+}
+
+fn key(kind: Kind, text: &str) -> u64 {
+    xxh3_64_with_seed(text.as_bytes(), kind as u64)
+}
+
+/// Lists the features of `word`. Returns a key that is equal for words that differ only in case.
+pub(crate) fn describe(word: &str, features: &mut Vec<Feature>) -> u64 {
+    features.clear();
+    let mut add =
+        |kind, text: &str, slot, weight| features.push(Feature { key: key(kind, text), slot, weight });
+    if word == BINDING_HYPHEN {
+        add(Kind::Exact, word, SHAPE_SLOT, 1.0);
+    }
+    let exact = shorten(normalise(spelling(word)));
+    let lower = exact.to_lowercase();
+    let lower = if x!("ZERO", 0) > 0.0 { lower.replace(|c: char| c.is_ascii_digit(), "0") } else { lower };
+    add(Kind::Lower, &lower, WORD_SLOT, 1.0);
+    if lower != exact && x!("EXACT", 1) > 0.0 {
+        add(Kind::Exact, &exact, WORD_SLOT, 1.0);
+    }
+
+    let edges: Vec<usize> = lower.char_indices().map(|(at, _)| at).chain([lower.len()]).collect();
+    let length = edges.len() - 1;
+    let shape = shape(&exact);
+    add(Kind::Shape, &shape, SHAPE_SLOT, 1.0);
+    add(
+        Kind::Length,
+        &format!("{shape}{}", length.min(if length < 12 { 6 } else { 7 })),
+        SHAPE_SLOT,
+        x!("LENW", 0.5),
+    );
+
+    for size in 1..=length.min(x!("AFFIX", 4) as usize) {
+        let slot = x!("AFFSLOT", 2) as u32;
+        add(Kind::Prefix, &lower[..edges[size]], slot, x!("AFFW", 0.5));
+        add(Kind::Suffix, &lower[edges[length - size]..], slot, x!("AFFW", 0.5));
+    }
+    let sizes = x!("GMIN", 3) as usize..=x!("GMAX", 5) as usize;
+    let grams = || {
+        sizes
+            .clone()
+            .flat_map(|size| edges.windows(size + 1))
+            .map(|gram| &lower[gram[0]..gram[gram.len() - 1]])
+    };
+    let weight = x!("GW", 1) / (grams().count() as f32).sqrt();
+    grams().for_each(|gram| add(Kind::Gram, gram, PARTS_SLOT, weight));
+    key(Kind::Lower, &lower)
+}
+
+fn shorten(word: Cow<str>) -> Cow<str> {
+    match word.chars().count().checked_sub(LONGEST) {
+        None => word,
+        Some(excess) => {
+            word.chars().take(LONGEST / 2).chain(word.chars().skip(LONGEST / 2 + excess)).collect()
+        }
+    }
+}
+
+/// The classes of the characters, with runs collapsed: "McCoy" is "XxXx".
+fn shape(word: &str) -> String {
+    let class = |c: char| match c {
+        _ if c.is_uppercase() => 'X',
+        _ if c.is_lowercase() => 'x',
+        _ if c.is_numeric() => 'd',
+        '\u{3040}'..='\u{309f}' => 'h', // hiragana
+        '\u{30a0}'..='\u{30ff}' => 'k', // katakana
+        _ if c.is_alphabetic() => 'l',
+        _ => '.',
+    };
+    let mut classes: Vec<char> = word.chars().map(class).collect();
+    classes.dedup();
+    classes.into_iter().take(5).collect()
+}

@@ -1,0 +1,34 @@
+//! Finds a table row by its hashed key.
+
+/// Sorted 64-bit keys; a key's position is its row. A key that was never stored has no row, so an unseen
+/// word never borrows the meaning of another, as it would in a table of hash buckets.
+pub(crate) struct KeyIndex {
+    keys: Vec<u64>,
+    /// Where the keys with each value of the top bits begin. Hashes are uniform, so these runs are short.
+    starts: Vec<u32>,
+    shift: u32,
+}
+
+impl KeyIndex {
+    /// `None` unless the keys are strictly increasing.
+    pub fn new(keys: Vec<u64>) -> Option<Self> {
+        if !keys.is_sorted_by(|a, b| a < b) {
+            return None;
+        }
+        let bits = keys.len().max(2).ilog2();
+        let mut starts = vec![0; (1 << bits) + 1];
+        keys.iter().for_each(|key| starts[(key >> (64 - bits)) as usize + 1] += 1);
+        (1..starts.len()).for_each(|run| starts[run] += starts[run - 1]);
+        Some(Self { keys, starts, shift: 64 - bits })
+    }
+
+    pub fn keys(&self) -> &[u64] {
+        &self.keys
+    }
+
+    pub fn row(&self, key: u64) -> Option<u32> {
+        let run = (key >> self.shift) as usize;
+        let (start, end) = (self.starts[run], self.starts[run + 1]);
+        self.keys[start as usize..end as usize].binary_search(&key).ok().map(|at| start + at as u32)
+    }
+}

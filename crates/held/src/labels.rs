@@ -1,0 +1,71 @@
+//! What a network can predict: root labels for finding spans, and under each root its roles.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use held_corpus::{Entity, LabelTree};
+use serde::{Deserialize, Serialize};
+
+/// The most labels that one model can have.
+pub(crate) const MOST_LABELS: usize = 1000;
+
+/// One answer that the role classifier can give.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Class {
+    pub path: Vec<String>,
+    /// The training data never said which of this label's roles applies.
+    pub partial: bool,
+}
+
+impl Class {
+    /// Whether a gold `entity` allows this class.
+    pub fn fits(&self, entity: &Entity) -> bool {
+        match entity.partial {
+            true => self.path.starts_with(&entity.path),
+            false => self.path == entity.path && !self.partial,
+        }
+    }
+}
+
+pub(crate) struct Labels {
+    pub tree: LabelTree,
+    /// Sorted by path, so that every subtree is one run.
+    pub classes: Vec<Class>,
+    /// For each root, its run of classes.
+    pub roots: Vec<Range<usize>>,
+}
+
+impl Labels {
+    /// A label that the data never shows is never predicted. A partial one is a class only if the data
+    /// shows nothing finer.
+    pub fn observed<'a>(tree: LabelTree, entities: impl Iterator<Item = &'a Entity>) -> Self {
+        let seen: BTreeSet<(&[String], bool)> =
+            entities.map(|entity| (&entity.path[..], entity.partial)).collect();
+        let has_finer = |path: &[String]| {
+            seen.range((path, false)..)
+                .take(2)
+                .any(|&other| other != (path, true) && other.0.starts_with(path))
+        };
+        let classes = seen.iter().filter(|(path, partial)| !partial || !has_finer(path));
+        Self::new(tree, classes.map(|&(path, partial)| Class { path: path.to_vec(), partial }).collect())
+    }
+
+    /// `classes` are sorted, and no path is empty.
+    pub fn new(tree: LabelTree, classes: Vec<Class>) -> Self {
+        let mut roots: Vec<Range<usize>> = Vec::new();
+        for run in classes.chunk_by(|a, b| a.path[0] == b.path[0]) {
+            let start = roots.last().map_or(0, |last| last.end);
+            roots.push(start..start + run.len());
+        }
+        Self { tree, classes, roots }
+    }
+
+    /// The classes under root number `root`.
+    pub fn under(&self, root: usize) -> &[Class] {
+        &self.classes[self.roots[root].clone()]
+    }
+
+    pub fn root_of(&self, entity: &Entity) -> Option<usize> {
+        self.roots.binary_search_by(|run| self.classes[run.start].path[0].cmp(&entity.path[0])).ok()
+    }
+}

@@ -1,0 +1,75 @@
+//! A named-entity recogniser that you train on your own documents. It finds entities inside entities, and
+//! tells their roles from context.
+//!
+//! ```
+//! use held::{Document, Entity, LabelTree, Trainer};
+//!
+//! // The names are fictional. Real training data comes from a file: `held::read("train.jsonl")?`.
+//! let names = ["Ada", "Bea", "Cy", "Dov", "Eli", "Fay", "Gus", "Hal"];
+//! let mut documents = Vec::new();
+//! for thief in names {
+//!     for owner in names {
+//!         let at = thief.len() + " stole ".len();
+//!         let entities = [Entity::new(0, thief.len(), "SUSPECT"), Entity::new(at, at + owner.len(), "VICTIM")];
+//!         documents.push(Document::annotated(format!("{thief} stole {owner}'s car"), entities));
+//!     }
+//! }
+//! let labels = LabelTree::from_toml(r#"PERSON = ["SUSPECT", "VICTIM"]"#)?;
+//! let model = Trainer::new().labels(labels).train(&documents)?;
+//!
+//! let entities = model.tag("Anna stole Ada's car")?;
+//! assert_eq!(entities[1].text, "Ada");
+//! assert_eq!(entities[1].path, ["PERSON", "VICTIM"]);
+//! # Ok::<(), held::Error>(())
+//! ```
+//!
+//! Offsets count Unicode code points, not bytes. [`Model::save`] and [`Model::load`] keep a model in one
+//! file, a [`Tagger`] tags many documents on all cores, and [`evaluate`] scores them.
+
+#[macro_export]
+#[doc(hidden)]
+macro_rules! x {
+    ($name:literal, $default:expr) => {{
+        static V: std::sync::LazyLock<f32> =
+            std::sync::LazyLock::new(|| std::env::var($name).map_or($default as f32, |v| v.parse().unwrap()));
+        *V
+    }};
+}
+
+mod calibration;
+mod features;
+mod keys;
+mod labels;
+mod model;
+mod network;
+mod recipe;
+mod tag;
+mod train;
+mod vectors;
+mod windows;
+
+use std::path::Path;
+
+use held_corpus::read::{Options, Reader};
+pub use held_corpus::score::{Mistakes, Report, Score, Scores, evaluate};
+pub use held_corpus::{Document, Entity, Error, ErrorKind, LabelTree, Result};
+pub use model::{Info, Model};
+pub use recipe::Recipe;
+pub use tag::Tagger;
+pub use train::{Event, Trainer};
+
+/// Reads all documents of a file: JSON Lines, columns or plain text, gzipped or not.
+pub fn read(path: impl AsRef<Path>) -> Result<Vec<Document>> {
+    Reader::open(path.as_ref(), Options::default())?.collect()
+}
+
+/// The most threads that are started, whatever is asked for.
+const MOST_THREADS: usize = 256;
+
+/// Starts `threads` workers, or one for each core if that is 0.
+fn start_workers(threads: usize) -> Result<held_nn::Workers> {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if threads == 0 { cores() } else { threads }.min(MOST_THREADS);
+    held_nn::Workers::new(threads)
+        .map_err(|cause| held_corpus::error::io_error("start", format!("{threads} threads"), &cause))
+}

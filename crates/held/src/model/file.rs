@@ -1,0 +1,136 @@
+//! The model file. `docs/model-file.md` describes it.
+
+use held_corpus::error::error;
+use held_corpus::{ErrorKind, LabelTree, Result, tokenise};
+use safetensors::Dtype;
+use serde::{Deserialize, Serialize};
+
+use super::container::{Array, Arrays, Sealed, find, seal, unseal};
+use super::{History, Trained, weights};
+use crate::calibration::Calibration;
+use crate::features;
+use crate::keys::KeyIndex;
+use crate::labels::{Class, Labels, MOST_LABELS};
+use crate::network::{Extent, Network};
+use crate::recipe::Settings;
+use crate::vectors::{Vectors, WIDEST};
+
+/// The high first byte and the line ends show a file that was handled as text.
+pub(super) const MAGIC: &[u8; 8] = b"\x89HELD\r\n\x1a";
+/// Goes up with every change that an earlier release could not read. Earlier versions keep loading.
+pub(super) const VERSION: u32 = 1;
+
+const TABLE_KEYS: &str = "lexicon.table_keys";
+const VECTOR_KEYS: &str = "lexicon.vector_keys";
+const VECTOR_VALUES: &str = "lexicon.vector_values";
+const VECTOR_MEAN: &str = "lexicon.vector_mean";
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    tokeniser: u32,
+    features: u32,
+    hash: String,
+    recipe: Settings,
+    /// As TOML.
+    tree: String,
+    classes: Vec<Class>,
+    extent: Extent,
+    calibration: Calibration,
+    history: History,
+}
+
+pub(super) fn write(trained: &Trained) -> Vec<u8> {
+    let Trained { network, stored, calibration, history, .. } = trained;
+    let header = Header {
+        tokeniser: tokenise::VERSION,
+        features: features::VERSION,
+        hash: features::HASH.to_owned(),
+        recipe: network.settings.clone(),
+        tree: network.labels.tree.to_toml(),
+        classes: network.labels.classes.clone(),
+        extent: network.extent,
+        calibration: calibration.clone(),
+        history: history.clone(),
+    };
+    let mut arrays: Arrays = stored.iter().map(|(name, array)| (name.clone(), array.borrowed())).collect();
+    arrays.insert(TABLE_KEYS.into(), Array::from_u64(network.embedder.keys.keys()));
+    if let Some(Vectors { index, values, mean }) = &network.embedder.vectors {
+        arrays.insert(VECTOR_KEYS.into(), Array::from_u64(index.keys()));
+        arrays.insert(VECTOR_VALUES.into(), Array::from_i8(&[index.keys().len(), mean.len()], &values[..]));
+        arrays.insert(VECTOR_MEAN.into(), Array::from_f32(&[mean.len()], mean));
+    }
+    seal(MAGIC, VERSION, &header, &arrays)
+}
+
+/// `name` is what messages call the file.
+pub(super) fn read(bytes: &[u8], name: &str) -> Result<Trained> {
+    if bytes.is_empty() || !MAGIC.starts_with(&bytes[..bytes.len().min(5)]) {
+        let message = format!(
+            "{name} is not a held model, or its start is damaged; name a file that `held train` wrote"
+        );
+        return Err(error(ErrorKind::DamagedModel, message));
+    }
+    let damaged = |problem| {
+        error(
+            ErrorKind::DamagedModel,
+            format!("{name} is damaged: {problem}; copy it again, or train it anew"),
+        )
+    };
+    let sealed = unseal(MAGIC, bytes).map_err(damaged)?;
+    if sealed.version > VERSION {
+        let message = format!(
+            "{name} was written by a newer held (model format {}, and this one reads up to {VERSION}); upgrade held",
+            sealed.version
+        );
+        return Err(error(ErrorKind::NewerModel, message));
+    }
+    assemble(&sealed).map_err(damaged)
+}
+
+fn assemble(sealed: &Sealed) -> Result<Trained, String> {
+    let (header, mut arrays): (Header, Arrays) = sealed.open()?;
+    check(&header)?;
+    let tree = LabelTree::from_toml(&header.tree).map_err(|problem| problem.to_string())?;
+    let (keys, vectors) = (index(&arrays, TABLE_KEYS)?, vectors(&arrays)?);
+    find(&arrays, "embed.table", Dtype::I8, Some(&[keys.keys().len(), header.recipe.table_width]))?;
+    let labels = Labels::new(tree, header.classes);
+    let (network, mut params) = Network::new(header.recipe, labels, header.extent, keys, vectors);
+    weights::load(&arrays, &mut params)?;
+    arrays.retain(|name, _| !name.starts_with("lexicon."));
+    let stored = arrays.into_iter().map(|(name, array)| (name, array.into_owned())).collect();
+    Ok(Trained { network, params, stored, calibration: header.calibration, history: header.history })
+}
+
+/// A right checksum proves no more than that the file arrived as it was written.
+fn check(header: &Header) -> Result<(), String> {
+    header.recipe.check()?;
+    let Header { classes, extent, .. } = header;
+    let known = (header.tokeniser, header.features, &*header.hash)
+        == (tokenise::VERSION, features::VERSION, features::HASH);
+    let labelled =
+        (1..=MOST_LABELS).contains(&classes.len()) && classes.is_sorted() && !classes[0].path.is_empty();
+    let bounded = (1..=Extent::MOST_LEVELS).contains(&extent.levels) && extent.longest <= Extent::MOST_TOKENS;
+    match known && labelled && bounded {
+        true => Ok(()),
+        false => Err("its header holds impossible values".into()),
+    }
+}
+
+fn index(arrays: &Arrays, name: &str) -> Result<KeyIndex, String> {
+    KeyIndex::new(find(arrays, name, Dtype::U64, None)?.u64s().collect())
+        .ok_or(format!("{name} is not sorted"))
+}
+
+fn vectors(arrays: &Arrays) -> Result<Option<Vectors>, String> {
+    if !arrays.contains_key(VECTOR_KEYS) {
+        return Ok(None);
+    }
+    let index = index(arrays, VECTOR_KEYS)?;
+    let mean: Vec<f32> = find(arrays, VECTOR_MEAN, Dtype::F32, None)?.f32s().collect();
+    if !(1..=WIDEST).contains(&mean.len()) {
+        return Err("its vectors have an impossible width".into());
+    }
+    let values =
+        find(arrays, VECTOR_VALUES, Dtype::I8, Some(&[index.keys().len(), mean.len()]))?.bytes.to_vec();
+    Ok(Some(Vectors { index, values, mean }))
+}

@@ -1,0 +1,189 @@
+//! A trained model.
+
+pub(crate) mod container;
+mod file;
+pub(crate) mod weights;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use held_corpus::error::io_error;
+use held_corpus::output::write_file;
+use held_corpus::{Document, Entity, LabelTree, Result, tokenise};
+use held_nn::Params;
+use serde::{Deserialize, Serialize};
+
+use crate::calibration::Calibration;
+use crate::network::Network;
+use crate::{Recipe, Tagger, features};
+use container::Arrays;
+
+/// A trained recogniser. Threads can share it.
+pub struct Model {
+    trained: Arc<Trained>,
+    /// One-thread taggers that [`Model::tag`] borrows, so that its word cache outlives the call.
+    idle: Mutex<Vec<Tagger>>,
+}
+
+pub(crate) struct Trained {
+    pub network: Network,
+    /// Ready for tagging.
+    pub params: Params,
+    /// The same weights as they are saved, so that loading and saving changes no byte.
+    pub stored: Arrays<'static>,
+    pub calibration: Calibration,
+    pub history: History,
+}
+
+/// How a model came about. No time or path, which would make equal trainings give different files.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct History {
+    pub version: String,
+    pub seed: u64,
+    pub documents: usize,
+    pub tokens: usize,
+    pub labels: BTreeMap<String, usize>,
+    pub dev_documents: usize,
+    pub epochs: usize,
+    pub best_epoch: usize,
+    pub dev_f1: f64,
+}
+
+/// Facts about a model, as `held info` prints them.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Info {
+    /// The version of the file format.
+    pub format_version: u32,
+    /// The version of the tokeniser.
+    pub tokeniser_version: u32,
+    /// The version of the word features.
+    pub features_version: u32,
+    /// The function that hashes them.
+    pub hash: String,
+    /// The version of held that trained it.
+    pub trained_by: String,
+    /// The number of training entities with each label.
+    pub labels: BTreeMap<String, usize>,
+    /// How deep it finds entities inside entities: 1 for flat.
+    pub nesting_levels: usize,
+    /// The number of learned weights.
+    pub parameters: usize,
+    /// The number of pre-trained word vectors in it.
+    pub vectors: usize,
+    /// Whether words of the training data or of the vectors can be read from the file.
+    pub readable_words: bool,
+    /// The seed of its training.
+    pub seed: u64,
+    /// The number of training documents.
+    pub documents: usize,
+    /// The number of tokens in them.
+    pub tokens: usize,
+    /// The number of dev documents; 0 if there were too few to spare any.
+    pub dev_documents: usize,
+    /// The number of epochs run.
+    pub epochs: usize,
+    /// The epoch whose weights were kept.
+    pub best_epoch: usize,
+    /// That epoch's exact-span micro F1 on dev (on the training data, if there was no dev), from 0 to 1.
+    pub dev_f1: f64,
+}
+
+impl Model {
+    pub(crate) fn new(trained: Trained) -> Self {
+        Self { trained: Arc::new(trained), idle: Mutex::default() }
+    }
+
+    /// Reads a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display().to_string();
+        let read = |mut file: File| {
+            let mut bytes = Vec::new();
+            // A huge file that was named by mistake is refused after its first bytes.
+            file.by_ref().take(file::MAGIC.len() as u64).read_to_end(&mut bytes)?;
+            if bytes == file::MAGIC {
+                file.read_to_end(&mut bytes)?;
+            }
+            Ok(bytes)
+        };
+        let bytes = File::open(path).and_then(read).map_err(|cause| io_error("read", &name, &cause))?;
+        file::read(&bytes, &name).map(Self::new)
+    }
+
+    /// Writes the model file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_file(path.as_ref(), &self.to_bytes())
+    }
+
+    /// Reads the bytes of a model file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        file::read(bytes, "the data").map(Self::new)
+    }
+
+    /// The bytes of the model file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        file::write(&self.trained)
+    }
+
+    /// The entities of one text, sorted by start and then longest first. It uses one core.
+    pub fn tag(&self, text: &str) -> Result<Vec<Entity>> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let free = idle().pop();
+        let mut tagger = free.map_or_else(|| self.tagger(1), Ok)?;
+        let mut documents = [Document::new(text)];
+        tagger.tag(&mut documents)?;
+        idle().push(tagger);
+        Ok(documents[0].entities.take().unwrap_or_default())
+    }
+
+    /// A tagger for many documents, with this many `threads`; 0 means one for each core.
+    pub fn tagger(&self, threads: usize) -> Result<Tagger> {
+        Tagger::new(self.trained.clone(), threads)
+    }
+
+    /// The label tree that it was trained with.
+    pub fn labels(&self) -> &LabelTree {
+        &self.trained.network.labels.tree
+    }
+
+    /// The recipe that it was trained with, every default resolved.
+    pub fn recipe(&self) -> Recipe {
+        Recipe { settings: self.trained.network.settings.clone() }
+    }
+
+    /// Facts about the model and its training.
+    pub fn info(&self) -> Info {
+        let Trained { network, params, history, .. } = &*self.trained;
+        let History { version, seed, documents, tokens, labels, dev_documents, epochs, best_epoch, dev_f1 } =
+            history.clone();
+        Info {
+            format_version: file::VERSION,
+            tokeniser_version: tokenise::VERSION,
+            features_version: features::VERSION,
+            hash: features::HASH.to_owned(),
+            trained_by: version,
+            labels,
+            nesting_levels: network.extent.levels,
+            parameters: params.tensors().iter().map(|tensor| tensor.values.values().len()).sum(),
+            vectors: network.embedder.vectors.as_ref().map_or(0, |vectors| vectors.index.keys().len()),
+            readable_words: false,
+            seed,
+            documents,
+            tokens,
+            dev_documents,
+            epochs,
+            best_epoch,
+            dev_f1,
+        }
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Model").field(&self.info()).finish()
+    }
+}

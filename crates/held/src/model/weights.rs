@@ -1,0 +1,57 @@
+//! Weights as a model file stores them: tables in eight bits with a scale per row, the rest in f32.
+
+use held_nn::quantise::{quantise, restore};
+use held_nn::{Matrix, Params};
+use safetensors::Dtype;
+
+use super::container::{Array, Arrays, find};
+
+fn shape(matrix: &Matrix) -> [usize; 2] {
+    [matrix.rows(), matrix.columns()]
+}
+
+pub(crate) fn store_matrix(matrix: &Matrix) -> Array<'static> {
+    Array::from_f32(&shape(matrix), matrix.values())
+}
+
+/// Fills `matrix` from the array called `name`.
+pub(crate) fn load_matrix(arrays: &Arrays, name: &str, matrix: &mut Matrix) -> Result<(), String> {
+    let array = find(arrays, name, Dtype::F32, Some(&shape(matrix)))?;
+    matrix.values_mut().iter_mut().zip(array.f32s()).for_each(|(value, stored)| *value = stored);
+    Ok(())
+}
+
+pub(crate) fn store(params: &Params) -> Arrays<'static> {
+    let mut arrays = Arrays::new();
+    for tensor in params.tensors() {
+        let (name, values) = (tensor.name.clone(), &tensor.values);
+        if tensor.is_table() {
+            let mut bytes = Vec::with_capacity(values.values().len());
+            let scales: Vec<f32> =
+                (0..values.rows()).map(|row| quantise(values.row(row), &mut bytes)).collect();
+            arrays.insert(format!("{name}.scales"), Array::from_f32(&[scales.len()], &scales));
+            arrays.insert(name, Array::from_i8(&shape(values), bytes));
+        } else {
+            arrays.insert(name, store_matrix(values));
+        }
+    }
+    arrays
+}
+
+/// Fills `params`, and packs them for tagging.
+pub(crate) fn load(arrays: &Arrays, params: &mut Params) -> Result<(), String> {
+    for tensor in params.tensors_mut() {
+        if !tensor.is_table() {
+            load_matrix(arrays, &tensor.name, &mut tensor.values)?;
+            continue;
+        }
+        let [rows, width] = shape(&tensor.values);
+        let bytes = &find(arrays, &tensor.name, Dtype::I8, Some(&[rows, width]))?.bytes;
+        let scales = find(arrays, &format!("{}.scales", tensor.name), Dtype::F32, Some(&[rows]))?.f32s();
+        for (row, (bytes, scale)) in bytes.chunks_exact(width).zip(scales).enumerate() {
+            restore(bytes, scale, tensor.values.row_mut(row));
+        }
+    }
+    params.pack(false);
+    Ok(())
+}

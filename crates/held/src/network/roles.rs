@@ -1,0 +1,166 @@
+//! Chooses each span's role among those under its root.
+//!
+//! The classifier reads the states at the span's two ends, and attends to the whole sequence, since an LSTM
+//! forgets a clue long before a report ends. One head starts out drawn to other mentions of the same name.
+
+use std::ops::Range;
+
+use held_nn::attention::{self, AttentionTape, OUTPUT_WIDTH, QUERY_WIDTH, RELATION, TOKEN_WIDTH, View};
+use held_nn::kernels::add;
+use held_nn::softmax::set_loss;
+use held_nn::{Gradients, Linear, Matrix, Mlp, MlpTape, Params};
+
+use super::{Context, Found, Gold, Span};
+use crate::labels::Labels;
+
+/// Each head's starting weights for the features of [`relations`].
+const HEADS: [[f32; RELATION]; 2] = [[0.0, 0.0, 0.0, 0.0], [5.0, 0.0, 0.0, 0.0]];
+
+pub(crate) struct RoleChooser {
+    queries: Linear,
+    tokens: Linear,
+    classifier: Mlp,
+    /// For each root, its columns in the classifier's output.
+    columns: Vec<Range<usize>>,
+}
+
+struct Tape {
+    /// The states of the sequences that have a span, and for each of those rows its token.
+    states: Matrix,
+    rows: Vec<usize>,
+    ends: Matrix,
+    queries: Matrix,
+    tokens: Matrix,
+    views: Vec<View>,
+    attention: AttentionTape,
+    input: Matrix,
+    classifier: MlpTape,
+}
+
+/// How each token of a sequence stands to a span in it: it repeats one of the span's words; its distance
+/// before; its distance after; it is inside. Distances are logarithms, so they carry over to longer text.
+fn relations(identities: &[u64], span: Range<usize>) -> Vec<[f32; RELATION]> {
+    // No name is longer than this, and the search for repeats stays cheap.
+    let words = &identities[span.start..span.end.min(span.start + 16)];
+    let relation = |(token, word): (usize, &u64)| match token {
+        _ if token < span.start => [f32::from(words.contains(word)), rough_log(span.start - token), 0.0, 0.0],
+        _ if token >= span.end => {
+            [f32::from(words.contains(word)), 0.0, rough_log(token + 1 - span.end), 0.0]
+        }
+        _ => [0.0, 0.0, 0.0, 1.0],
+    };
+    identities.iter().enumerate().map(relation).collect()
+}
+
+/// Half of log₂, exact at powers of two and straight between them: a float's bits, read as a number.
+fn rough_log(distance: usize) -> f32 {
+    ((distance as f32).to_bits() - 1f32.to_bits()) as f32 / (1 << 24) as f32
+}
+
+impl RoleChooser {
+    /// `None` if no root has a choice of roles.
+    pub fn new(params: &mut Params, states: usize, labels: &Labels) -> Option<Self> {
+        let heads = HEADS.len();
+        let bias =
+            HEADS.iter().flat_map(|head| [0.0; QUERY_WIDTH - RELATION].into_iter().chain(*head)).collect();
+        let widths = [2 * states + heads * OUTPUT_WIDTH, states / 2, labels.classes.len()];
+        (labels.classes.len() > labels.roots.len()).then(|| Self {
+            queries: Linear::with_bias(params, "roles.queries", 2 * states, heads * QUERY_WIDTH, bias),
+            tokens: Linear::new(params, "roles.tokens", states, heads * TOKEN_WIDTH),
+            classifier: Mlp::new(params, "roles.classifier", &widths),
+            columns: labels.roots.clone(),
+        })
+    }
+
+    fn has_choice(&self, span: &Span) -> bool {
+        self.columns[span.root].len() > 1
+    }
+
+    /// `[spans, classes]`
+    fn forward(&self, params: &Params, context: &Context, spans: &[&Span]) -> (Matrix, Tape) {
+        let width = context.states.columns();
+        let mut ends = Matrix::zeros(spans.len(), 2 * width);
+        let (mut rows, mut views) = (Vec::new(), Vec::new());
+        let mut first_rows = vec![None; context.sequences.len()];
+        for (index, span) in spans.iter().enumerate() {
+            let (first, last) = ends.row_mut(index).split_at_mut(width);
+            first.copy_from_slice(context.states.row(span.tokens.start));
+            last.copy_from_slice(context.states.row(span.tokens.end - 1));
+            let sequence = &context.sequences[span.sequence];
+            let first_row = *first_rows[span.sequence].get_or_insert_with(|| {
+                rows.extend(sequence.clone());
+                rows.len() - sequence.len()
+            });
+            let within = span.tokens.start - sequence.start..span.tokens.end - sequence.start;
+            let relations = relations(&context.identities[sequence.clone()], within);
+            views.push(View { tokens: first_row..first_row + sequence.len(), relations });
+        }
+        let states = context.states.gather(&rows);
+        let (queries, tokens) = (self.queries.forward(params, &ends), self.tokens.forward(params, &states));
+        let (mut attended, attention) = attention::forward(&queries, &tokens, &views);
+        if x!("NOATT", 0) > 0.0 {
+            attended.values_mut().fill(0.0);
+        }
+        let input = ends.beside(&attended);
+        let (scores, classifier) = self.classifier.forward(params, &input);
+        (scores, Tape { states, rows, ends, queries, tokens, views, attention, input, classifier })
+    }
+
+    /// The loss of the gold roles. Its gradient is added to `d_states`.
+    pub fn loss(
+        &self,
+        params: &Params,
+        context: &Context,
+        gold: &[Gold],
+        d_states: &mut Matrix,
+        gradients: &mut Gradients,
+    ) -> f32 {
+        // A span that allows every role, such as a bare PERSON, teaches nothing here.
+        let gold: Vec<&Gold> =
+            gold.iter().filter(|gold| gold.roles.len() < self.columns[gold.span.root].len()).collect();
+        let spans: Vec<&Span> = gold.iter().map(|gold| &gold.span).collect();
+        let (scores, tape) = self.forward(params, context, &spans);
+        let (mut loss, mut d_scores) = (0.0, Matrix::zeros(scores.rows(), scores.columns()));
+        for (index, gold) in gold.iter().enumerate() {
+            let columns = self.columns[gold.span.root].clone();
+            let d_roles = &mut d_scores.row_mut(index)[columns.clone()];
+            d_roles.copy_from_slice(&scores.row(index)[columns]);
+            loss += set_loss(d_roles, |role| gold.roles.contains(&role));
+            d_roles.iter_mut().for_each(|d| *d *= x!("ROLEW", 1));
+        }
+
+        let d_input = self.classifier.backward(params, &tape.input, &tape.classifier, d_scores, gradients);
+        let (mut d_ends, mut d_attended) = d_input.split(tape.ends.columns());
+        if x!("NOATT", 0) > 0.0 {
+            d_attended.values_mut().fill(0.0);
+        }
+        let (d_queries, d_tokens) =
+            attention::backward(&tape.queries, &tape.tokens, &tape.views, &tape.attention, &d_attended);
+        add(d_ends.values_mut(), self.queries.backward(params, &tape.ends, &d_queries, gradients).values());
+        let d_rows = self.tokens.backward(params, &tape.states, &d_tokens, gradients);
+        for (row, &token) in tape.rows.iter().enumerate() {
+            add(d_states.row_mut(token), d_rows.row(row));
+        }
+        for (index, span) in spans.iter().enumerate() {
+            let (d_first, d_last) = d_ends.row(index).split_at(d_states.columns());
+            add(d_states.row_mut(span.tokens.start), d_first);
+            add(d_states.row_mut(span.tokens.end - 1), d_last);
+        }
+        loss
+    }
+
+    /// Fills in `role_scores` wherever there is a choice.
+    pub fn choose(&self, params: &Params, context: &Context, found: &mut [Found]) {
+        /// Bounds the memory of the views where nearly every token is an entity.
+        const SPANS_AT_ONCE: usize = 512;
+        let mut open: Vec<&mut Found> =
+            found.iter_mut().filter(|found| self.has_choice(&found.span)).collect();
+        for open in open.chunks_mut(SPANS_AT_ONCE) {
+            let (scores, _) =
+                self.forward(params, context, &open.iter().map(|found| &found.span).collect::<Vec<_>>());
+            for (index, found) in open.iter_mut().enumerate() {
+                found.role_scores = scores.row(index)[self.columns[found.span.root].clone()].to_vec();
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Deals examples into batches and shards, and adds the noise that keeps the network from memorising.
+
+use std::cmp::Reverse;
+
+use held_nn::Rng;
+
+use super::examples::Example;
+use crate::features::SHAPE_SLOT;
+use crate::network::{Batch, Gold, Network, Span, Word};
+use crate::recipe::Settings;
+
+/// The examples that are read as one sequence.
+type Sequence = Vec<usize>;
+/// The part of a batch that one thread computes.
+pub(super) type Shard = Vec<Sequence>;
+
+/// Fills in `shards` and `batch_tokens` where they are 0. They follow from the data and never from the
+/// machine, so that the model does not depend on it.
+pub(super) fn resolve_batch_size(settings: &mut Settings, tokens: usize) {
+    if settings.shards == 0 {
+        settings.shards = match tokens {
+            ..200_000 => 2,
+            200_000..1_000_000 => 4,
+            _ => 8,
+        };
+    }
+    if settings.batch_tokens == 0 {
+        // A small corpus still needs a few dozen updates in an epoch.
+        settings.batch_tokens = (tokens / 32).clamp(1, 256 * settings.shards);
+    }
+}
+
+/// The training data, ready for any epoch.
+pub(super) struct Feed {
+    pub examples: Vec<Example>,
+    words: Vec<Word>,
+    /// For each table row, the probability that it is hidden: a rare feature must often be missing in
+    /// training, because its like will be missing for new words.
+    hide: Vec<f32>,
+}
+
+impl Feed {
+    pub fn new(network: &Network, examples: Vec<Example>, words: &[(&str, u32)], row_counts: &[u32]) -> Self {
+        let mut features = Vec::new();
+        let look_up = |&(text, _): &(&str, u32)| {
+            let mut word = Word::default();
+            network.embedder.look_up(text, &mut features, &mut word);
+            word
+        };
+        let strength = network.settings.word_dropout as f32;
+        let hide = row_counts.iter().map(|&count| strength / (strength + count as f32)).collect();
+        Self { examples, words: words.iter().map(look_up).collect(), hide }
+    }
+
+    pub fn tokens(&self, sequence: &[usize]) -> usize {
+        sequence.iter().map(|&example| self.examples[example].words.len()).sum()
+    }
+
+    /// One epoch's batches.
+    pub fn plan(&self, settings: &Settings, rng: &mut Rng) -> Vec<Vec<Shard>> {
+        let mut sequences = self.join(settings, rng);
+        // Sequences of like length run side by side to the end, which keeps the matrix products wide.
+        let mean_length = self.tokens(&sequences.concat()).div_ceil(sequences.len());
+        for pool in
+            sequences.chunks_mut((x!("POOL", 16) as usize * settings.batch_tokens / mean_length).max(1))
+        {
+            pool.sort_by_cached_key(|sequence| self.tokens(sequence));
+        }
+        let (mut batches, mut batch, mut tokens) = (Vec::new(), Vec::new(), 0);
+        for sequence in sequences {
+            tokens += self.tokens(&sequence);
+            batch.push(sequence);
+            if tokens >= settings.batch_tokens && batch.len() % settings.shards == 0 {
+                batches.push(self.deal(std::mem::take(&mut batch), settings.shards));
+                tokens = 0;
+            }
+        }
+        batches.extend((!batch.is_empty()).then(|| self.deal(batch, settings.shards)));
+        rng.shuffle(&mut batches);
+        batches
+    }
+
+    /// Shuffles the examples, and runs some short ones together, so that a model trained on sentences has
+    /// seen one sentence end and the next begin.
+    fn join(&self, settings: &Settings, rng: &mut Rng) -> Vec<Sequence> {
+        let mut order: Vec<usize> = (0..self.examples.len()).collect();
+        rng.shuffle(&mut order);
+        let mut sequences: Vec<Sequence> = Vec::new();
+        for example in order {
+            let fits = |last: &&mut Sequence| {
+                self.tokens(last) + self.tokens(&[example]) <= x!("JOINMAX", 128) as usize
+            };
+            match sequences.last_mut().filter(fits).filter(|_| rng.f64() < settings.join) {
+                Some(last) => last.push(example),
+                None => sequences.push(vec![example]),
+            }
+        }
+        sequences
+    }
+
+    /// Longest first, each to the lightest shard.
+    fn deal(&self, mut sequences: Vec<Sequence>, shards: usize) -> Vec<Shard> {
+        sequences.sort_by_cached_key(|sequence| Reverse(self.tokens(sequence)));
+        let mut shards: Vec<(usize, Shard)> = vec![(0, Vec::new()); shards.min(sequences.len())];
+        for sequence in sequences {
+            if let Some((load, shard)) = shards.iter_mut().min_by_key(|(load, _)| *load) {
+                *load += self.tokens(&sequence);
+                shard.push(sequence);
+            }
+        }
+        shards.into_iter().map(|(_, shard)| shard).collect()
+    }
+
+    /// A shard as the network takes it, with fresh noise.
+    pub fn assemble(&self, network: &Network, shard: &Shard, rng: &mut Rng) -> Batch {
+        let mut batch = Batch::default();
+        for (sequence, examples) in shard.iter().enumerate() {
+            let start = batch.words.identities.len();
+            for example in examples.iter().map(|&example| &self.examples[example]) {
+                let (first_token, first_span) = (batch.words.identities.len(), batch.gold.len());
+                batch.gold.extend(example.gold.iter().map(|Gold { span, roles }| {
+                    let tokens = first_token + span.tokens.start..first_token + span.tokens.end;
+                    let parent = span.parent.map(|parent| first_span + parent);
+                    Gold { span: Span { tokens, sequence, parent, ..*span }, roles: roles.clone() }
+                }));
+                for word in example.words.iter().map(|&word| &self.words[word as usize]) {
+                    // One draw for the whole word: its rarest features go first, as they would be unknown first.
+                    let draw = rng.f32();
+                    let blank = rng.f32() < x!("BLANK", 0);
+                    let noword = rng.f32() < x!("NOWORD", 0);
+                    network.embedder.push(&mut batch.words, word, |lookup| {
+                        let draw = if x!("INDEP", 0) > 0.0 { rng.f32() } else { draw };
+                        draw >= self.hide[lookup.row as usize]
+                            && !(blank
+                                && (lookup.slot != SHAPE_SLOT || self.hide[lookup.row as usize] > 0.001))
+                            && !(noword && lookup.slot == 0)
+                    });
+                }
+            }
+            batch.sequences.push(start..batch.words.identities.len());
+        }
+        batch
+    }
+}

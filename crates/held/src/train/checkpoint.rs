@@ -1,0 +1,137 @@
+//! The state of a training between two epochs, kept beside the model until that is saved.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use held_corpus::error::io_error;
+use held_corpus::output::write_file;
+use held_corpus::{Document, Place, Result, score};
+use held_nn::Matrix;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::fit::{Progress, State};
+use crate::model::container::{Arrays, seal, unseal};
+use crate::model::weights::{load_matrix, store_matrix};
+use crate::network::Network;
+
+const MAGIC: &[u8; 8] = b"\x89HELDCKP";
+/// Checkpoints never outlive a version of held, so the envelope's own version stays at this.
+const ENVELOPE_VERSION: u32 = 1;
+const BEST: &str = "best.";
+
+/// Everything that decides a training's outcome.
+#[derive(Clone, Serialize, Deserialize)]
+struct Fingerprint {
+    version: String,
+    data: u64,
+    settings: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    fingerprint: Fingerprint,
+    progress: Progress,
+    steps: u64,
+}
+
+pub(super) struct Checkpoint {
+    pub path: PathBuf,
+    fingerprint: Fingerprint,
+}
+
+impl Checkpoint {
+    /// `None` if `model` is a device or a pipe, beside which nothing belongs.
+    pub fn beside(model: &Path, network: &Network, data: [&[Document]; 2], seed: u64) -> Option<Self> {
+        if fs::metadata(model).is_ok_and(|existing| !existing.is_file()) {
+            return None;
+        }
+        let mut hash = Xxh3::new();
+        let mut add = |bytes: &[u8]| {
+            hash.update(&(bytes.len() as u64).to_le_bytes());
+            hash.update(bytes);
+        };
+        add(network.labels.tree.to_toml().as_bytes());
+        for documents in data {
+            add(&(documents.len() as u64).to_le_bytes());
+            for document in documents {
+                add(document.text.as_bytes());
+                for entity in score::entities(document) {
+                    add(format!("{} {} {} {}", entity.start, entity.end, entity.partial, entity.label)
+                        .as_bytes());
+                }
+            }
+        }
+        if let Some(vectors) = &network.embedder.vectors {
+            vectors.index.keys().iter().for_each(|key| add(&key.to_le_bytes()));
+            add(&vectors.values);
+        }
+        let settings = format!("{:?}, seed {seed}", network.settings);
+        let fingerprint =
+            Fingerprint { version: env!("CARGO_PKG_VERSION").into(), data: hash.digest(), settings };
+        Some(Self { path: model.with_added_extension("checkpoint"), fingerprint })
+    }
+
+    pub fn save(&self, state: &mut State) -> Result<()> {
+        let header = Header {
+            fingerprint: self.fingerprint.clone(),
+            progress: state.progress,
+            steps: state.optimiser.steps,
+        };
+        let mut arrays: Arrays = matrices(state).map(|(name, matrix)| (name, store_matrix(matrix))).collect();
+        arrays.extend(state.best.iter().map(|(name, array)| (format!("{BEST}{name}"), array.borrowed())));
+        write_file(&self.path, &seal(MAGIC, ENVELOPE_VERSION, &header, &arrays))
+    }
+
+    /// Restores `state`. Returns false if there is no checkpoint.
+    pub fn load(&self, state: &mut State) -> Result<bool> {
+        let bytes = match fs::read(&self.path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
+            other => other.map_err(|cause| io_error("read", self.path.display(), &cause))?,
+        };
+        self.restore(&bytes, state).map(|()| true).map_err(|problem| {
+            let remedy = "repeat the first command exactly, or leave out --resume to start again";
+            Place::file(self.path.display())
+                .error(format!("cannot resume from this checkpoint: {problem}; {remedy}"))
+        })
+    }
+
+    fn restore(&self, bytes: &[u8], state: &mut State) -> Result<(), String> {
+        let (header, arrays): (Header, Arrays) = unseal(MAGIC, bytes)?.open()?;
+        let (theirs, ours) = (&header.fingerprint, &self.fingerprint);
+        if theirs.version != ours.version {
+            return Err(format!("it was written by held {}, and this is {}", theirs.version, ours.version));
+        } else if theirs.data != ours.data {
+            return Err("it comes from other data (documents, dev split, label tree or vectors)".into());
+        } else if theirs.settings != ours.settings {
+            return Err("it comes from other settings or another seed".into());
+        }
+        matrices(state).try_for_each(|(name, matrix)| load_matrix(&arrays, &name, matrix))?;
+        state.params.pack(true);
+        state.optimiser.resume_at(header.steps);
+        state.progress = header.progress;
+        state.best = arrays
+            .into_iter()
+            .filter_map(|(name, array)| Some((name.strip_prefix(BEST)?.to_owned(), array.into_owned())))
+            .collect();
+        Ok(())
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        match fs::remove_file(&self.path) {
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                Err(io_error("remove", self.path.display(), &cause))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// All that an update changes, under names for the file.
+fn matrices(state: &mut State) -> impl Iterator<Item = (String, &mut Matrix)> {
+    let optimiser = &mut state.optimiser;
+    let tensors = state.params.tensors_mut().iter_mut().chain(optimiser.average.tensors_mut());
+    let all = tensors.map(|tensor| &mut tensor.values).chain(&mut optimiser.moments);
+    all.enumerate().map(|(index, matrix)| (format!("state.{index}"), matrix))
+}

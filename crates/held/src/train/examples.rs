@@ -1,0 +1,134 @@
+//! Turns documents into windows of numbered words with their gold spans.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use held_corpus::document::{describe, place_of};
+use held_corpus::score::entities;
+use held_corpus::tokenise::{Token, align, note_unreachable, tokenise};
+use held_corpus::{Document, Entity, Notes, Result};
+
+use crate::features::word;
+use crate::labels::Labels;
+use crate::network::{Extent, Gold, Span};
+use crate::windows;
+
+/// One document, or one window of a long one.
+pub(super) struct Example {
+    pub words: Vec<u32>,
+    /// Counted from the example's first token and first span.
+    pub gold: Vec<Gold>,
+}
+
+pub(super) struct Examples<'a> {
+    pub examples: Vec<Example>,
+    /// Each distinct word with its count, in the order first seen.
+    pub words: Vec<(&'a str, u32)>,
+    pub extent: Extent,
+}
+
+impl<'a> Examples<'a> {
+    pub fn new(documents: &'a [Document], labels: &Labels, window: usize, notes: &mut Notes) -> Result<Self> {
+        let mut all =
+            Self { examples: Vec::new(), words: Vec::new(), extent: Extent { levels: 1, longest: 0 } };
+        let mut numbers: HashMap<&str, u32> = HashMap::new();
+        for document in documents {
+            let tokens = tokenise(&document.text);
+            note_unreachable(document, &tokens, notes);
+            let gold = gold_spans(document, &tokens, labels, notes)?;
+            for Gold { span, .. } in &gold {
+                all.extent.levels = all.extent.levels.max(span.depth + 1);
+                all.extent.longest = all.extent.longest.max(span.tokens.len());
+            }
+            let outermost: Vec<_> = gold
+                .iter()
+                .filter(|gold| gold.span.depth == 0)
+                .map(|gold| gold.span.tokens.clone())
+                .collect();
+            for range in windows::disjoint(&document.text, &tokens, window, &outermost) {
+                let mut number = |index| {
+                    let word = word(&document.text, &tokens, index);
+                    let number = *numbers.entry(word).or_insert_with(|| {
+                        all.words.push((word, 0));
+                        all.words.len() as u32 - 1
+                    });
+                    all.words[number as usize].1 += 1;
+                    number
+                };
+                all.examples.push(Example {
+                    words: range.clone().map(&mut number).collect(),
+                    gold: within(&gold, range),
+                });
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn tokens(&self) -> usize {
+        self.examples.iter().map(|example| example.words.len()).sum()
+    }
+}
+
+fn within(gold: &[Gold], window: Range<usize>) -> Vec<Gold> {
+    let [first, past] =
+        [window.start, window.end].map(|at| gold.partition_point(|gold| gold.span.tokens.start < at));
+    let moved = |Gold { span, roles }: &Gold| {
+        let tokens = span.tokens.start - window.start..span.tokens.end - window.start;
+        Gold {
+            span: Span { tokens, parent: span.parent.map(|parent| parent - first), ..*span },
+            roles: roles.clone(),
+        }
+    };
+    gold[first..past].iter().map(moved).collect()
+}
+
+/// A document's entities as a forest of token spans. One with an edge inside a token teaches the whole
+/// token, which misleads less than teaching that nothing is there. Of two that cross, the later is left out.
+fn gold_spans(
+    document: &Document,
+    tokens: &[Token],
+    labels: &Labels,
+    notes: &mut Notes,
+) -> Result<Vec<Gold>> {
+    let mut aligned: Vec<(Range<usize>, &Entity)> =
+        entities(document).iter().map(|entity| (align(tokens, entity.start, entity.end).0, entity)).collect();
+    aligned.retain(|(tokens, _)| !tokens.is_empty());
+    aligned.sort_by_key(|(tokens, _)| (tokens.start, Reverse(tokens.end)));
+
+    let mut gold: Vec<Gold> = Vec::new();
+    // The spans around the current one, outermost first.
+    let mut around: Vec<(usize, &Entity)> = Vec::new();
+    for (tokens, entity) in aligned {
+        let place = || place_of(document, entity.start);
+        around.truncate(around.partition_point(|&(index, _)| gold[index].span.tokens.end > tokens.start));
+        if let Some(&(index, other)) = around.last() {
+            let outer = &gold[index].span.tokens;
+            if outer.end < tokens.end {
+                let detail = format!("{} crosses {}", describe(entity), describe(other));
+                notes.add("entities that cross another and cannot be learned", place(), detail);
+                continue;
+            }
+            // Two parts of one token, both widened to it.
+            if *outer == tokens && other.label == entity.label {
+                continue;
+            }
+        }
+        if around.len() >= Extent::MOST_LEVELS || tokens.len() > Extent::MOST_TOKENS {
+            return Err(place().error(format!(
+                "{} is over the limit of {} nesting levels or {} tokens; remove it",
+                describe(entity),
+                Extent::MOST_LEVELS,
+                Extent::MOST_TOKENS
+            )));
+        }
+        let root = labels.root_of(entity).expect("the labels were collected from these entities");
+        let classes = labels.under(root);
+        let first = classes.iter().take_while(|class| !class.fits(entity)).count();
+        let roles = first..first + classes.iter().filter(|class| class.fits(entity)).count();
+        let parent = around.last().map(|&(index, _)| index);
+        gold.push(Gold { span: Span { tokens, root, sequence: 0, depth: around.len(), parent }, roles });
+        around.push((gold.len() - 1, entity));
+    }
+    Ok(gold)
+}
