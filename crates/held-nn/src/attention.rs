@@ -10,7 +10,7 @@ use crate::kernels::{add_scaled, dot, vectorised};
 use crate::softmax::softmax;
 
 /// The number of features in a relation.
-pub const RELATION: usize = 4;
+pub const RELATION: usize = 5;
 const KEY: usize = 16;
 const VALUE: usize = 32;
 /// A head's share of a token's row: its key, then its value.
@@ -117,5 +117,5 @@ fn value(tokens: &Matrix, token: usize, head: usize) -> &[f32] {
 
 #[inline(always)]
 fn small_dot(a: &[f32; RELATION], b: &[f32]) -> f32 {
-    (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3])
+    (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]) + a[4] * b[4]
 }

@@ -6,28 +6,108 @@ use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix
 use rten_tensor::NdTensorView;
 
 use crate::Matrix;
+use crate::kernels::vectorised;
 
 thread_local! {
     static EXECUTOR: GemmExecutor = GemmExecutor::new();
+static INTEGER_EXECUTOR: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
 }
 
 /// A right-hand side laid out for the kernel. Only with packed weights is a row's result independent of
 /// the other rows in its batch.
-pub(crate) struct Packed(PackedBMatrix<f32>);
+pub(crate) enum Packed {
+    Float(PackedBMatrix<f32>),
+    /// Whole numbers, with each column's scale and what the input's offset adds to its sum.
+    Integer {
+        weights: PackedBMatrix<i8>,
+        scales: Vec<f32>,
+        offsets: Vec<i32>,
+    },
+}
 
-fn view(values: &[f32], columns: usize) -> NdTensorView<'_, f32, 2> {
+/// AVX2's integer kernel saturates unless weights keep to seven bits.
+const LARGEST_WEIGHT: f32 = 63.0;
+/// An input from -1 to 1 becomes a byte from 1 to 255.
+const INPUT_SCALE: f32 = 127.0;
+const INPUT_OFFSET: i32 = 128;
+
+fn view<T>(values: &[T], columns: usize) -> NdTensorView<'_, T, 2> {
     NdTensorView::from_data([values.len() / columns, columns], values)
 }
 
 impl Packed {
     pub fn new(matrix: &Matrix, transposed: bool) -> Self {
         let view = view(matrix.values(), matrix.columns());
-        Self(EXECUTOR.with(|executor| executor.prepack_b(if transposed { view.transposed() } else { view })))
+        Self::Float(
+            EXECUTOR.with(|executor| executor.prepack_b(if transposed { view.transposed() } else { view })),
+        )
+    }
+
+    /// Faster and slightly inexact, for inputs between -1 and 1.
+    pub fn integer(matrix: &Matrix) -> Self {
+        let columns = matrix.columns();
+        let largest = |column: usize| {
+            (0..matrix.rows()).fold(f32::MIN_POSITIVE, |top, row| top.max(matrix.row(row)[column].abs()))
+        };
+        let steps: Vec<f32> = (0..columns).map(|column| largest(column) / LARGEST_WEIGHT).collect();
+        let whole: Vec<i8> = matrix
+            .values()
+            .iter()
+            .zip(steps.iter().cycle())
+            .map(|(value, step)| (value / step).round() as i8)
+            .collect();
+        let sum = |column: usize| {
+            whole[column..].iter().step_by(columns).map(|&weight| i32::from(weight)).sum::<i32>()
+        };
+        Self::Integer {
+            weights: INTEGER_EXECUTOR.with(|executor| executor.prepack_b(view(&whole, columns))),
+            scales: steps.iter().map(|step| step / INPUT_SCALE).collect(),
+            offsets: (0..columns).map(|column| INPUT_OFFSET * sum(column)).collect(),
+        }
     }
 
     /// `output = input × self`
     pub fn multiply(&self, input: &[f32], output: &mut [f32]) {
-        run(output, view(input, self.0.rows()), GemmInputB::Packed(&self.0), GemmOptions::default());
+        let (weights, scales, offsets) = match self {
+            Self::Float(weights) => {
+                return run(
+                    output,
+                    view(input, weights.rows()),
+                    GemmInputB::Packed(weights),
+                    GemmOptions::default(),
+                );
+            }
+            Self::Integer { weights, scales, offsets } => (weights, scales, offsets),
+        };
+        // Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
+        const ROUNDER: f32 = 12_582_912.0 + INPUT_OFFSET as f32;
+        let (mut bytes, mut sums) = (vec![0; input.len()], vec![0; output.len()]);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (byte, value) in bytes.iter_mut().zip(input) {
+                    *byte = (value * INPUT_SCALE + ROUNDER).to_bits() as u8;
+                }
+            },
+        );
+        let (left, right) = (GemmInputA::Unpacked(view(&bytes, weights.rows())), GemmInputB::Packed(weights));
+        INTEGER_EXECUTOR
+            .with(|executor| executor.gemm(&mut sums, left, right, GemmOptions::default()))
+            .expect("layers pass matching shapes");
+        vectorised(
+            #[inline(always)]
+            || {
+                for (output, sums) in
+                    output.chunks_exact_mut(scales.len()).zip(sums.chunks_exact(scales.len()))
+                {
+                    for (((output, sum), scale), offset) in
+                        output.iter_mut().zip(sums).zip(scales).zip(offsets)
+                    {
+                        *output = (sum - offset) as f32 * scale;
+                    }
+                }
+            },
+        );
     }
 }
 

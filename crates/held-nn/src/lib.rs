@@ -14,6 +14,7 @@ pub mod lstm;
 mod matrix;
 pub mod optimiser;
 mod params;
+
 pub mod quantise;
 pub mod softmax;
 pub mod table;

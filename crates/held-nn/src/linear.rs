@@ -32,6 +32,13 @@ impl Linear {
         }
     }
 
+    /// Promises that inputs lie between -1 and 1 when tagging, which can then multiply in eight bits.
+    #[must_use]
+    pub fn bounded(self, params: &mut Params) -> Self {
+        params.tensor_mut(self.weights).usage = Usage::BoundedProduct;
+        self
+    }
+
     /// `[n, inputs]` → `[n, outputs]`
     pub fn forward(&self, params: &Params, input: &Matrix) -> Matrix {
         let bias = params.values(self.bias).values();

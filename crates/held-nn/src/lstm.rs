@@ -60,7 +60,7 @@ impl BiLstm {
         let projection = Linear::with_bias(params, &format!("{name}.input"), inputs, 8 * width, bias);
         let init = Init::Uniform((1.0 / width as f32).sqrt());
         let recurrent = ["forward", "backward"].map(|side| {
-            params.declare(format!("{name}.{side}"), [width, 4 * width], Usage::Product, init.clone())
+            params.declare(format!("{name}.{side}"), [width, 4 * width], Usage::BoundedProduct, init.clone())
         });
         (projection, Self { recurrent, width })
     }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::kernels::add;
+
 /// `rows × columns` values. A row is nearly always one token.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Matrix {
@@ -77,6 +79,13 @@ impl Matrix {
             self.columns,
             rows.iter().map(|&row| self.row(row)).collect::<Vec<_>>().concat(),
         )
+    }
+
+    /// `count` rows, to which each of these is added at its place in `rows`: the gradient of a gather.
+    pub fn scatter(&self, rows: &[usize], count: usize) -> Self {
+        let mut sums = Self::zeros(count, self.columns);
+        rows.iter().enumerate().for_each(|(from, &to)| add(sums.row_mut(to), self.row(from)));
+        sums
     }
 
     /// Each row followed by that of `right`.

@@ -9,6 +9,7 @@ use crate::{Gradients, Matrix, Params, Tensor, Workers};
 const BETA1: f32 = 0.9;
 const BETA2: f32 = 0.99;
 const EPSILON: f32 = 1e-8;
+const TABLE_EPSILON: f32 = 1e-10;
 /// Decaying moments are cut to zero below this, because subnormal numbers are very slow on some CPUs.
 const TINY: f32 = 1e-30;
 /// Values summed over the shards at a time, few enough to stay in the first-level cache.
@@ -21,10 +22,6 @@ pub struct Rates {
     pub dense: f32,
     /// AdaGrad's learning rate.
     pub table: f32,
-    /// x
-    pub table_eps: f32,
-    /// Each step shrinks the dense weights by this share of the learning rate.
-    pub weight_decay: f32,
     /// In the average, step `t` weighs `t^(recency - 1)`: it spans about the last `1 / recency` of training.
     pub recency: f64,
 }
@@ -166,7 +163,7 @@ fn adam(
     step: u64,
 ) {
     let rate = rates.dense * (1.0 - BETA2.powf(step as f32)).sqrt() / (1.0 - BETA1.powf(step as f32));
-    let shrink = 1.0 - rates.dense * rates.weight_decay;
+
     let kept = kept(step - 1, step, rates.recency);
     let (means, squares) = moments.split_at_mut(values.len());
     let mut buffer = [0.0; BLOCK];
@@ -187,7 +184,7 @@ fn adam(
             );
             *mean = if m.abs() < TINY { 0.0 } else { m };
             *square = if v < TINY { 0.0 } else { v };
-            *value = shrink * *value - rate * m / (v.sqrt() + EPSILON);
+            *value -= rate * m / (v.sqrt() + EPSILON);
         }
         blend(&mut average[block.clone()], kept, &values[block]);
     }
@@ -223,6 +220,6 @@ fn adagrad(stripe: Stripe, shards: &[Gradients], rates: Rates, step: u64) {
         blend(average, kept(averaged_at[row], step - 1, rates.recency), values);
         averaged_at[row] = step - 1;
         squares[row] += dot(&gradient, &gradient) / width as f32;
-        add_scaled(values, -rates.table / (squares[row] + rates.table_eps).sqrt(), &gradient);
+        add_scaled(values, -rates.table / (squares[row] + TABLE_EPSILON).sqrt(), &gradient);
     }
 }

@@ -22,6 +22,8 @@ pub enum Init {
 pub(crate) enum Usage {
     /// The right-hand side of matrix products.
     Product,
+    /// The same, with inputs between -1 and 1. Tagging multiplies these in eight bits.
+    BoundedProduct,
     /// Read element by element.
     Plain,
     /// Read, and so updated, a few rows at a time.
@@ -47,10 +49,12 @@ impl Tensor {
     }
 
     pub(crate) fn pack(&mut self, for_training: bool) {
-        if self.usage == Usage::Product {
-            self.packed = Some(Packed::new(&self.values, false));
-            self.packed_transpose = for_training.then(|| Packed::new(&self.values, true));
-        }
+        self.packed = match self.usage {
+            Usage::Plain | Usage::Table => return,
+            Usage::BoundedProduct if !for_training => Some(Packed::integer(&self.values)),
+            Usage::Product | Usage::BoundedProduct => Some(Packed::new(&self.values, false)),
+        };
+        self.packed_transpose = for_training.then(|| Packed::new(&self.values, true));
     }
 }
 
@@ -111,6 +115,10 @@ impl Params {
     #[inline]
     pub(crate) fn values(&self, id: ParamId) -> &Matrix {
         &self.tensors[id.0].values
+    }
+
+    pub(crate) fn tensor_mut(&mut self, id: ParamId) -> &mut Tensor {
+        &mut self.tensors[id.0]
     }
 
     pub(crate) fn packed(&self, id: ParamId) -> &Packed {

@@ -8,15 +8,15 @@ use crate::labels::Labels;
 use crate::network::Found;
 
 /// The weights for [`evidence`] under which a span keeps its own probability.
-const UNCHANGED: [f64; 3] = [1.0, 1.0, 0.0];
+const UNCHANGED: [f64; 2] = [1.0, 0.0];
 /// The pull towards "unchanged", worth a few examples. It keeps a tiny dev set from yielding 0 or 1.
 const PRIOR: f64 = 1.0;
 
 /// Platt scaling for spans, and a temperature for roles, which leaves their order and their sums intact.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Calibration {
-    outer: [f64; 3],
-    inner: [f64; 3],
+    outer: [f64; 2],
+    inner: [f64; 2],
     role_sharpness: f32,
 }
 
@@ -26,13 +26,13 @@ impl Default for Calibration {
     }
 }
 
-/// The span's log-odds, the log-probability of those around it, and a constant.
-fn evidence(found: &Found) -> [f64; 3] {
+/// The span's log-odds, and a constant.
+fn evidence(found: &Found) -> [f64; 2] {
     let probability = f64::from(found.probability).clamp(1e-5, 1.0 - 1e-5);
-    [(probability / (1.0 - probability)).ln(), f64::from(found.parent_probability).max(1e-5).ln(), 1.0]
+    [(probability / (1.0 - probability)).ln(), 1.0]
 }
 
-fn logistic(weights: &[f64; 3], evidence: &[f64; 3]) -> f64 {
+fn logistic(weights: &[f64; 2], evidence: &[f64; 2]) -> f64 {
     1.0 / (1.0 + (-weights.iter().zip(evidence).map(|(weight, value)| weight * value).sum::<f64>()).exp())
 }
 
@@ -79,9 +79,9 @@ impl Calibration {
 
 /// Logistic regression, one weight at a time. Each step divides by the largest curvature that the loss
 /// can have (p(1 - p) ≤ 1/4), so it cannot overshoot.
-fn fit_logistic(examples: &[([f64; 3], bool)]) -> [f64; 3] {
+fn fit_logistic(examples: &[([f64; 2], bool)]) -> [f64; 2] {
     let mut weights = UNCHANGED;
-    for index in (0..3).cycle().take(3000) {
+    for index in (0..2).cycle().take(1000) {
         let (mut slope, mut curvature) = (PRIOR * (weights[index] - UNCHANGED[index]), PRIOR);
         for (evidence, right) in examples {
             slope += (logistic(&weights, evidence) - f64::from(*right)) * evidence[index];
@@ -90,4 +90,22 @@ fn fit_logistic(examples: &[([f64; 3], bool)]) -> [f64; 3] {
         weights[index] -= slope / curvature;
     }
     weights
+}
+
+#[cfg(test)]
+mod tests {
+    use held_nn::Rng;
+
+    use super::*;
+
+    #[test]
+    fn the_fit_recovers_the_weights_that_made_the_data() {
+        let (truth, mut rng) = ([0.5, -0.8], Rng::with_seed(0));
+        let example = |_| {
+            let evidence = [8.0 * rng.f64() - 1.0, 1.0];
+            (evidence, rng.f64() < logistic(&truth, &evidence))
+        };
+        let fitted = fit_logistic(&(0..8000).map(example).collect::<Vec<_>>());
+        assert!(fitted.iter().zip(truth).all(|(fitted, truth)| (fitted - truth).abs() < 0.1), "{fitted:?}");
+    }
 }

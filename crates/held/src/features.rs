@@ -16,9 +16,9 @@ pub(crate) const HASH: &str = "xxh3-64";
 
 /// The network's input is one sum of table rows for each slot, side by side.
 pub(crate) const SLOTS: usize = 3;
-pub(crate) const WORD_SLOT: u32 = 0;
-pub(crate) const PARTS_SLOT: u32 = 1;
-pub(crate) const SHAPE_SLOT: u32 = 2;
+const WORD_SLOT: u32 = 0;
+const PARTS_SLOT: u32 = 1;
+const SHAPE_SLOT: u32 = 2;
 
 /// Of a longer word, only half this many characters at each end count.
 const LONGEST: usize = 40;
@@ -89,9 +89,8 @@ pub(crate) fn describe(word: &str, features: &mut Vec<Feature>) -> u64 {
     }
     let exact = shorten(normalise(spelling(word)));
     let lower = exact.to_lowercase();
-    let lower = if x!("ZERO", 0) > 0.0 { lower.replace(|c: char| c.is_ascii_digit(), "0") } else { lower };
     add(Kind::Lower, &lower, WORD_SLOT, 1.0);
-    if lower != exact && x!("EXACT", 1) > 0.0 {
+    if lower != exact {
         add(Kind::Exact, &exact, WORD_SLOT, 1.0);
     }
 
@@ -99,26 +98,15 @@ pub(crate) fn describe(word: &str, features: &mut Vec<Feature>) -> u64 {
     let length = edges.len() - 1;
     let shape = shape(&exact);
     add(Kind::Shape, &shape, SHAPE_SLOT, 1.0);
-    add(
-        Kind::Length,
-        &format!("{shape}{}", length.min(if length < 12 { 6 } else { 7 })),
-        SHAPE_SLOT,
-        x!("LENW", 0.5),
-    );
-
-    for size in 1..=length.min(x!("AFFIX", 4) as usize) {
-        let slot = x!("AFFSLOT", 2) as u32;
-        add(Kind::Prefix, &lower[..edges[size]], slot, x!("AFFW", 0.5));
-        add(Kind::Suffix, &lower[edges[length - size]..], slot, x!("AFFW", 0.5));
+    let size_class = length.min(if length < 12 { 6 } else { 7 });
+    add(Kind::Length, &format!("{shape}{size_class}"), SHAPE_SLOT, 0.5);
+    for size in 1..=length.min(4) {
+        add(Kind::Prefix, &lower[..edges[size]], SHAPE_SLOT, 0.5);
+        add(Kind::Suffix, &lower[edges[length - size]..], SHAPE_SLOT, 0.5);
     }
-    let sizes = x!("GMIN", 3) as usize..=x!("GMAX", 5) as usize;
-    let grams = || {
-        sizes
-            .clone()
-            .flat_map(|size| edges.windows(size + 1))
-            .map(|gram| &lower[gram[0]..gram[gram.len() - 1]])
-    };
-    let weight = x!("GW", 1) / (grams().count() as f32).sqrt();
+    let grams =
+        || (3..=5).flat_map(|size| edges.windows(size + 1)).map(|gram| &lower[gram[0]..gram[gram.len() - 1]]);
+    let weight = 1.0 / (grams().count() as f32).sqrt();
     grams().for_each(|gram| add(Kind::Gram, gram, PARTS_SLOT, weight));
     key(Kind::Lower, &lower)
 }

@@ -26,16 +26,6 @@
 //! Offsets count Unicode code points, not bytes. [`Model::save`] and [`Model::load`] keep a model in one
 //! file, a [`Tagger`] tags many documents on all cores, and [`evaluate`] scores them.
 
-#[macro_export]
-#[doc(hidden)]
-macro_rules! x {
-    ($name:literal, $default:expr) => {{
-        static V: std::sync::LazyLock<f32> =
-            std::sync::LazyLock::new(|| std::env::var($name).map_or($default as f32, |v| v.parse().unwrap()));
-        *V
-    }};
-}
-
 mod calibration;
 mod features;
 mod keys;

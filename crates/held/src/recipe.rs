@@ -43,6 +43,8 @@ pub(crate) struct Settings {
     pub word_dropout: f64,
     #[serde(rename = "x.join")]
     pub join: f64,
+    #[serde(rename = "x.language_loss")]
+    pub language_loss: f64,
 }
 
 impl Default for Settings {
@@ -50,7 +52,7 @@ impl Default for Settings {
         Self {
             base: BASES[0].to_owned(),
             epochs: 60,
-            patience: 5,
+            patience: 4,
             holdout: 0.1,
             learning_rate: 0.003,
             dropout: 0.3,
@@ -65,6 +67,7 @@ impl Default for Settings {
             table_width: 64,
             word_dropout: 2.0,
             join: 0.3,
+            language_loss: 0.1,
         }
     }
 }
@@ -103,6 +106,7 @@ impl Settings {
             ("x.table_width", 1.0, 512.0),
             ("x.word_dropout", 0.0, 1e3),
             ("x.join", 0.0, 1.0),
+            ("x.language_loss", 0.0, 10.0),
         ];
         let values = self.to_map();
         for (key, least, most) in ranges {

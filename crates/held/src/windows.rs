@@ -51,3 +51,47 @@ pub(crate) fn disjoint(
     windows.extend((start < tokens.len()).then_some(start..tokens.len()));
     windows
 }
+
+#[cfg(test)]
+mod tests {
+    use held_corpus::tokenise::tokenise;
+    use held_nn::Rng;
+
+    use super::*;
+
+    fn random_text(rng: &mut Rng) -> String {
+        (0..rng.usize(1..400)).map(|_| ["a ", "B ", "c ", ". ", "d\n"][rng.usize(..5)]).collect()
+    }
+
+    #[test]
+    fn overlapping_windows_cover_every_token_and_share_enough() {
+        for mut rng in (0..300).map(Rng::with_seed) {
+            let (text, size) = (random_text(&mut rng), rng.usize(16..70));
+            let (tokens, overlap) = (tokenise(&text), rng.usize(2..=size / 3));
+            let windows = overlapping(&text, &tokens, size, overlap);
+            assert_eq!((windows[0].start, windows[windows.len() - 1].end), (0, tokens.len()));
+            assert!(windows.iter().all(|window| window.len() <= size));
+            assert!(
+                windows.is_sorted_by(|a, b| a.start < b.start && b.start + overlap <= a.end && a.end < b.end)
+            );
+        }
+    }
+
+    #[test]
+    fn disjoint_windows_divide_the_tokens_and_cut_no_span() {
+        for mut rng in (0..300).map(Rng::with_seed) {
+            let text = random_text(&mut rng);
+            let (tokens, mut spans, mut at) = (tokenise(&text), Vec::new(), 0);
+            while let Some(end) = Some(at + rng.usize(1..25)).filter(|&end| end <= tokens.len()) {
+                spans.push(at..end);
+                at = end + rng.usize(..4);
+            }
+            let windows = disjoint(&text, &tokens, 16, &spans);
+            assert!(windows.iter().cloned().flatten().eq(0..tokens.len()));
+            assert!(windows.iter().all(|window| window.len() <= 16 || spans.contains(window)));
+            assert!(
+                spans.iter().all(|span| windows.iter().any(|w| w.start <= span.start && span.end <= w.end))
+            );
+        }
+    }
+}

@@ -1,8 +1,64 @@
 //! `held demo`
-#[derive(clap::Args)]
-pub(crate) struct Demo {}
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser};
+use console::style;
+use held::Result;
+
+use crate::demo::highlight;
+use crate::demo::project::{self, MODEL, TAGGED};
+use crate::terminal::print;
+use crate::{Cli, Common};
+
+#[derive(Args)]
+pub(crate) struct Demo {
+    /// The folder to write the project into
+    #[arg(value_name = "DIR", default_value = "held-demo")]
+    folder: PathBuf,
+}
+
 impl Demo {
-    pub fn run(self, _: &crate::Common) -> held::Result<()> {
-        Ok(())
+    pub fn run(self, common: &Common) -> Result<()> {
+        project::write(&self.folder)?;
+        print(format!(
+            "Wrote a sample project to {}: fictional police reports in Portuguese, synthetic and \
+             model-labelled.\nScores on them say nothing about accuracy on real text.",
+            self.folder.display()
+        ))?;
+        // A path that starts with a hyphen would be read as an option.
+        let hyphen = self.folder.as_os_str().as_encoded_bytes().starts_with(b"-");
+        let folder = if hyphen { Path::new(".").join(&self.folder) } else { self.folder };
+        let commands = [
+            format!("train /train.jsonl --dev /dev.jsonl --labels /labels.toml -o /{MODEL} --set epochs=15"),
+            format!("eval /test.jsonl --model /{MODEL}"),
+            format!("tag /{MODEL} /new.txt --lines -o /{TAGGED}"),
+        ];
+        let mut shown = Vec::new();
+        for command in commands {
+            let in_folder =
+                |word: &str| word.strip_prefix('/').map_or(word.into(), |name| folder.join(name).into());
+            let words: Vec<OsString> =
+                ["held"].into_iter().chain(command.split(' ')).map(in_folder).collect();
+            let line =
+                words.iter().map(|word| shell_word(&word.to_string_lossy())).collect::<Vec<_>>().join(" ");
+            print(format!("\n{}", style(format!("$ {line}")).bold()))?;
+            Cli::parse_from(words).command.run(common)?;
+            shown.push(line);
+        }
+        for report in held::read(folder.join(TAGGED))? {
+            print(format!("\n{}", highlight(&report)))?;
+        }
+        print(format!(
+            "\nThe commands were these. Run them on your own files next:\n  {}",
+            shown.join("\n  ")
+        ))
     }
+}
+
+/// A word as it is typed into a shell.
+fn shell_word(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:=".contains(c) || c == std::path::MAIN_SEPARATOR;
+    if word.chars().all(is_plain) { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -11,7 +11,7 @@ use crate::calibration::Calibration;
 use crate::features;
 use crate::keys::KeyIndex;
 use crate::labels::{Class, Labels, MOST_LABELS};
-use crate::network::{Extent, Network};
+use crate::network::{Clues, Extent, Network};
 use crate::recipe::Settings;
 use crate::vectors::{Vectors, WIDEST};
 
@@ -35,6 +35,7 @@ struct Header {
     tree: String,
     classes: Vec<Class>,
     extent: Extent,
+    clues: Clues,
     calibration: Calibration,
     history: History,
 }
@@ -49,6 +50,7 @@ pub(super) fn write(trained: &Trained) -> Vec<u8> {
         tree: network.labels.tree.to_toml(),
         classes: network.labels.classes.clone(),
         extent: network.extent,
+        clues: network.clues.clone(),
         calibration: calibration.clone(),
         history: history.clone(),
     };
@@ -94,7 +96,8 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
     let (keys, vectors) = (index(&arrays, TABLE_KEYS)?, vectors(&arrays)?);
     find(&arrays, "embed.table", Dtype::I8, Some(&[keys.keys().len(), header.recipe.table_width]))?;
     let labels = Labels::new(tree, header.classes);
-    let (network, mut params) = Network::new(header.recipe, labels, header.extent, keys, vectors);
+    let (mut network, mut params) = Network::new(header.recipe, labels, header.extent, keys, vectors);
+    network.clues = header.clues;
     weights::load(&arrays, &mut params)?;
     arrays.retain(|name, _| !name.starts_with("lexicon."));
     let stored = arrays.into_iter().map(|(name, array)| (name, array.into_owned())).collect();

@@ -37,7 +37,7 @@ pub(crate) struct Embedder {
 
 impl Embedder {
     pub fn new(params: &mut Params, keys: KeyIndex, vectors: Option<Vectors>, table_width: usize) -> Self {
-        let table = Table::new(params, "embed.table", [keys.keys().len(), table_width], x!("INIT", 0.1));
+        let table = Table::new(params, "embed.table", [keys.keys().len(), table_width], 0.1);
         let project = |vectors: &Vectors| {
             Linear::new(params, "embed.vectors", vectors.width(), VECTOR_SLOTS * table_width)
         };

@@ -19,12 +19,13 @@ impl Encoder {
     /// Its states are `2 × width` wide.
     pub fn new(params: &mut Params, inputs: usize, width: usize, layers: usize) -> Self {
         let layer = |index| {
-            BiLstm::new(
+            let (projection, lstm) = BiLstm::new(
                 params,
                 &format!("encode.{index}"),
                 if index == 0 { inputs } else { 2 * width },
                 width,
-            )
+            );
+            (if index == 0 { projection } else { projection.bounded(params) }, lstm)
         };
         Self { layers: (0..layers).map(layer).collect() }
     }
@@ -43,21 +44,23 @@ impl Encoder {
         })
     }
 
-    /// The whole forward pass, for training.
+    /// The whole forward pass, for training. `states` has a row for each word, and `tokens` name their words.
     pub fn forward(
         &self,
         params: &Params,
         mut states: Matrix,
+        tokens: &[usize],
         sequences: &[Range<usize>],
         dropout: f32,
         rng: &mut Rng,
     ) -> (Matrix, EncoderTape) {
         let mut layers = Vec::new();
         for (projection, lstm) in &self.layers {
-            let (mask, mut tape) = (Dropout::new(dropout + x!("DIN", 0), rng), lstm.tape(states.rows()));
+            let (mask, mut tape) = (Dropout::new(dropout, rng), lstm.tape(tokens.len()));
             mask.apply(&mut states);
             let projected = projection.forward(params, &states);
-            let output = lstm.forward(params, |token| projected.row(token), sequences, Some(&mut tape));
+            let row = |token: usize| projected.row(if layers.is_empty() { tokens[token] } else { token });
+            let output = lstm.forward(params, row, sequences, Some(&mut tape));
             layers.push((std::mem::replace(&mut states, output), mask, tape));
         }
         let output_mask = Dropout::new(dropout, rng);
@@ -70,13 +73,18 @@ impl Encoder {
         &self,
         params: &Params,
         tape: EncoderTape,
+        tokens: &[usize],
         sequences: &[Range<usize>],
         mut d_states: Matrix,
         gradients: &mut Gradients,
     ) -> Matrix {
         tape.output_mask.apply(&mut d_states);
-        for ((projection, lstm), (input, mask, tape)) in self.layers.iter().zip(tape.layers).rev() {
-            let d_projected = lstm.backward(params, tape, sequences, &d_states, gradients);
+        let layers = self.layers.iter().zip(tape.layers).enumerate();
+        for (depth, ((projection, lstm), (input, mask, tape))) in layers.rev() {
+            let mut d_projected = lstm.backward(params, tape, sequences, &d_states, gradients);
+            if depth == 0 {
+                d_projected = d_projected.scatter(tokens, input.rows());
+            }
             d_states = projection.backward(params, &input, &d_projected, gradients);
             mask.apply(&mut d_states);
         }

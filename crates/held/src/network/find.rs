@@ -1,16 +1,22 @@
 //! Finds spans with root labels, from the outside in: first in each sequence, then in each span found.
 
+use std::iter::successors;
 use std::ops::Range;
 
-use held_nn::crf::{Crf, Lattice, Segment, position};
+use held_nn::crf::{Crf, Segment, position};
 use held_nn::kernels::add;
 use held_nn::{Gradients, Matrix, Mlp, Params};
 
+use super::select::{Reading, select};
 use super::{Found, Span};
 
 /// What an inner level reads of the span around a token, after its root label: the token's position in it,
 /// whether it lies in yet another span, and whether it fills that one.
 const PARENT_FLAGS: usize = 6;
+/// The value of a flag that is set: large, as a few flags stand beside hundreds of states.
+const FLAG: f32 = 2.0;
+/// Inner spans are sought in every reading that is at least this likely.
+const LEAST_EXPLORED: f32 = 0.05;
 
 /// Scores for the tags, and the CRF over them.
 struct Level {
@@ -27,10 +33,9 @@ pub(crate) struct Finder {
 }
 
 impl Level {
-    fn new(params: &mut Params, name: &str, inputs: usize, hidden: usize, roots: usize) -> Self {
+    fn new(params: &mut Params, name: &str, widths: &[usize], roots: usize) -> Self {
         let crf = Crf::new(params, name, roots);
-        let widths: Vec<usize> = [inputs, hidden, crf.tags()].into_iter().filter(|&w| w > 0).collect();
-        Self { emissions: Mlp::new(params, name, &widths), crf }
+        Self { emissions: Mlp::new(params, name, &[widths, &[crf.tags()]].concat()), crf }
     }
 
     /// Each lattice is some rows of `input` with their gold segments. Returns the input's gradient too.
@@ -55,9 +60,9 @@ impl Level {
 
 impl Finder {
     pub fn new(params: &mut Params, states: usize, roots: usize, levels: usize) -> Self {
-        let outer = Level::new(params, "find.outer", states, x!("OH", 0) as usize, roots);
+        let outer = Level::new(params, "find.outer", &[states], roots);
         let inner = (levels > 1)
-            .then(|| Level::new(params, "find.inner", states + roots + PARENT_FLAGS, states / 2, roots));
+            .then(|| Level::new(params, "find.inner", &[states + roots + PARENT_FLAGS, states / 2], roots));
         Self { outer, inner, roots, levels }
     }
 
@@ -77,12 +82,12 @@ impl Finder {
             for token in parent.tokens.clone() {
                 let (state, features) = input.row_mut(row).split_at_mut(states.columns());
                 state.copy_from_slice(states.row(token));
-                let flag = x!("FLAG", 2);
-                features[parent.root] = flag;
+
+                features[parent.root] = FLAG;
                 let flags = &mut features[self.roots..];
-                flags[position(token, &parent.tokens)] = flag;
-                flags[4] = flag * f32::from(around.is_some());
-                flags[5] = flag * f32::from(around.is_some_and(|around| around.tokens == parent.tokens));
+                flags[position(token, &parent.tokens)] = FLAG;
+                flags[4] = FLAG * f32::from(around.is_some());
+                flags[5] = FLAG * f32::from(around.is_some_and(|around| around.tokens == parent.tokens));
                 row += 1;
             }
         }
@@ -127,7 +132,7 @@ impl Finder {
         (loss + inner_loss, d_states)
     }
 
-    /// The spans whose probability is above `threshold`, level by level.
+    /// The spans whose probability, at any depth, is above `threshold`.
     pub fn find(
         &self,
         params: &Params,
@@ -135,55 +140,43 @@ impl Finder {
         sequences: &[Range<usize>],
         threshold: f32,
     ) -> Vec<Found> {
-        let mut found = Vec::new();
-        let (emissions, mut lattice) =
-            (self.outer.emissions.forward(params, states).0, self.outer.crf.lattice(params));
+        let floor = if self.inner.is_some() { threshold.min(LEAST_EXPLORED) } else { threshold };
+        let mut readings = Vec::new();
+        let emissions = self.outer.emissions.forward(params, states).0;
+        let mut lattice = self.outer.crf.lattice(params);
         for (sequence, rows) in sequences.iter().enumerate() {
-            for (Segment { tokens, label }, probability) in
-                decode(&mut lattice, emissions.slice(rows.clone()), threshold)
-            {
+            lattice.fill(emissions.slice(rows.clone()));
+            for (Segment { tokens, label }, probability) in lattice.likely_segments(floor) {
                 let tokens = rows.start + tokens.start..rows.start + tokens.end;
-                let span = Span { tokens, root: label, sequence, depth: 0, parent: None };
-                found.push(Found { span, probability, parent_probability: 1.0, role_scores: Vec::new() });
+                readings.push(Reading {
+                    span: Span { tokens, root: label, sequence, depth: 0, parent: None },
+                    probability,
+                });
             }
         }
-        let Some(inner) = &self.inner else { return found };
+        let Some(inner) = &self.inner else { return select(&readings, threshold) };
 
         let (mut lattice, mut level_start) = (inner.crf.lattice(params), 0);
         for depth in 1..self.levels {
-            let parents: Vec<usize> = (level_start..found.len()).collect();
-            level_start = found.len();
-            let (input, ranges) = self.inner_input(states, &found, &parents);
+            let parents: Vec<usize> = (level_start..readings.len()).collect();
+            level_start = readings.len();
+            let (input, ranges) = self.inner_input(states, &readings, &parents);
             let emissions = inner.emissions.forward(params, &input).0;
             for (&parent, rows) in parents.iter().zip(ranges) {
-                let Span { tokens: around, sequence, .. } = found[parent].span.clone();
-                let parent_probability = found[parent].probability * found[parent].parent_probability;
-                for (Segment { tokens, label }, probability) in
-                    decode(&mut lattice, emissions.slice(rows), threshold)
-                {
-                    let tokens = around.start + tokens.start..around.start + tokens.end;
-                    let span = Span { tokens, root: label, sequence, depth, parent: Some(parent) };
-                    found.push(Found { span, probability, parent_probability, role_scores: Vec::new() });
+                let (around, share) = (readings[parent].span.clone(), readings[parent].probability);
+                lattice.fill(emissions.slice(rows));
+                for (Segment { tokens, label }, probability) in lattice.likely_segments(floor / share) {
+                    let tokens = around.tokens.start + tokens.start..around.tokens.start + tokens.end;
+                    let mut chain =
+                        successors(Some(&around), |span| span.parent.map(|index| &readings[index].span));
+                    // A span inside its own copy would be counted twice.
+                    if !chain.any(|span| span.tokens == tokens && span.root == label) {
+                        let span = Span { tokens, root: label, depth, parent: Some(parent), ..around };
+                        readings.push(Reading { span, probability: share * probability });
+                    }
                 }
             }
         }
-        found
+        select(&readings, threshold)
     }
-}
-
-/// Takes spans by their own probability, likeliest first, rather than the one likeliest path. That path
-/// prefers to find nothing where the probability of a span is shared among several readings of the rest,
-/// and F1 gains from any span that is likelier than about half the F1.
-fn decode(lattice: &mut Lattice, emissions: &[f32], threshold: f32) -> Vec<(Segment, f32)> {
-    lattice.fill(emissions);
-    let mut candidates = lattice.likely_segments(threshold);
-    candidates.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut chosen: Vec<(Segment, f32)> = Vec::with_capacity(candidates.len());
-    for (segment, probability) in candidates {
-        let at = chosen.partition_point(|(other, _)| other.tokens.end <= segment.tokens.start);
-        if chosen.get(at).is_none_or(|(next, _)| segment.tokens.end <= next.tokens.start) {
-            chosen.insert(at, (segment, probability));
-        }
-    }
-    chosen
 }

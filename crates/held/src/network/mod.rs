@@ -1,16 +1,22 @@
 //! The `fast` network: embed → encode → find spans → choose roles.
 
+mod clues;
 mod embed;
 mod encode;
 mod find;
+mod language;
 mod roles;
+mod select;
 
 use std::ops::Range;
 
+pub(crate) use clues::Clues;
 pub(crate) use embed::{Embedder, Word, Words};
 use encode::Encoder;
 use find::Finder;
 use held_nn::{Gradients, Matrix, Params, Rng};
+use language::LanguageTask;
+pub(crate) use language::word_classes;
 use roles::RoleChooser;
 use serde::{Deserialize, Serialize};
 
@@ -42,10 +48,7 @@ pub(crate) struct Gold {
 #[derive(Clone, Debug)]
 pub(crate) struct Found {
     pub span: Span,
-    /// Given the spans around it.
     pub probability: f32,
-    /// The probability of all spans around it.
-    pub parent_probability: f32,
     /// A logit for each of its root's classes. Empty if there is only one.
     pub role_scores: Vec<f32>,
 }
@@ -56,16 +59,15 @@ impl AsRef<Span> for Gold {
     }
 }
 
-impl AsRef<Span> for Found {
-    fn as_ref(&self) -> &Span {
-        &self.span
-    }
-}
-
 /// Sequences to learn from, their tokens numbered through.
 #[derive(Default)]
 pub(crate) struct Batch {
+    /// Each distinct word once, so that it is embedded and projected once.
     pub words: Words,
+    /// For each token, its word.
+    pub tokens: Vec<usize>,
+    /// For each token, the class that its neighbours guess.
+    pub classes: Vec<usize>,
     pub sequences: Vec<Range<usize>>,
     /// In the order of the text, outer before inner.
     pub gold: Vec<Gold>,
@@ -75,6 +77,7 @@ pub(crate) struct Batch {
 struct Context<'a> {
     states: &'a Matrix,
     identities: &'a [u64],
+    clues: &'a Clues,
     sequences: &'a [Range<usize>],
 }
 
@@ -97,10 +100,12 @@ pub(crate) struct Network {
     pub settings: Settings,
     pub labels: Labels,
     pub extent: Extent,
+    pub clues: Clues,
     pub embedder: Embedder,
     encoder: Encoder,
     finder: Finder,
     roles: Option<RoleChooser>,
+    language: Option<LanguageTask>,
 }
 
 impl Network {
@@ -117,21 +122,45 @@ impl Network {
         let encoder = Encoder::new(&mut params, embedder.width(), settings.width, settings.layers);
         let finder = Finder::new(&mut params, 2 * settings.width, labels.roots.len(), extent.levels);
         let roles = RoleChooser::new(&mut params, 2 * settings.width, &labels);
-        (Self { settings, labels, extent, embedder, encoder, finder, roles }, params)
+        let weight = settings.language_loss as f32;
+        let language = (weight > 0.0).then(|| LanguageTask::new(&mut params, settings.width, weight));
+        (
+            Self {
+                settings,
+                labels,
+                extent,
+                clues: Clues::default(),
+                embedder,
+                encoder,
+                finder,
+                roles,
+                language,
+            },
+            params,
+        )
     }
 
     /// The batch's summed loss. Its gradient is added to `gradients`.
     pub fn loss(&self, params: &Params, batch: Batch, rng: &mut Rng, gradients: &mut Gradients) -> f32 {
-        let Batch { words, sequences, gold } = batch;
+        let Batch { words, tokens, sequences, gold, classes } = batch;
         let (embedded, pretrained) = self.embedder.forward(params, &words);
         let (states, tape) =
-            self.encoder.forward(params, embedded, &sequences, self.settings.dropout as f32, rng);
+            self.encoder.forward(params, embedded, &tokens, &sequences, self.settings.dropout as f32, rng);
         let (mut loss, mut d_states) = self.finder.loss(params, &states, &sequences, &gold, gradients);
         if let Some(roles) = &self.roles {
-            let context = Context { states: &states, identities: &words.identities, sequences: &sequences };
+            let identities: Vec<u64> = tokens.iter().map(|&word| words.identities[word]).collect();
+            let context = Context {
+                states: &states,
+                identities: &identities,
+                clues: &self.clues,
+                sequences: &sequences,
+            };
             loss += roles.loss(params, &context, &gold, &mut d_states, gradients);
         }
-        let d_embedded = self.encoder.backward(params, tape, &sequences, d_states, gradients);
+        if let Some(language) = &self.language {
+            loss += language.loss(params, &states, (&classes, &sequences), &mut d_states, gradients);
+        }
+        let d_embedded = self.encoder.backward(params, tape, &tokens, &sequences, d_states, gradients);
         self.embedder.backward(words, &pretrained, d_embedded, gradients);
         loss
     }
@@ -152,8 +181,15 @@ impl Network {
         let states = self.encoder.states(params, projected, sequences);
         let mut found = self.finder.find(params, &states, sequences, self.settings.threshold as f32);
         if let Some(roles) = &self.roles {
-            roles.choose(params, &Context { states: &states, identities, sequences }, &mut found);
+            roles.choose(
+                params,
+                &Context { states: &states, identities, clues: &self.clues, sequences },
+                &mut found,
+            );
         }
         found
     }
 }
+
+#[cfg(test)]
+mod tests;

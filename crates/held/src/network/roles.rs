@@ -1,12 +1,14 @@
 //! Chooses each span's role among those under its root.
 //!
 //! The classifier reads the states at the span's two ends, and attends to the whole sequence, since an LSTM
-//! forgets a clue long before a report ends. One head starts out drawn to other mentions of the same name.
+//! forgets a clue long before a report ends. One head starts out drawn to the words in [`Clues`](super::Clues), and
+//! the other to mentions of the same name.
 
 use std::ops::Range;
 
 use held_nn::attention::{self, AttentionTape, OUTPUT_WIDTH, QUERY_WIDTH, RELATION, TOKEN_WIDTH, View};
 use held_nn::kernels::add;
+
 use held_nn::softmax::set_loss;
 use held_nn::{Gradients, Linear, Matrix, Mlp, MlpTape, Params};
 
@@ -14,7 +16,11 @@ use super::{Context, Found, Gold, Span};
 use crate::labels::Labels;
 
 /// Each head's starting weights for the features of [`relations`].
-const HEADS: [[f32; RELATION]; 2] = [[0.0, 0.0, 0.0, 0.0], [5.0, 0.0, 0.0, 0.0]];
+const HEADS: [[f32; RELATION]; 2] = [[0.0, 0.0, 0.0, 0.0, 1.0], [5.0, 0.0, 0.0, 0.0, 0.0]];
+/// Adam moves all of a query's hundreds of weights at once. Unscaled, a few steps would wipe out the above.
+const QUERY_SCALE: f32 = 1.0 / 16.0;
+/// A role is one decision for a whole span, and would otherwise count for little beside the losses per token.
+const LOSS_WEIGHT: f32 = 2.0;
 
 pub(crate) struct RoleChooser {
     queries: Linear,
@@ -33,23 +39,26 @@ struct Tape {
     tokens: Matrix,
     views: Vec<View>,
     attention: AttentionTape,
+
     input: Matrix,
     classifier: MlpTape,
 }
 
 /// How each token of a sequence stands to a span in it: it repeats one of the span's words; its distance
-/// before; its distance after; it is inside. Distances are logarithms, so they carry over to longer text.
-fn relations(identities: &[u64], span: Range<usize>) -> Vec<[f32; RELATION]> {
+/// before; its distance after; it is inside; its strength as a clue. Distances are logarithms, so they carry
+/// over to longer text.
+fn relations(identities: &[u64], strengths: &[f32], span: Range<usize>) -> Vec<[f32; RELATION]> {
     // No name is longer than this, and the search for repeats stays cheap.
     let words = &identities[span.start..span.end.min(span.start + 16)];
-    let relation = |(token, word): (usize, &u64)| match token {
-        _ if token < span.start => [f32::from(words.contains(word)), rough_log(span.start - token), 0.0, 0.0],
-        _ if token >= span.end => {
-            [f32::from(words.contains(word)), 0.0, rough_log(token + 1 - span.end), 0.0]
+    let relation = |(token, (word, &strength)): (usize, (&u64, &f32))| {
+        let repeats = f32::from(words.contains(word));
+        match token {
+            _ if token < span.start => [repeats, rough_log(span.start - token), 0.0, 0.0, strength],
+            _ if token >= span.end => [repeats, 0.0, rough_log(token + 1 - span.end), 0.0, strength],
+            _ => [0.0, 0.0, 0.0, 1.0, 0.0],
         }
-        _ => [0.0, 0.0, 0.0, 1.0],
     };
-    identities.iter().enumerate().map(relation).collect()
+    identities.iter().zip(strengths).enumerate().map(relation).collect()
 }
 
 /// Half of log₂, exact at powers of two and straight between them: a float's bits, read as a number.
@@ -57,16 +66,26 @@ fn rough_log(distance: usize) -> f32 {
     ((distance as f32).to_bits() - 1f32.to_bits()) as f32 / (1 << 24) as f32
 }
 
+fn scaled(mut queries: Matrix) -> Matrix {
+    queries.values_mut().iter_mut().for_each(|value| *value *= QUERY_SCALE);
+    queries
+}
+
 impl RoleChooser {
     /// `None` if no root has a choice of roles.
     pub fn new(params: &mut Params, states: usize, labels: &Labels) -> Option<Self> {
         let heads = HEADS.len();
-        let bias =
-            HEADS.iter().flat_map(|head| [0.0; QUERY_WIDTH - RELATION].into_iter().chain(*head)).collect();
+        let bias = HEADS
+            .iter()
+            .flat_map(|head| {
+                [0.0; QUERY_WIDTH - RELATION].into_iter().chain(head.map(|weight| weight / QUERY_SCALE))
+            })
+            .collect();
         let widths = [2 * states + heads * OUTPUT_WIDTH, states / 2, labels.classes.len()];
         (labels.classes.len() > labels.roots.len()).then(|| Self {
-            queries: Linear::with_bias(params, "roles.queries", 2 * states, heads * QUERY_WIDTH, bias),
-            tokens: Linear::new(params, "roles.tokens", states, heads * TOKEN_WIDTH),
+            queries: Linear::with_bias(params, "roles.queries", 2 * states, heads * QUERY_WIDTH, bias)
+                .bounded(params),
+            tokens: Linear::new(params, "roles.tokens", states, heads * TOKEN_WIDTH).bounded(params),
             classifier: Mlp::new(params, "roles.classifier", &widths),
             columns: labels.roots.clone(),
         })
@@ -80,7 +99,7 @@ impl RoleChooser {
     fn forward(&self, params: &Params, context: &Context, spans: &[&Span]) -> (Matrix, Tape) {
         let width = context.states.columns();
         let mut ends = Matrix::zeros(spans.len(), 2 * width);
-        let (mut rows, mut views) = (Vec::new(), Vec::new());
+        let (mut rows, mut strengths, mut views) = (Vec::new(), Vec::new(), Vec::new());
         let mut first_rows = vec![None; context.sequences.len()];
         for (index, span) in spans.iter().enumerate() {
             let (first, last) = ends.row_mut(index).split_at_mut(width);
@@ -89,18 +108,20 @@ impl RoleChooser {
             let sequence = &context.sequences[span.sequence];
             let first_row = *first_rows[span.sequence].get_or_insert_with(|| {
                 rows.extend(sequence.clone());
+                strengths.extend(
+                    context.identities[sequence.clone()].iter().map(|&word| context.clues.strength(word)),
+                );
                 rows.len() - sequence.len()
             });
             let within = span.tokens.start - sequence.start..span.tokens.end - sequence.start;
-            let relations = relations(&context.identities[sequence.clone()], within);
+            let relations = relations(&context.identities[sequence.clone()], &strengths[first_row..], within);
             views.push(View { tokens: first_row..first_row + sequence.len(), relations });
         }
         let states = context.states.gather(&rows);
-        let (queries, tokens) = (self.queries.forward(params, &ends), self.tokens.forward(params, &states));
-        let (mut attended, attention) = attention::forward(&queries, &tokens, &views);
-        if x!("NOATT", 0) > 0.0 {
-            attended.values_mut().fill(0.0);
-        }
+        let (queries, tokens) =
+            (scaled(self.queries.forward(params, &ends)), self.tokens.forward(params, &states));
+        let (attended, attention) = attention::forward(&queries, &tokens, &views);
+
         let input = ends.beside(&attended);
         let (scores, classifier) = self.classifier.forward(params, &input);
         (scores, Tape { states, rows, ends, queries, tokens, views, attention, input, classifier })
@@ -125,18 +146,19 @@ impl RoleChooser {
             let columns = self.columns[gold.span.root].clone();
             let d_roles = &mut d_scores.row_mut(index)[columns.clone()];
             d_roles.copy_from_slice(&scores.row(index)[columns]);
-            loss += set_loss(d_roles, |role| gold.roles.contains(&role));
-            d_roles.iter_mut().for_each(|d| *d *= x!("ROLEW", 1));
+            loss += LOSS_WEIGHT * set_loss(d_roles, |role| gold.roles.contains(&role));
+            d_roles.iter_mut().for_each(|d| *d *= LOSS_WEIGHT);
         }
 
         let d_input = self.classifier.backward(params, &tape.input, &tape.classifier, d_scores, gradients);
-        let (mut d_ends, mut d_attended) = d_input.split(tape.ends.columns());
-        if x!("NOATT", 0) > 0.0 {
-            d_attended.values_mut().fill(0.0);
-        }
+        let (mut d_ends, d_attended) = d_input.split(tape.ends.columns());
         let (d_queries, d_tokens) =
             attention::backward(&tape.queries, &tape.tokens, &tape.views, &tape.attention, &d_attended);
-        add(d_ends.values_mut(), self.queries.backward(params, &tape.ends, &d_queries, gradients).values());
+
+        add(
+            d_ends.values_mut(),
+            self.queries.backward(params, &tape.ends, &scaled(d_queries), gradients).values(),
+        );
         let d_rows = self.tokens.backward(params, &tape.states, &d_tokens, gradients);
         for (row, &token) in tape.rows.iter().enumerate() {
             add(d_states.row_mut(token), d_rows.row(row));

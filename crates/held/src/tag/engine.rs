@@ -98,9 +98,7 @@ fn predict(
         let start = sequences.last().map_or(0, |last| last.end);
         sequences.push(start..start + window.tokens.len());
     }
-    let mut all = network.predict(params, projected, identities, &sequences);
-    all.sort_by_key(|found| (found.span.tokens.start, found.span.depth));
-    for mut found in all {
+    for mut found in network.predict(params, projected, identities, &sequences) {
         let (window, first) = (&mut batch[found.span.sequence], sequences[found.span.sequence].start);
         let moved = |token: usize| token - first + window.tokens.start;
         found.span.tokens = moved(found.span.tokens.start)..moved(found.span.tokens.end);

@@ -49,3 +49,53 @@ fn stitch_without_seam(kept: &mut Vec<Found>, next: Vec<Found>, overlap: Range<u
     let from = if seam >= overlap.end { overlap.end } else { seam.max(kept_end) };
     kept.extend(next.into_iter().filter(|found| found.span.tokens.start >= from));
 }
+
+#[cfg(test)]
+mod tests {
+    use held_nn::Rng;
+
+    use super::*;
+    use crate::network::Span;
+
+    fn random_spans(within: Range<usize>, longest: usize, rng: &mut Rng) -> Vec<Range<usize>> {
+        let (mut spans, mut at) = (Vec::new(), within.start + rng.usize(..2));
+        while at < within.end {
+            spans.push(at..within.end.min(at + rng.usize(1..=longest)));
+            at = spans[spans.len() - 1].end + rng.usize(..2);
+        }
+        spans
+    }
+
+    /// What results if the windows `0..40` and `30..70` see the part of `earlier` and `later` inside them.
+    fn stitched(earlier: &[Range<usize>], later: &[Range<usize>]) -> Vec<Range<usize>> {
+        let seen = |spans: &[Range<usize>], window: Range<usize>| -> Vec<Found> {
+            let cut = spans.iter().map(|span| span.start.max(window.start)..span.end.min(window.end));
+            let found = |tokens| Found {
+                span: Span { tokens, root: 0, sequence: 0, depth: 0, parent: None },
+                probability: 1.0,
+
+                role_scores: Vec::new(),
+            };
+            cut.filter(|tokens| !tokens.is_empty()).map(found).collect()
+        };
+        let mut kept = seen(earlier, 0..40);
+        stitch(&mut kept, seen(later, 30..70), 30..40);
+        kept.into_iter().map(|found| found.span.tokens).collect()
+    }
+
+    #[test]
+    fn windows_that_agree_give_every_entity_whole() {
+        for mut rng in (0..2000).map(Rng::with_seed) {
+            let spans = random_spans(0..70, 25, &mut rng);
+            assert_eq!(stitched(&spans, &spans), spans);
+        }
+    }
+
+    #[test]
+    fn windows_that_disagree_give_no_overlap() {
+        for mut rng in (0..2000).map(Rng::with_seed) {
+            let spans = stitched(&random_spans(0..40, 15, &mut rng), &random_spans(30..70, 15, &mut rng));
+            assert!(spans.is_sorted_by(|a, b| a.end <= b.start), "{spans:?}");
+        }
+    }
+}

@@ -1,13 +1,20 @@
 //! Deals examples into batches and shards, and adds the noise that keeps the network from memorising.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use held_nn::Rng;
 
 use super::examples::Example;
-use crate::features::SHAPE_SLOT;
-use crate::network::{Batch, Gold, Network, Span, Word};
+
+use crate::labels::Labels;
+use crate::network::{Batch, Clues, Gold, Network, Span, Word, word_classes};
 use crate::recipe::Settings;
+
+/// This many batches' worth of sequences are sorted by length together.
+const POOLED_BATCHES: usize = 16;
+/// In tokens.
+const LONGEST_JOINED: usize = 128;
 
 /// The examples that are read as one sequence.
 type Sequence = Vec<usize>;
@@ -19,8 +26,8 @@ pub(super) type Shard = Vec<Sequence>;
 pub(super) fn resolve_batch_size(settings: &mut Settings, tokens: usize) {
     if settings.shards == 0 {
         settings.shards = match tokens {
-            ..200_000 => 2,
-            200_000..1_000_000 => 4,
+            ..500_000 => 2,
+            500_000..2_000_000 => 4,
             _ => 8,
         };
     }
@@ -37,6 +44,7 @@ pub(super) struct Feed {
     /// For each table row, the probability that it is hidden: a rare feature must often be missing in
     /// training, because its like will be missing for new words.
     hide: Vec<f32>,
+    classes: Vec<usize>,
 }
 
 impl Feed {
@@ -49,7 +57,15 @@ impl Feed {
         };
         let strength = network.settings.word_dropout as f32;
         let hide = row_counts.iter().map(|&count| strength / (strength + count as f32)).collect();
-        Self { examples, words: words.iter().map(look_up).collect(), hide }
+        Self { examples, words: words.iter().map(look_up).collect(), hide, classes: word_classes(words) }
+    }
+
+    pub fn clues(&self, labels: &Labels) -> Clues {
+        let identities = |example: &Example| {
+            example.words.iter().map(|&word| self.words[word as usize].identity).collect()
+        };
+        let reports = self.examples.iter().map(|example| (identities(example), &example.gold[..]));
+        Clues::count(reports, |root| labels.under(root).len() > 1)
     }
 
     pub fn tokens(&self, sequence: &[usize]) -> usize {
@@ -61,9 +77,7 @@ impl Feed {
         let mut sequences = self.join(settings, rng);
         // Sequences of like length run side by side to the end, which keeps the matrix products wide.
         let mean_length = self.tokens(&sequences.concat()).div_ceil(sequences.len());
-        for pool in
-            sequences.chunks_mut((x!("POOL", 16) as usize * settings.batch_tokens / mean_length).max(1))
-        {
+        for pool in sequences.chunks_mut((POOLED_BATCHES * settings.batch_tokens / mean_length).max(1)) {
             pool.sort_by_cached_key(|sequence| self.tokens(sequence));
         }
         let (mut batches, mut batch, mut tokens) = (Vec::new(), Vec::new(), 0);
@@ -87,9 +101,7 @@ impl Feed {
         rng.shuffle(&mut order);
         let mut sequences: Vec<Sequence> = Vec::new();
         for example in order {
-            let fits = |last: &&mut Sequence| {
-                self.tokens(last) + self.tokens(&[example]) <= x!("JOINMAX", 128) as usize
-            };
+            let fits = |last: &&mut Sequence| self.tokens(last) + self.tokens(&[example]) <= LONGEST_JOINED;
             match sequences.last_mut().filter(fits).filter(|_| rng.f64() < settings.join) {
                 Some(last) => last.push(example),
                 None => sequences.push(vec![example]),
@@ -113,31 +125,30 @@ impl Feed {
 
     /// A shard as the network takes it, with fresh noise.
     pub fn assemble(&self, network: &Network, shard: &Shard, rng: &mut Rng) -> Batch {
-        let mut batch = Batch::default();
+        let (mut batch, mut places) = (Batch::default(), HashMap::new());
         for (sequence, examples) in shard.iter().enumerate() {
-            let start = batch.words.identities.len();
+            let start = batch.tokens.len();
             for example in examples.iter().map(|&example| &self.examples[example]) {
-                let (first_token, first_span) = (batch.words.identities.len(), batch.gold.len());
+                let (first_token, first_span) = (batch.tokens.len(), batch.gold.len());
                 batch.gold.extend(example.gold.iter().map(|Gold { span, roles }| {
                     let tokens = first_token + span.tokens.start..first_token + span.tokens.end;
                     let parent = span.parent.map(|parent| first_span + parent);
                     Gold { span: Span { tokens, sequence, parent, ..*span }, roles: roles.clone() }
                 }));
-                for word in example.words.iter().map(|&word| &self.words[word as usize]) {
-                    // One draw for the whole word: its rarest features go first, as they would be unknown first.
-                    let draw = rng.f32();
-                    let blank = rng.f32() < x!("BLANK", 0);
-                    let noword = rng.f32() < x!("NOWORD", 0);
-                    network.embedder.push(&mut batch.words, word, |lookup| {
-                        let draw = if x!("INDEP", 0) > 0.0 { rng.f32() } else { draw };
-                        draw >= self.hide[lookup.row as usize]
-                            && !(blank
-                                && (lookup.slot != SHAPE_SLOT || self.hide[lookup.row as usize] > 0.001))
-                            && !(noword && lookup.slot == 0)
+                for word in example.words.iter().map(|&word| word as usize) {
+                    let place = *places.entry(word).or_insert_with(|| {
+                        // One draw for the whole word: its rarest features go first, as they would be unknown first.
+                        let draw = rng.f32();
+                        network.embedder.push(&mut batch.words, &self.words[word], |lookup| {
+                            draw >= self.hide[lookup.row as usize]
+                        });
+                        batch.words.identities.len() - 1
                     });
+                    batch.tokens.push(place);
+                    batch.classes.push(self.classes[word]);
                 }
             }
-            batch.sequences.push(start..batch.words.identities.len());
+            batch.sequences.push(start..batch.tokens.len());
         }
         batch
     }

@@ -18,7 +18,9 @@ use crate::network::Network;
 use crate::recipe::Settings;
 
 /// Patience lasts at least this many updates. In a small corpus an epoch is only a few.
-const PATIENT_STEPS: usize = 500;
+const PATIENT_STEPS: usize = 1000;
+/// Each shard's gradient per token is cut to this norm.
+const LONGEST_GRADIENT: f32 = 0.5;
 
 /// How far a training has come.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -48,13 +50,8 @@ impl State {
     pub fn new(mut params: Params, settings: &Settings, seed: u64) -> Self {
         params.initialise(&mut rng_at([seed, 0, 0]));
         params.pack(true);
-        let rates = Rates {
-            dense: settings.learning_rate as f32,
-            table: settings.table_rate as f32,
-            table_eps: x!("TEPS", 1e-10),
-            weight_decay: x!("WD", 0.0),
-            recency: x!("REC", 6) as f64,
-        };
+        let rates =
+            Rates { dense: settings.learning_rate as f32, table: settings.table_rate as f32, recency: 6.0 };
         Self {
             optimiser: Optimiser::new(&params, rates),
             params,
@@ -131,7 +128,7 @@ impl Fit<'_> {
                 &mut rng,
                 gradients,
             );
-            if !gradients.scale_and_clip(scale, x!("CLIP", 0.5)).is_finite() {
+            if !gradients.scale_and_clip(scale, LONGEST_GRADIENT).is_finite() {
                 *loss = f32::NAN;
             }
         });

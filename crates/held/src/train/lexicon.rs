@@ -17,8 +17,7 @@ pub(super) fn choose_features(words: &[(&str, u32)], most: usize) -> (KeyIndex, 
             *total = total.saturating_add(count);
         }
     }
-    let mut rows: Vec<(u64, u32)> =
-        counts.into_iter().filter(|&(_, count)| count as f32 >= x!("MINC", 1)).collect();
+    let mut rows: Vec<(u64, u32)> = counts.into_iter().collect();
     rows.sort_unstable_by_key(|&(key, count)| (Reverse(count), key));
     rows.truncate(most);
     rows.sort_unstable();

@@ -207,8 +207,9 @@ impl<'a> Trainer<'a> {
 
         resolve_batch_size(&mut settings, examples.tokens());
         let (keys, row_counts) = lexicon::choose_features(&examples.words, settings.table_rows);
-        let (network, params) = Network::new(settings, labels, examples.extent, keys, vectors);
+        let (mut network, params) = Network::new(settings, labels, examples.extent, keys, vectors);
         let feed = Feed::new(&network, examples.examples, &examples.words, &row_counts);
+        network.clues = feed.clues(&network.labels);
         Ok((network, params, feed))
     }
 

@@ -11,6 +11,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::features::{normalise, spelling};
 use crate::keys::KeyIndex;
 
+/// Vectors are scaled to this length, at which they weigh about as much as the learned features.
+const LENGTH: f32 = 4.0;
+
 pub(crate) struct Vectors {
     pub index: KeyIndex,
     /// `[rows, width]`: each vector's direction. Its length mostly tells its frequency, so it is dropped.
@@ -37,12 +40,12 @@ impl Vectors {
         })
     }
 
-    /// Writes a row at unit length, less the mean.
+    /// Writes a row at a fixed length, less the mean.
     pub fn write(&self, row: u32, output: &mut [f32]) {
         restore(&self.values[row as usize * self.width()..][..self.width()], 1.0, output);
         let scale = 1.0 / dot(output, output).sqrt().max(1.0);
         for (value, mean) in output.iter_mut().zip(&self.mean) {
-            *value = (*value * scale - mean) * x!("VSCALE", 4);
+            *value = (*value * scale - mean) * LENGTH;
         }
     }
 }

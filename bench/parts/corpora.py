@@ -1,0 +1,105 @@
+"""The public corpora, read without held's own reader so that they can check it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+Span = tuple[int, int, str]
+CLOSING_PUNCTUATION = set(".,;:!?)]")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    tokens: list[str]
+    columns: list[list[str]]
+    """One list of BIO tags for each tag column."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def file(self, split: str) -> Path:
+        for path in (self.folder / f"{split}.conll", self.folder / f"{split}.tsv"):
+            if path.exists():
+                return path
+        raise SystemExit(f"{self.folder} has no {split}.conll or {split}.tsv; see docs/benchmarks.md")
+
+    def tree_option(self) -> list[str | Path]:
+        tree = self.folder / "labels.toml"
+        return ["--labels", tree] if tree.exists() else []
+
+    def sentences(self, split: str) -> list[Sentence]:
+        return read_columns(self.file(split))
+
+
+def is_tag(field: str) -> bool:
+    return field == "O" or field[:2] in ("B-", "I-")
+
+
+def read_columns(path: Path) -> list[Sentence]:
+    """A row is an optional index, a token and tags. GermEval's source lines have no tags."""
+    sentences = []
+    for block in path.read_text(encoding="utf-8").split("\n\n"):
+        rows = [line.strip(" \t").split("\t" if "\t" in line else " ") for line in block.split("\n")]
+        rows = [row for row in rows if len(row) > 1 and (is_tag(row[1]) or row[0].isdigit())]
+        if rows:
+            token = 0 if all(is_tag(row[1]) for row in rows) else 1
+            tags = ([field for field in row[token + 1 :] if is_tag(field)] for row in rows)
+            columns = [list(column) for column in zip(*tags, strict=False)]
+            sentences.append(Sentence([row[token] for row in rows], columns))
+    return sentences
+
+
+def write_columns(path: Path, sentences: Iterable[Sentence]) -> Path:
+    blocks = ("".join("\t".join(row) + "\n" for row in zip(s.tokens, *s.columns, strict=True)) for s in sentences)
+    path.write_text("\n".join(blocks), encoding="utf-8")
+    return path
+
+
+def spans(tags: list[str]) -> list[Span]:
+    found: list[Span] = []
+    for at, tag in enumerate(tags):
+        if tag.startswith("I-") and found and found[-1][1:] == (at, tag[2:]):
+            found[-1] = (found[-1][0], at + 1, tag[2:])
+        elif tag != "O":
+            found.append((at, at + 1, tag[2:]))
+    return found
+
+
+def as_raw_text(sentences: list[Sentence]) -> Iterator[tuple[str, list[Span]]]:
+    """Ten sentences to a document, and no space before punctuation."""
+    for first in range(0, len(sentences), 10):
+        text = ""
+        entities: list[Span] = []
+        for sentence in sentences[first : first + 10]:
+            edges = []
+            for token in sentence.tokens:
+                text += " " if text and not set(token) <= CLOSING_PUNCTUATION else ""
+                edges.append((len(text), len(text) + len(token)))
+                text += token
+            for column in sentence.columns:
+                entities += [(edges[start][0], edges[end - 1][1], label) for start, end, label in spans(column)]
+        yield text, entities
+
+
+def write_raw_gold(path: Path, sentences: list[Sentence]) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        for text, found in as_raw_text(sentences):
+            entities = [{"start": start, "end": end, "label": label} for start, end, label in found]
+            print(json.dumps({"text": text, "entities": entities}), file=file)
+    return path
+
+
+def write_raw_lines(path: Path, sentences: list[Sentence]) -> Path:
+    path.write_text("".join(text + "\n" for text, _ in as_raw_text(sentences)), encoding="utf-8")
+    return path
+
+
+def count_tokens(sentences: Iterable[Sentence]) -> int:
+    return sum(len(sentence.tokens) for sentence in sentences)

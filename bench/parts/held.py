@@ -1,0 +1,78 @@
+"""Runs the `held` binary, and keeps the models that it trained."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .corpora import Corpus, write_columns
+
+Argument = str | int | Path
+Report = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    output: str
+    messages: str
+    seconds: float
+    peak_megabytes: float
+
+
+def run(*command: Argument, environment: dict[str, str] | None = None) -> Run:
+    words = [str(word) for word in command]
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
+        start = time.perf_counter()
+        child = subprocess.Popen(words, stdout=output, stderr=messages, env=environment)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        messages.seek(0)
+        if child.returncode != 0:
+            raise SystemExit(f"{' '.join(words)} failed:\n{messages.read()}")
+        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Run(output.read(), messages.read(), seconds, peak_bytes / 1e6)
+
+
+@dataclass(frozen=True)
+class Held:
+    binary: Path
+    work: Path
+
+    def run(self, *arguments: Argument) -> Run:
+        return run(self.binary, *arguments)
+
+    def evaluate(self, gold: Path, *arguments: Argument) -> Report:
+        report: Report = json.loads(self.run("eval", gold, "--json", *arguments).output)
+        return report
+
+    def train(self, corpus: Corpus, model: Path, *options: Argument) -> Run:
+        files = [corpus.file("train"), "--dev", corpus.file("dev"), *corpus.tree_option()]
+        return self.run("train", *files, "-o", model, *options)
+
+    def model(self, corpus: Corpus, seed: int, options: Sequence[Argument] = ()) -> Path:
+        """Trains on one core, unless the model is there already. A run that was cut off goes on."""
+        path = self.work / "models" / f"{corpus.name}-{seed}-{self.fingerprint(corpus, options)}.held"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            print(f"training {path.name}", file=sys.stderr)
+            self.train(corpus, path, "--seed", seed, "--threads", 1, "--resume", *options)
+        return path
+
+    def fingerprint(self, corpus: Corpus, options: Sequence[Argument]) -> str:
+        """The data, and the losses of a short training, which change with the training code and no other."""
+        with tempfile.TemporaryDirectory() as folder:
+            sample = write_columns(Path(folder, "sample.conll"), corpus.sentences("train")[:60])
+            files = [sample, *corpus.tree_option(), "-o", Path(folder, "sample.held")]
+            losses = re.findall(r"loss \S+", self.run("train", *files, *options, "--set", "epochs=3").messages)
+        data = b"".join(corpus.file(split).read_bytes() for split in ("train", "dev"))
+        return hashlib.sha256(data + repr([losses, *map(str, options)]).encode()).hexdigest()[:12]

@@ -1,0 +1,33 @@
+"""The command line and the tables of every benchmark."""
+
+import argparse
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("corpora", type=Path, help="the folder that holds a folder for each corpus")
+    options.add_argument("--held", type=Path, required=True, help="the binary")
+    options.add_argument("--work", type=Path, required=True, help="where models and scratch files are kept")
+    return options
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+    name = re.search(r"model name\s*: (.*)", info)
+    vectors = next((label for flag, label in [("avx512f", ", AVX-512"), ("avx2", ", AVX2")] if flag in info), "")
+    return f"{name[1] if name else platform.machine()}{vectors}, {os.cpu_count()} cores"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "MISSED"

@@ -1,0 +1,92 @@
+//! Bad input and cut-off runs leave earlier files as they were.
+
+mod common;
+
+use std::time::{Duration, Instant};
+
+use common::{Folder, TRAIN};
+
+#[test]
+fn bad_input_gets_one_message_and_exit_1() {
+    let folder = Folder::with_model();
+    let model = std::fs::read(folder.path("model")).unwrap();
+    folder.write("empty.jsonl", "");
+    folder.write("none.jsonl", r#"{"text":"a","entities":[]}"#);
+    folder.write(
+        "past.jsonl",
+        "{\"text\":\"a\"}\n{\"text\":\"a\",\"entities\":[{\"start\":0,\"end\":2,\"label\":\"X\"}]}",
+    );
+    folder.write("cycle.toml", "A = ['B']\nB = ['A']");
+    folder.write("recipe.toml", "epochs = 1\nepohcs = 2");
+    folder.write("cut", &model[..model.len() / 2]);
+    folder.write("out.jsonl", "earlier results");
+    let cases = [
+        ("train empty.jsonl -o model", "empty.jsonl: the file is empty"),
+        ("train none.jsonl -o model", "none.jsonl: the training data has no entities"),
+        ("train past.jsonl -o model", "past.jsonl, line 2"),
+        ("train missing.jsonl -o model", "missing.jsonl"),
+        ("train train.jsonl -o model --dev none.jsonl", "the dev data has no entities"),
+        ("train train.jsonl -o model --labels cycle.toml", "cycle.toml, line 2: the tree has a cycle"),
+        ("train train.jsonl -o model --recipe recipe.toml", "recipe.toml, line 2: unknown recipe key"),
+        ("train train.jsonl -o model --recipe slow", "no base recipe"),
+        ("train train.jsonl -o model --set epoch=2", "did you mean epochs?"),
+        ("train train.jsonl -o model --set dropout=1", "dropout cannot be"),
+        ("train train.jsonl -o model --set learning_rate=1e30", "NaN"),
+        ("train train.jsonl -o train.jsonl", "also an input"),
+        ("train train.jsonl -o nowhere/model", "cannot write nowhere/model"),
+        ("tag cut train.jsonl -o out.jsonl", "cut is damaged"),
+        ("tag train.jsonl model", "not a held model"),
+        ("tag model train.jsonl past.jsonl -o out.jsonl", "past.jsonl, line 2"),
+        ("eval train.jsonl --predictions none.jsonl", "same texts"),
+    ];
+    let before = folder.files();
+    for (line, cause) in cases {
+        let output = folder.run(&format!("{line} --quiet"));
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            message.starts_with("error: ") && message.contains(cause) && message.lines().count() == 1,
+            "{line}: {message}"
+        );
+        assert_eq!(output.status.code(), Some(1), "{line}");
+        assert!(folder.files() == before, "{line} changed a file");
+    }
+}
+
+#[test]
+fn a_killed_training_resumes_to_the_same_bytes() {
+    let (folder, line) = (Folder::with_data(), format!("{TRAIN} --set epochs=40 --set patience=0 --quiet"));
+    folder.succeed(&line);
+    let unbroken = folder.files();
+    folder.write("model", "an earlier model");
+    let (mut child, start) = (folder.command(&line).spawn().unwrap(), Instant::now());
+    while !folder.path("model.checkpoint").exists() && start.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child.kill().unwrap();
+    assert!(!child.wait().unwrap().success());
+    assert_eq!(std::fs::read(folder.path("model")).unwrap(), b"an earlier model");
+    folder.succeed(&format!("{line} --resume"));
+    assert!(std::fs::read(folder.path("model")).unwrap() == unbroken[&folder.path("model")]);
+    assert!(!folder.path("model.checkpoint").exists());
+}
+
+/// A limit on the size of files stands in for a full disk.
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_halfway_harms_no_file() {
+    let folder = Folder::with_model();
+    folder.write("out.jsonl", "earlier results");
+    let before = folder.files();
+    for line in [TRAIN, "tag model train.jsonl -o out.jsonl"] {
+        let script = format!("trap '' XFSZ; ulimit -f 4; exec \"$0\" {line}");
+        let mut shell = std::process::Command::new("sh");
+        let output = shell
+            .args(["-c", &script, env!("CARGO_BIN_EXE_held")])
+            .current_dir(folder.path(""))
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8(output.stderr).unwrap().contains("error: cannot write"));
+        assert!(folder.files() == before);
+    }
+}

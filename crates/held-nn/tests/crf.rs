@@ -1,0 +1,104 @@
+//! The CRF against an enumeration of every labelling.
+
+use held_nn::check::{assert_gradient, assert_param_gradients, random_matrix, randomise};
+use held_nn::crf::{Crf, Segment};
+use held_nn::{Gradients, Matrix, Params, Rng};
+
+/// Every way to place entities in `start..length`.
+fn labellings(start: usize, length: usize, labels: usize) -> Vec<Vec<Segment>> {
+    if start == length {
+        return vec![Vec::new()];
+    }
+    let mut all = labellings(start + 1, length, labels);
+    for (end, label) in (start + 1..=length).flat_map(|end| (0..labels).map(move |label| (end, label))) {
+        let first = Segment { tokens: start..end, label };
+        all.extend(
+            labellings(end, length, labels).into_iter().map(|rest| [vec![first.clone()], rest].concat()),
+        );
+    }
+    all
+}
+
+fn weight(segments: &[Segment], emissions: &Matrix, transitions: &Matrix) -> f64 {
+    let (labels, mut score, mut kind) = (transitions.rows() - 1, 0.0, 0);
+    for token in 0..emissions.rows() {
+        let (tag, begins) = match segments.iter().find(|segment| segment.tokens.contains(&token)) {
+            None => (0, Some(0)),
+            Some(Segment { tokens, label }) if tokens.len() == 1 => (1 + 3 * labels + label, Some(1 + label)),
+            Some(Segment { tokens, label }) if tokens.start == token => (1 + label, Some(1 + label)),
+            Some(Segment { tokens, label }) if tokens.end == token + 1 => (1 + 2 * labels + label, None),
+            Some(Segment { label, .. }) => (1 + labels + label, None),
+        };
+        score += f64::from(emissions.row(token)[tag]);
+        if let Some(next) = begins {
+            score += f64::from(transitions.row(std::mem::replace(&mut kind, next))[next]);
+        }
+    }
+    (score + f64::from(transitions.row(kind)[0])).exp()
+}
+
+fn random_crf(labels: usize, rng: &mut Rng) -> (Crf, Params) {
+    let mut params = Params::default();
+    let crf = Crf::new(&mut params, "crf", labels);
+    randomise(&mut params, 1.0, rng);
+    (crf, params)
+}
+
+#[test]
+fn losses_and_span_probabilities_equal_the_enumeration() {
+    for seed in 0..60 {
+        let mut rng = Rng::with_seed(seed);
+        let (labels, length, sharpness) =
+            (rng.usize(1..4), rng.usize(1..6), [1.0, 4.0, 20.0][seed as usize % 3]);
+        let (crf, params) = random_crf(labels, &mut rng);
+        let mut emissions = random_matrix(length, crf.tags(), &mut rng);
+        emissions.values_mut().iter_mut().for_each(|value| *value *= sharpness);
+        let all = labellings(0, length, labels);
+        let weights: Vec<f64> =
+            all.iter().map(|one| weight(one, &emissions, &params.tensors()[0].values)).collect();
+        let total: f64 = weights.iter().sum();
+
+        let (mut lattice, gold) = (crf.lattice(&params), rng.usize(..all.len()));
+        let loss =
+            crf.loss(&mut lattice, emissions.clone().values_mut(), &all[gold], &mut Gradients::new(&params));
+        assert!((f64::from(loss) + (weights[gold] / total).ln()).abs() < 1e-3, "seed {seed}");
+
+        let (floor, found) = (0.05, lattice.likely_segments(0.05));
+        for segment in all.iter().filter(|one| one.len() == 1).flatten() {
+            let mass: f64 =
+                all.iter().zip(&weights).filter(|(one, _)| one.contains(segment)).map(|(_, w)| w).sum();
+            match found.iter().find(|(other, _)| other == segment) {
+                Some(&(_, probability)) => {
+                    assert!((f64::from(probability) - mass / total).abs() < 1e-4, "seed {seed}")
+                }
+                None => assert!(mass / total < floor + 1e-4, "seed {seed}: {segment:?} is missing"),
+            }
+        }
+    }
+}
+
+#[test]
+fn gradients_equal_finite_differences() {
+    let mut rng = Rng::with_seed(0);
+    let (crf, params) = random_crf(2, &mut rng);
+    let emissions = random_matrix(7, crf.tags(), &mut rng);
+    let gold = [(0..3, 1), (3..4, 0), (5..7, 1)].map(|(tokens, label)| Segment { tokens, label });
+    let pass = |params: &Params, emissions: &Matrix, gradients: &mut Gradients| {
+        let mut d_emissions = emissions.clone();
+        (crf.loss(&mut crf.lattice(params), d_emissions.values_mut(), &gold, gradients), d_emissions)
+    };
+    assert_param_gradients(&params, |params, gradients| pass(params, &emissions, gradients).0);
+    let at = |emissions: &Matrix| pass(&params, emissions, &mut Gradients::new(&params));
+    assert_gradient("emissions", &emissions, &at(&emissions).1, |emissions| at(emissions).0);
+}
+
+#[test]
+fn a_long_sequence_with_extreme_scores_stays_finite() {
+    let mut rng = Rng::with_seed(0);
+    let (crf, params) = random_crf(3, &mut rng);
+    let mut emissions = random_matrix(5000, crf.tags(), &mut rng);
+    emissions.values_mut().iter_mut().for_each(|value| *value *= 200.0);
+    let loss = crf.loss(&mut crf.lattice(&params), emissions.values_mut(), &[], &mut Gradients::new(&params));
+    assert!(loss.is_finite() && loss > 0.0);
+    assert!(emissions.values().iter().all(|d| d.abs() < 1.001));
+}

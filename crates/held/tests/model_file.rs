@@ -1,0 +1,79 @@
+//! Model files: every released version keeps loading, and damage is told from a newer version.
+
+mod common;
+
+use held::{ErrorKind, Model};
+use xxhash_rust::xxh3::xxh3_128;
+
+/// Trained on `common::sentence`, with a few word vectors. It must never be written again.
+const VERSION_1: &[u8] = include_bytes!("cases/version-1.held");
+
+fn resealed(change: impl FnOnce(&mut [u8])) -> Vec<u8> {
+    let mut bytes = VERSION_1.to_vec();
+    let (content, checksum) = bytes.split_last_chunk_mut::<16>().unwrap();
+    change(content);
+    *checksum = xxh3_128(content).to_le_bytes();
+    bytes
+}
+
+#[test]
+fn version_1_gives_the_same_entities_as_when_it_was_written() {
+    let model = Model::from_bytes(VERSION_1).unwrap();
+    let expected = held::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/version-1.jsonl")).unwrap();
+    let pairs = expected.iter().zip(common::tagged(&model, &expected));
+    for (expected, found) in
+        pairs.map(|(expected, found)| (expected.entities.clone().unwrap(), found.entities.unwrap()))
+    {
+        assert_eq!(found.len(), expected.len());
+        for (found, expected) in found.iter().zip(expected) {
+            assert_eq!(
+                (found.start, found.end, &found.label),
+                (expected.start, expected.end, &expected.label)
+            );
+            assert!((found.score.unwrap() - expected.score.unwrap()).abs() < 1e-3);
+        }
+    }
+    assert!(model.to_bytes() == VERSION_1);
+}
+
+#[test]
+fn a_loaded_model_tags_as_the_trained_one_and_holds_no_readable_word() {
+    let documents = common::corpus(60, 0, common::sentence);
+    let model = common::trainer(&[("epochs", "3")]).train(&documents).unwrap();
+    let bytes = model.to_bytes();
+    let entities = model.tag(&documents[0].text).unwrap();
+    assert!(!entities.is_empty());
+    assert_eq!(Model::from_bytes(&bytes).unwrap().tag(&documents[0].text).unwrap(), entities);
+    assert!(!bytes.windows(6).any(|window| window == b"robbed"));
+}
+
+#[test]
+fn every_cut_and_every_flipped_bit_is_damage() {
+    for at in (0..64).chain((64..VERSION_1.len()).step_by(97)).chain([VERSION_1.len() - 1]) {
+        let mut altered = VERSION_1.to_vec();
+        altered[at] ^= 1 << (at % 8);
+        for bytes in [&altered, &VERSION_1[..at]] {
+            assert_eq!(Model::from_bytes(bytes).unwrap_err().kind(), ErrorKind::DamagedModel, "at byte {at}");
+        }
+    }
+}
+
+#[test]
+fn a_newer_version_is_not_called_damaged() {
+    let error = Model::from_bytes(&resealed(|bytes| bytes[8] = 200)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::NewerModel);
+    assert!(error.to_string().contains("upgrade"));
+}
+
+#[test]
+fn a_header_with_any_digit_changed_is_refused_or_still_tags() {
+    let header = 20..20 + u64::from_le_bytes(VERSION_1[12..20].try_into().unwrap()) as usize;
+    for (at, digit) in
+        header.filter(|&at| VERSION_1[at].is_ascii_digit()).flat_map(|at| [(at, b'0'), (at, b'9')])
+    {
+        match Model::from_bytes(&resealed(|bytes| bytes[at] = digit)) {
+            Ok(model) => assert!(model.tag("Today Ada robbed Bea Quill.").is_ok()),
+            Err(error) => assert_eq!(error.kind(), ErrorKind::DamagedModel),
+        }
+    }
+}

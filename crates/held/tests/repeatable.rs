@@ -1,0 +1,66 @@
+//! The same data and seed give the same bytes, also across an interruption.
+
+mod common;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use common::{corpus, sentence, trainer};
+use held::{Document, ErrorKind, Event};
+
+const SETTINGS: [(&str, &str); 2] = [("epochs", "4"), ("shards", "3")];
+
+fn interrupt(documents: &[Document], path: &Path, in_epoch: usize) {
+    let stop = AtomicBool::new(false);
+    let listen = |event| {
+        if matches!(event, Event::Step { epoch, .. } if epoch == in_epoch) {
+            stop.store(true, Ordering::Relaxed);
+        }
+    };
+    let run =
+        trainer(&SETTINGS).resume(true).stop_when(&stop).on_event(listen).train_to_file(documents, path);
+    assert_eq!(run.unwrap_err().kind(), ErrorKind::Interrupted);
+}
+
+#[test]
+fn the_seed_changes_the_bytes_and_the_threads_do_not() {
+    let documents = corpus(80, 0, sentence);
+    let bytes =
+        |seed, threads| trainer(&SETTINGS).seed(seed).threads(threads).train(&documents).unwrap().to_bytes();
+    let first = bytes(1, 1);
+    assert!(first == bytes(1, 2) && first == bytes(1, 5));
+    assert!(first != bytes(2, 1));
+}
+
+#[test]
+fn resuming_ends_in_the_bytes_of_an_unbroken_run() {
+    let (documents, folder) = (corpus(80, 0, sentence), tempfile::tempdir().unwrap());
+    let path = folder.path().join("model");
+    std::fs::write(&path, "an earlier model").unwrap();
+    interrupt(&documents, &path, 2);
+    interrupt(&documents, &path, 4);
+    assert_eq!(std::fs::read(&path).unwrap(), b"an earlier model");
+
+    let mut epochs = 0;
+    let count = |event| epochs += usize::from(matches!(event, Event::Epoch { .. }));
+    trainer(&SETTINGS).threads(2).resume(true).on_event(count).train_to_file(&documents, &path).unwrap();
+    assert_eq!(epochs, 1);
+    assert!(std::fs::read(&path).unwrap() == trainer(&SETTINGS).train(&documents).unwrap().to_bytes());
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn a_checkpoint_of_another_training_is_refused() {
+    let (documents, folder) = (corpus(80, 0, sentence), tempfile::tempdir().unwrap());
+    let path = folder.path().join("model");
+    interrupt(&documents, &path, 2);
+    let others = [
+        (trainer(&SETTINGS), &documents[1..], "other data"),
+        (trainer(&SETTINGS).seed(9), &documents[..], "another seed"),
+        (trainer(&[("epochs", "5")]), &documents[..], "other settings"),
+    ];
+    for (trainer, documents, cause) in others {
+        let message = trainer.resume(true).train_to_file(documents, &path).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
