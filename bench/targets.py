@@ -69,9 +69,7 @@ def speeds(held: Held, corpora: Path, models: Models) -> Iterator[Row]:
 
 
 def main() -> None:
-    options = parser(__doc__)
-    options.add_argument("--only", choices=["accuracy", "speed"], help="print one of the two tables")
-    arguments = options.parse_args()
+    arguments = parser(__doc__).parse_args()
     held, corpora = Held(arguments.held, arguments.work), arguments.corpora
     names, seeds = (list(LANGUAGES), SEEDS[:1]) if arguments.only == "speed" else ([a[0] for a in ACCURACY], SEEDS)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

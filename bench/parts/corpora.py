@@ -19,6 +19,7 @@ class Sentence:
 @dataclass(frozen=True)
 class Corpus:
     folder: Path
+    has_tree: bool = True
 
     @property
     def name(self) -> str:
@@ -32,7 +33,7 @@ class Corpus:
 
     def tree_option(self) -> list[str | Path]:
         tree = self.folder / "labels.toml"
-        return ["--labels", tree] if tree.exists() else []
+        return ["--labels", tree] if self.has_tree and tree.exists() else []
 
     def sentences(self, split: str) -> list[Sentence]:
         return read_columns(self.file(split))

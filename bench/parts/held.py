@@ -7,7 +7,9 @@ import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +19,8 @@ from .corpora import Corpus, write_columns
 
 Argument = str | int | Path
 Report = dict[str, Any]
+TRAINING: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+"""Two jobs may need the same model at once."""
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,12 @@ class Held:
     def model(self, corpus: Corpus, seed: int, options: Sequence[Argument] = ()) -> Path:
         """Trains on one core, unless the model is there already. A run that was cut off goes on."""
         path = self.work / "models" / f"{corpus.name}-{seed}-{self.fingerprint(corpus, options)}.held"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            print(f"training {path.name}", file=sys.stderr)
-            self.train(corpus, path, "--seed", seed, "--threads", 1, "--resume", *options)
+        with TRAINING[path]:
+            if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                print(f"training {path.name}", file=sys.stderr)
+                log = self.train(corpus, path, "--seed", seed, "--threads", 1, "--resume", *options).messages
+                path.with_suffix(".log").write_text(" ".join(map(str, options)) + "\n" + log, encoding="utf-8")
         return path
 
     def fingerprint(self, corpus: Corpus, options: Sequence[Argument]) -> str:

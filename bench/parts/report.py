@@ -13,6 +13,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     options.add_argument("corpora", type=Path, help="the folder that holds a folder for each corpus")
     options.add_argument("--held", type=Path, required=True, help="the binary")
     options.add_argument("--work", type=Path, required=True, help="where models and scratch files are kept")
+    options.add_argument("--only", choices=["accuracy", "speed"], help="measure only this")
     return options
 
 

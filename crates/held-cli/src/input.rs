@@ -89,6 +89,11 @@ impl InputOptions {
         Ok(all)
     }
 
+    /// The labels that `--map` names.
+    pub fn renamed(&self) -> impl Iterator<Item = String> {
+        self.map.iter().map(|(old, _)| old.clone())
+    }
+
     /// The renaming that `--map` asks for, and `tree` under the new names. `in_use` holds the labels of the
     /// data and the model.
     pub fn renaming(&self, tree: &LabelTree, in_use: &BTreeSet<String>) -> Result<(LabelMap, LabelTree)> {
@@ -110,6 +115,11 @@ pub(crate) fn labels_in<'a>(documents: impl IntoIterator<Item = &'a Document>) -
     let labels: BTreeSet<&String> =
         documents.into_iter().flat_map(entities).map(|entity| &entity.label).collect();
     labels.into_iter().cloned().collect()
+}
+
+/// The labels that a model knows, parents included.
+pub(crate) fn labels_of(model: &held::Model) -> BTreeSet<String> {
+    model.info().labels.keys().flat_map(|label| model.labels().path(label)).collect()
 }
 
 /// Refuses an `output` that would replace one of the `inputs`.

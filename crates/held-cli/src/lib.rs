@@ -61,6 +61,8 @@ enum Command {
     Eval(commands::eval::Eval),
     /// Show a model's labels, training and recipe
     Info(commands::info::Info),
+    /// Divide labelled documents into train, dev and test, each with its share of every label
+    Split(commands::split::Split),
 }
 
 impl Command {
@@ -71,6 +73,7 @@ impl Command {
             Self::Tag(command) => command.run(common),
             Self::Eval(command) => command.run(common),
             Self::Info(command) => command.run(),
+            Self::Split(command) => command.run(common),
         }
     }
 }

@@ -29,8 +29,9 @@ impl Progress {
     pub fn show(&mut self, event: Event) {
         match event {
             Event::Notice(message) => {
-                self.terminal.status(message);
-                self.last_line = Instant::now();
+                self.bar.suspend(|| self.terminal.status(message));
+                // A notice comes before each network's first epoch.
+                (self.start, self.last_line) = (None, Instant::now());
             }
             Event::Warning(message) => terminal::warn(message),
             Event::Step { epoch, done, last_epoch, .. } if !self.bar.is_hidden() => {

@@ -81,3 +81,42 @@ fn wrong_usage_exits_with_2() {
         assert_eq!(Folder::empty().run(line).status.code(), Some(2), "{line}");
     }
 }
+
+#[test]
+fn keep_spans_gives_roles_to_another_tools_entities_and_keeps_the_rest() {
+    let folder = Folder::with_model();
+    let entities = json!([{"start": 0, "end": 2, "label": "PER"}, {"start": 11, "end": 14, "label": "PERSON"}, {"start": 15, "end": 20, "label": "DATE"}]);
+    folder.write("other.jsonl", json!({"text": "Eli robbed Zoë today", "entities": entities}).to_string());
+    let line = "tag model other.jsonl --keep-spans --map PER=PERSON --map VICTIM=V";
+    let tagged = &folder.json(line)[0];
+    assert_eq!(
+        (labels(tagged), &tagged["entities"][0]["text"]),
+        (vec!["SUSPECT", "V", "DATE"], &json!("El"))
+    );
+    assert!(String::from_utf8(folder.run(line).stderr).unwrap().contains("other.jsonl, line 1: DATE"));
+}
+
+#[test]
+fn init_brings_its_recipe_and_tree_under_the_new_names() {
+    let folder = Folder::with_model();
+    folder.succeed("train train.jsonl --init model -o renamed --map VICTIM=PREY --set epochs=0");
+    assert_eq!(folder.json("tag renamed train.jsonl")[0]["entities"][1]["path"], json!(["PERSON", "PREY"]));
+}
+
+#[test]
+fn split_loses_no_document_prints_shares_and_warns_of_a_rare_label() {
+    let folder = Folder::with_data();
+    folder.write("rare.conll", "Harwick B-LOC\nsleeps O\n");
+    let output = folder.run("split train.jsonl rare.conll -o parts");
+    let parts =
+        ["train", "dev", "test"].map(|name| held::read(folder.path(&format!("parts/{name}.jsonl"))).unwrap());
+    assert_eq!(parts.each_ref().map(Vec::len), [39, 13, 13]);
+    let table = String::from_utf8(output.stdout).unwrap();
+    let row = table.lines().find(|line| line.starts_with("VICTIM")).unwrap();
+    assert_eq!(row.split_whitespace().collect::<Vec<_>>(), ["VICTIM", "64", "0.494", "0.500", "0.500"]);
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("LOC has too few documents (1), and is missing from dev and test")
+    );
+}

@@ -155,7 +155,7 @@ pub(crate) fn label_problem(label: &str) -> Option<String> {
 }
 
 /// Checks every entity against the text, and fills in its `text`.
-pub(crate) fn check_entities(document: &mut Document) -> Result<()> {
+pub fn check_entities(document: &mut Document) -> Result<()> {
     let Some(mut entities) = document.entities.take_if(|entities| !entities.is_empty()) else {
         return Ok(());
     };

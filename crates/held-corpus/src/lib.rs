@@ -13,6 +13,7 @@ pub mod output;
 pub mod read;
 pub mod relabel;
 pub mod score;
+pub mod stratify;
 pub mod tokenise;
 pub mod tree;
 

@@ -35,6 +35,12 @@ impl LabelMap {
         self.names.keys().map(String::as_str)
     }
 
+    /// Two maps: for the old names that pass `test`, and for the others.
+    pub fn partition(self, test: impl Fn(&str) -> bool) -> (Self, Self) {
+        let (passed, others) = self.names.into_iter().partition(|(old, _)| test(old));
+        (Self { names: passed }, Self { names: others })
+    }
+
     /// What `label` is called now, unless it is dropped.
     pub fn name<'a>(&'a self, label: &'a str) -> Option<&'a str> {
         self.names.get(label).map_or(Some(label), Option::as_deref)

@@ -56,7 +56,8 @@ pub fn assert_gradient(name: &str, point: &Matrix, claimed: &Matrix, mut loss: i
 pub fn assert_param_gradients(params: &Params, loss: impl Fn(&Params, &mut Gradients) -> f32) {
     let mut gradients = Gradients::new(params);
     loss(params, &mut gradients);
-    for (index, tensor) in params.tensors().iter().enumerate() {
+    for (index, tensor) in params.tensors().iter().enumerate().filter(|(_, tensor)| tensor.values.rows() > 0)
+    {
         let mut moved = params.duplicate();
         assert_gradient(&tensor.name, &tensor.values, &dense_gradient(params, &gradients, index), |values| {
             moved.tensors_mut()[index].values.clone_from(values);

@@ -10,12 +10,15 @@ mod dropout;
 mod gemm;
 pub mod kernels;
 mod linear;
+pub mod losses;
 pub mod lstm;
 mod matrix;
+pub mod maxout;
 pub mod optimiser;
 mod params;
 
 pub mod quantise;
+pub mod similar;
 pub mod softmax;
 pub mod table;
 mod workers;

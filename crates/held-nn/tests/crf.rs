@@ -63,10 +63,26 @@ fn losses_and_span_probabilities_equal_the_enumeration() {
             crf.loss(&mut lattice, emissions.clone().values_mut(), &all[gold], &mut Gradients::new(&params));
         assert!((f64::from(loss) + (weights[gold] / total).ln()).abs() < 1e-3, "seed {seed}");
 
+        let best = (0..all.len()).max_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap();
+        assert_eq!(lattice.best_path(), all[best], "seed {seed}");
+        for (at, probability) in lattice.kind_probabilities().into_iter().enumerate() {
+            let kind_in = |one: &[Segment]| {
+                one.iter().find(|s| s.tokens.contains(&(at / (labels + 1)))).map_or(0, |s| s.label + 1)
+            };
+            let mass: f64 = all
+                .iter()
+                .zip(&weights)
+                .filter(|(one, _)| kind_in(one) == at % (labels + 1))
+                .map(|(_, w)| w)
+                .sum();
+            assert!((probability - mass / total).abs() < 1e-4, "seed {seed}");
+        }
+
         let (floor, found) = (0.05, lattice.likely_segments(0.05));
         for segment in all.iter().filter(|one| one.len() == 1).flatten() {
             let mass: f64 =
                 all.iter().zip(&weights).filter(|(one, _)| one.contains(segment)).map(|(_, w)| w).sum();
+            assert!((lattice.probability(segment) - mass / total).abs() < 1e-4, "seed {seed}");
             match found.iter().find(|(other, _)| other == segment) {
                 Some(&(_, probability)) => {
                     assert!((f64::from(probability) - mass / total).abs() < 1e-4, "seed {seed}")
@@ -75,6 +91,41 @@ fn losses_and_span_probabilities_equal_the_enumeration() {
             }
         }
     }
+}
+
+#[test]
+fn a_partial_label_is_the_sum_of_its_choices() {
+    let mut rng = Rng::with_seed(0);
+    let (crf, params) = random_crf(3, &mut rng);
+    let emissions = random_matrix(5, crf.tags(), &mut rng);
+    let weigh = |one: &Vec<Segment>| weight(one, &emissions, &params.tensors()[0].values);
+    let choices =
+        [1, 2].map(|label| vec![Segment { tokens: 0..3, label }, Segment { tokens: 4..5, label: 0 }]);
+    let share = choices.iter().map(weigh).sum::<f64>() / labellings(0, 5, 3).iter().map(weigh).sum::<f64>();
+    let (gold, mut gradients) = ([(0..3, 1..3), (4..5, 0..1)], Gradients::new(&params));
+    let loss =
+        crf.partial_loss(&mut crf.lattice(&params), emissions.clone().values_mut(), &gold, &mut gradients);
+    assert!((f64::from(loss) + share.ln()).abs() < 1e-4);
+}
+
+#[test]
+fn gradients_through_the_marginals_equal_finite_differences() {
+    let mut rng = Rng::with_seed(0);
+    let (crf, params) = random_crf(2, &mut rng);
+    let (emissions, direction) =
+        (random_matrix(6, crf.tags(), &mut rng), (0..18).map(|_| 4.0 * rng.f64()).collect::<Vec<_>>());
+    let pass = |params: &Params, emissions: &Matrix, gradients: &mut Gradients| {
+        let (mut lattice, mut d_emissions) = (crf.lattice(params), emissions.clone());
+        lattice.fill(emissions.values());
+        crf.backward(&lattice, &direction, d_emissions.values_mut(), gradients);
+        (
+            lattice.kind_probabilities().iter().zip(&direction).map(|(p, d)| p * d).sum::<f64>() as f32,
+            d_emissions,
+        )
+    };
+    assert_param_gradients(&params, |params, gradients| pass(params, &emissions, gradients).0);
+    let at = |emissions: &Matrix| pass(&params, emissions, &mut Gradients::new(&params));
+    assert_gradient("emissions", &emissions, &at(&emissions).1, |emissions| at(emissions).0);
 }
 
 #[test]

@@ -103,3 +103,19 @@ fn the_check_notices_a_gradient_that_is_a_tenth_off() {
     let point = Matrix::from_values(1, 1, vec![1.0]);
     assert_gradient("x²", &point, &Matrix::from_values(1, 1, vec![2.2]), |x| x.values()[0].powi(2));
 }
+
+#[test]
+fn window_maxout_and_layer_norm() {
+    use held_nn::maxout::{LayerNorm, maxout, maxout_backward, window, window_backward};
+    let (mut rng, mut params) = (Rng::with_seed(0), Params::default());
+    let norm = LayerNorm::new(&mut params, "norm", 6);
+    let (sequences, direction) = ([0..1, 1..5], random_matrix(5, 6, &mut rng));
+    check(params, &random_matrix(5, 4, &mut rng), |params, input, gradients| {
+        let pieces = window(input, &sequences, 1);
+        let (mut output, mut d_input) = (maxout(&pieces, 6), Matrix::zeros(5, 4));
+        let d_largest = norm.backward(params, output.clone(), direction.clone(), gradients);
+        window_backward(&maxout_backward(pieces, d_largest), &sequences, 1, &mut d_input);
+        norm.forward(params, &mut output);
+        (dot(output.values(), direction.values()), d_input)
+    });
+}

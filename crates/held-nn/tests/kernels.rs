@@ -139,3 +139,23 @@ fn a_quantised_row_is_within_half_a_step() {
         }
     }
 }
+
+#[test]
+fn a_window_stops_at_the_ends_of_its_sequence() {
+    let windows = held_nn::maxout::window(&Matrix::from_values(3, 1, vec![1.0, 2.0, 3.0]), &[0..2, 2..3], 1);
+    assert_eq!(windows.values(), [0.0, 1.0, 2.0, 1.0, 2.0, 0.0, 0.0, 3.0, 0.0]);
+    assert_eq!(held_nn::maxout::maxout(&windows, 1).values(), [2.0, 2.0, 3.0]);
+}
+
+#[test]
+fn the_most_similar_rows_are_those_of_a_full_sort() {
+    let mut rng = Rng::with_seed(0);
+    let (queries, candidates) = (random_matrix(60, 5, &mut rng), random_matrix(40, 5, &mut rng));
+    let found = Workers::new(1).unwrap().run(|| held_nn::similar::most_similar(&queries, &candidates, 3));
+    for query in 0..60 {
+        let (mut rows, product) =
+            (Vec::from_iter(0..40), |row| kernels::dot(queries.row(query), candidates.row(row)));
+        rows.sort_by(|&a, &b| product(b).total_cmp(&product(a)));
+        assert_eq!(found[query], rows[..3]);
+    }
+}

@@ -14,8 +14,6 @@ pub(crate) const VERSION: u32 = 1;
 /// The hash function, stored in each model.
 pub(crate) const HASH: &str = "xxh3-64";
 
-/// The network's input is one sum of table rows for each slot, side by side.
-pub(crate) const SLOTS: usize = 3;
 const WORD_SLOT: u32 = 0;
 const PARTS_SLOT: u32 = 1;
 const SHAPE_SLOT: u32 = 2;
@@ -79,15 +77,44 @@ fn key(kind: Kind, text: &str) -> u64 {
     xxh3_64_with_seed(text.as_bytes(), kind as u64)
 }
 
-/// Lists the features of `word`. Returns a key that is equal for words that differ only in case.
-pub(crate) fn describe(word: &str, features: &mut Vec<Feature>) -> u64 {
-    features.clear();
+/// The word as it is spelled, in normal form and of bounded length.
+pub(crate) fn exact(word: &str) -> Cow<'_, str> {
+    shorten(normalise(spelling(word)))
+}
+
+/// A key that is equal for words that differ only in case. Each function that lists features returns it too.
+pub(crate) fn identity(word: &str) -> u64 {
+    key(Kind::Lower, &exact(word).to_lowercase())
+}
+
+/// One feature: the word itself.
+pub(crate) fn whole(word: &str, features: &mut Vec<Feature>) -> u64 {
+    let text = if word == BINDING_HYPHEN { word.into() } else { exact(word) };
+    features.push(Feature { key: key(Kind::Exact, &text), slot: 0, weight: 1.0 });
+    identity(word)
+}
+
+/// Four features, each in a slot of its own: lower case, first character, last three, and shape.
+pub(crate) fn brief(word: &str, features: &mut Vec<Feature>) -> u64 {
+    let exact = exact(word);
+    let edges: Vec<usize> = exact.char_indices().map(|(at, _)| at).chain([exact.len()]).collect();
+    let shape =
+        if word == BINDING_HYPHEN { word.into() } else { format!("{}{}", shape(&exact), edges.len().min(6)) };
+    let (prefix, suffix) = (&exact[..edges[1]], &exact[edges[edges.len().saturating_sub(4)]..]);
+    let keys =
+        [identity(word), key(Kind::Prefix, prefix), key(Kind::Suffix, suffix), key(Kind::Shape, &shape)];
+    features.extend(keys.into_iter().zip(0..).map(|(key, slot)| Feature { key, slot, weight: 1.0 }));
+    keys[0]
+}
+
+/// Many features in three slots: the word, its character n-grams, and its shape and affixes.
+pub(crate) fn rich(word: &str, features: &mut Vec<Feature>) -> u64 {
     let mut add =
         |kind, text: &str, slot, weight| features.push(Feature { key: key(kind, text), slot, weight });
     if word == BINDING_HYPHEN {
         add(Kind::Exact, word, SHAPE_SLOT, 1.0);
     }
-    let exact = shorten(normalise(spelling(word)));
+    let exact = exact(word);
     let lower = exact.to_lowercase();
     add(Kind::Lower, &lower, WORD_SLOT, 1.0);
     if lower != exact {

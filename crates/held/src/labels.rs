@@ -18,6 +18,10 @@ pub(crate) struct Class {
 }
 
 impl Class {
+    pub fn label(&self) -> &str {
+        &self.path[self.path.len() - 1]
+    }
+
     /// Whether a gold `entity` allows this class.
     pub fn fits(&self, entity: &Entity) -> bool {
         match entity.partial {
@@ -58,6 +62,23 @@ impl Labels {
             roots.push(start..start + run.len());
         }
         Self { tree, classes, roots }
+    }
+
+    /// The same roots, each as one class.
+    pub fn roots_only(&self) -> Self {
+        let class =
+            |run: &Range<usize>| Class { path: self.classes[run.start].path[..1].to_vec(), partial: false };
+        Self::new(LabelTree::default(), self.roots.iter().map(class).collect())
+    }
+
+    /// The classes for some `roles` of a root. Where roots are all there is, any role means its root.
+    pub fn classes_of(&self, root: usize, roles: &Range<usize>) -> Range<usize> {
+        let run = &self.roots[root];
+        if run.len() == 1 { run.clone() } else { run.start + roles.start..run.start + roles.end }
+    }
+
+    pub fn root_above(&self, class: usize) -> usize {
+        self.roots.partition_point(|run| run.end <= class)
     }
 
     /// The classes under root number `root`.

@@ -30,6 +30,7 @@ mod calibration;
 mod features;
 mod keys;
 mod labels;
+mod lexicon;
 mod model;
 mod network;
 mod recipe;

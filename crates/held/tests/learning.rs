@@ -48,7 +48,9 @@ fn filler(rng: &mut Rng, sentences: usize) -> String {
 
 #[test]
 fn a_role_depends_on_a_clue_two_hundred_tokens_away() {
-    assert_learns(200, &[("epochs", "20")], |rng| {
+    // A network as small as in the other tests does not learn this.
+    let defaults = [("width", "128"), ("x.table_width", "64"), ("learning_rate", "0.003"), ("epochs", "3")];
+    assert_learns(200, &defaults, |rng| {
         let (role, clue) = if rng.bool() { ("VICTIM", "died") } else { ("SUSPECT", "confessed") };
         format!(
             "{}We found [{role} {}]. {}That person {clue}. {}",

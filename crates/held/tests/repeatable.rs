@@ -5,7 +5,7 @@ mod common;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use common::{corpus, sentence, trainer};
+use common::{corpus, sentence, trainer, trainer_of};
 use held::{Document, ErrorKind, Event};
 
 const SETTINGS: [(&str, &str); 2] = [("epochs", "4"), ("shards", "3")];
@@ -62,5 +62,33 @@ fn a_checkpoint_of_another_training_is_refused() {
     for (trainer, documents, cause) in others {
         let message = trainer.resume(true).train_to_file(documents, &path).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn held_resumes_to_the_same_bytes_from_either_part() {
+    let (documents, folder) = (corpus(80, 0, sentence), tempfile::tempdir().unwrap());
+    let (path, settings) =
+        (folder.path().join("model"), [("epochs", "3"), ("augment", "1"), ("characters", "true")]);
+    let unbroken = trainer_of("held", &settings).train(&documents).unwrap().to_bytes();
+    for epochs_done in [1, 3, 4] {
+        let (stop, mut epochs) = (AtomicBool::new(false), 0);
+        let listen = |event| {
+            epochs += usize::from(matches!(event, Event::Epoch { .. }));
+            stop.store(epochs == epochs_done, Ordering::Relaxed);
+        };
+        trainer_of("held", &settings)
+            .stop_when(&stop)
+            .on_event(listen)
+            .train_to_file(&documents, &path)
+            .unwrap_err();
+        let count = |event| epochs += usize::from(matches!(event, Event::Epoch { .. }));
+        let resumed = trainer_of("held", &settings)
+            .threads(3)
+            .resume(true)
+            .on_event(count)
+            .train_to_file(&documents, &path);
+        assert!(resumed.unwrap().to_bytes() == unbroken);
+        assert_eq!(epochs, 6);
     }
 }

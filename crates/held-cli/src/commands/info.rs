@@ -48,7 +48,9 @@ fn facts(info: &held::Info) -> String {
         count => format!("{count} dev documents"),
     };
     let words = match info.readable_words {
-        true => "stored readably",
+        true => {
+            "those of the vectors are stored readably, to find the nearest one; all others only as hashes, which is not anonymity"
+        }
         false => "stored only as hashes, which is not anonymity: keep the model as confidential as its data",
     };
     let versions = format!(

@@ -3,5 +3,6 @@
 pub(crate) mod demo;
 pub(crate) mod eval;
 pub(crate) mod info;
+pub(crate) mod split;
 pub(crate) mod tag;
 pub(crate) mod train;

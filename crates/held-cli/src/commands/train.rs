@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use held::{LabelTree, Recipe, Result, Trainer};
+use held::{LabelTree, Model, Recipe, Result, Trainer};
 use held_corpus::Place;
 
-use crate::input::{InputOptions, labels_in, pair, protect};
+use crate::input::{InputOptions, labels_in, labels_of, pair, protect};
 use crate::progress::Progress;
 use crate::terminal::percent;
 use crate::{Common, interrupt};
@@ -26,15 +26,18 @@ pub(crate) struct Train {
     /// The label tree, in TOML: PERSON = ["VICTIM", "SUSPECT"]
     #[arg(long, value_name = "TREE")]
     labels: Option<PathBuf>,
-    /// A base recipe, or a TOML file of settings
-    #[arg(long, value_name = "NAME|FILE", default_value = "fast")]
-    recipe: PathBuf,
+    /// fast, cnn, blstm-crf, held, or a TOML file of settings [default: fast, or that of --init]
+    #[arg(long, value_name = "NAME|FILE")]
+    recipe: Option<PathBuf>,
     /// Change a setting of the recipe, such as epochs=20
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     set: Vec<(String, String)>,
     /// Word vectors: word2vec text or binary, GloVe or fastText .vec, gzipped or not
     #[arg(long, value_name = "FILE")]
     vectors: Option<PathBuf>,
+    /// Start from this model: it keeps what it knows, and takes new labels and a changed tree
+    #[arg(long, value_name = "MODEL")]
+    init: Option<PathBuf>,
     /// The seed of all random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -48,19 +51,27 @@ pub(crate) struct Train {
 impl Train {
     pub fn run(self, common: &Common) -> Result<()> {
         let (started, terminal) = (Instant::now(), common.terminal());
-        let recipe =
-            self.set.iter().try_fold(recipe(&self.recipe)?, |recipe, (key, value)| recipe.set(key, value))?;
+        let init = self.init.map(Model::load).transpose()?;
+        let base =
+            self.recipe.as_deref().map(recipe).transpose()?.or(init.as_ref().map(Recipe::inherited_from));
+        let recipe = self
+            .set
+            .iter()
+            .try_fold(base.unwrap_or_default(), |recipe, (key, value)| recipe.set(key, value))?;
         if self.output == Path::new("-") {
             return Err(Place::file("-o -").error("a model cannot go to standard output; name a file"));
         }
         protect(
-            self.train.iter().chain(&self.dev).chain(&self.labels).chain(&self.vectors).chain([&self.recipe]),
+            self.train.iter().chain(&self.dev).chain(&self.labels).chain(&self.vectors).chain(&self.recipe),
             &self.output,
         )?;
-        let tree = self.labels.map(LabelTree::load).transpose()?.unwrap_or_default();
+        let tree = self.labels.map(LabelTree::load).transpose()?;
+        let tree = tree.or(init.as_ref().map(|model| model.labels().clone())).unwrap_or_default();
         let mut train = self.input.read(&self.train, terminal)?;
         let mut dev = self.input.read(self.dev.as_slice(), terminal)?;
-        let (map, tree) = self.input.renaming(&tree, &labels_in(train.iter().chain(&dev)))?;
+        let mut in_use = labels_in(train.iter().chain(&dev));
+        in_use.extend(init.iter().flat_map(labels_of));
+        let (map, tree) = self.input.renaming(&tree, &in_use)?;
         train.iter_mut().chain(&mut dev).for_each(|document| map.apply(document));
 
         let mut progress = Progress::new(terminal);
@@ -74,6 +85,12 @@ impl Train {
             .on_event(move |event| progress.show(event));
         if self.dev.is_some() {
             trainer = trainer.dev(&dev);
+        }
+        if let Some(model) = &init {
+            trainer = trainer.init(model);
+            for old in map.old_names() {
+                trainer = trainer.rename_init_label(old, map.name(old).unwrap_or_default());
+            }
         }
         if let Some(vectors) = self.vectors {
             trainer = trainer.vectors(vectors);

@@ -5,6 +5,8 @@ mod mistakes;
 mod report;
 mod tally;
 
+use std::collections::BTreeMap;
+
 pub use report::{Mistakes, Report, Score, Scores};
 
 use crate::document::place_of;
@@ -125,10 +127,7 @@ impl<'a> Tallies<'a> {
         self.m1.add(&nested(|entity| Some(Item::with_depth(entity))));
         self.m2.add(&nested(|entity| Some(Item::with_depth(entity).cut(1))));
 
-        let tokens: Vec<(usize, usize)> = match &gold.columns {
-            Some(columns) => columns.tokens.iter().map(|token| (token.start, token.end)).collect(),
-            None => tokens.iter().map(|token| (token.start as usize, token.end as usize)).collect(),
-        };
+        let tokens = counted_tokens(gold, tokens);
         self.tokens.add(&both(&|side| labelled_tokens(&tokens, by_level(side))));
 
         let exact = cut_to(usize::MAX);
@@ -159,6 +158,30 @@ impl<'a> Tallies<'a> {
 /// span that is written in both columns twice; so do we, for files in that layout.
 fn by_level(document: &Document) -> &[Entity] {
     document.columns.as_ref().and_then(|columns| columns.two_levels.as_deref()).unwrap_or(entities(document))
+}
+
+/// The tokens that token-level figures count: a column file's own, or else `ours`.
+fn counted_tokens(document: &Document, ours: &[Token]) -> Vec<(usize, usize)> {
+    match &document.columns {
+        Some(columns) => columns.tokens.iter().map(|token| (token.start, token.end)).collect(),
+        None => ours.iter().map(|token| (token.start as usize, token.end as usize)).collect(),
+    }
+}
+
+/// How many tokens each label's entities cover, at any depth.
+pub fn labelled_token_counts<'a>(
+    documents: impl IntoIterator<Item = &'a Document>,
+) -> BTreeMap<&'a str, usize> {
+    let mut counts = BTreeMap::new();
+    for document in documents {
+        let tokens = counted_tokens(document, &tokenise(&document.text));
+        for entity in entities(document) {
+            let first = tokens.partition_point(|&(_, end)| end <= entity.start);
+            *counts.entry(entity.label.as_str()).or_default() +=
+                tokens[first..].partition_point(|&(start, _)| start < entity.end);
+        }
+    }
+    counts
 }
 
 /// Each token that an outermost entity touches, with the label of the first such entity.

@@ -35,6 +35,10 @@ impl<'a> Array<'a> {
         Self { dtype: Dtype::I8, shape: shape.to_vec(), bytes: bytes.into() }
     }
 
+    pub fn from_text(text: &'a str) -> Self {
+        Self { dtype: Dtype::U8, shape: vec![text.len()], bytes: text.as_bytes().into() }
+    }
+
     pub fn borrowed(&self) -> Array<'_> {
         Array { dtype: self.dtype, shape: self.shape.clone(), bytes: Cow::Borrowed(&self.bytes) }
     }
@@ -50,6 +54,17 @@ impl<'a> Array<'a> {
     pub fn u64s(&self) -> impl Iterator<Item = u64> {
         self.bytes.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes))
     }
+}
+
+/// The arrays under names that start with `prefix`.
+pub(crate) fn prefixed<'a>(prefix: &'a str, arrays: &'a Arrays) -> impl Iterator<Item = (String, Array<'a>)> {
+    arrays.iter().map(move |(name, array)| (format!("{prefix}{name}"), array.borrowed()))
+}
+
+/// Takes out the arrays whose names start with `prefix`, and strips it.
+pub(crate) fn take_prefixed(prefix: &str, arrays: &mut Arrays) -> Arrays<'static> {
+    let taken = arrays.extract_if(.., |name, _| name.starts_with(prefix));
+    taken.map(|(name, array)| (name[prefix.len()..].to_owned(), array.into_owned())).collect()
 }
 
 /// The array called `name`, if it has this type and, where one is given, this shape.

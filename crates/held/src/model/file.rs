@@ -1,18 +1,21 @@
 //! The model file. `docs/model-file.md` describes it.
 
+use std::sync::Arc;
+
 use held_corpus::error::error;
 use held_corpus::{ErrorKind, LabelTree, Result, tokenise};
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::container::{Array, Arrays, Sealed, find, seal, unseal};
-use super::{History, Trained, weights};
+use super::container::{Array, Arrays, Sealed, find, prefixed, seal, take_prefixed, unseal};
+use super::{History, Part, Trained};
 use crate::calibration::Calibration;
 use crate::features;
 use crate::keys::KeyIndex;
 use crate::labels::{Class, Labels, MOST_LABELS};
+use crate::lexicon::Lexicon;
 use crate::network::{Clues, Extent, Network};
-use crate::recipe::Settings;
+use crate::recipe::{Base, Settings, WordInput};
 use crate::vectors::{Vectors, WIDEST};
 
 /// The high first byte and the line ends show a file that was handled as text.
@@ -24,6 +27,9 @@ const TABLE_KEYS: &str = "lexicon.table_keys";
 const VECTOR_KEYS: &str = "lexicon.vector_keys";
 const VECTOR_VALUES: &str = "lexicon.vector_values";
 const VECTOR_MEAN: &str = "lexicon.vector_mean";
+const VECTOR_WORDS: &str = "lexicon.vector_words";
+/// Before the names of the coarse recogniser's arrays.
+const COARSE: &str = "coarse.";
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -41,7 +47,7 @@ struct Header {
 }
 
 pub(super) fn write(trained: &Trained) -> Vec<u8> {
-    let Trained { network, stored, calibration, history, .. } = trained;
+    let Trained { main: Part { network, .. }, calibration, history, .. } = trained;
     let header = Header {
         tokeniser: tokenise::VERSION,
         features: features::VERSION,
@@ -54,12 +60,18 @@ pub(super) fn write(trained: &Trained) -> Vec<u8> {
         calibration: calibration.clone(),
         history: history.clone(),
     };
-    let mut arrays: Arrays = stored.iter().map(|(name, array)| (name.clone(), array.borrowed())).collect();
-    arrays.insert(TABLE_KEYS.into(), Array::from_u64(network.embedder.keys.keys()));
-    if let Some(Vectors { index, values, mean }) = &network.embedder.vectors {
+    let mut arrays = Arrays::new();
+    for (prefix, part) in ["", COARSE].into_iter().zip(trained.parts()) {
+        arrays.extend(prefixed(prefix, &part.stored));
+        arrays.insert(format!("{prefix}{TABLE_KEYS}"), Array::from_u64(part.network.embedder.keys.keys()));
+    }
+    if let Some(Vectors { index, values, mean, words, .. }) = trained.vectors().map(Arc::as_ref) {
         arrays.insert(VECTOR_KEYS.into(), Array::from_u64(index.keys()));
         arrays.insert(VECTOR_VALUES.into(), Array::from_i8(&[index.keys().len(), mean.len()], &values[..]));
         arrays.insert(VECTOR_MEAN.into(), Array::from_f32(&[mean.len()], mean));
+        if network.embedder.lexicon.replaces_unknown {
+            arrays.insert(VECTOR_WORDS.into(), Array::from_text(words));
+        }
     }
     seal(MAGIC, VERSION, &header, &arrays)
 }
@@ -93,15 +105,23 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
     let (header, mut arrays): (Header, Arrays) = sealed.open()?;
     check(&header)?;
     let tree = LabelTree::from_toml(&header.tree).map_err(|problem| problem.to_string())?;
-    let (keys, vectors) = (index(&arrays, TABLE_KEYS)?, vectors(&arrays)?);
-    find(&arrays, "embed.table", Dtype::I8, Some(&[keys.keys().len(), header.recipe.table_width]))?;
-    let labels = Labels::new(tree, header.classes);
-    let (mut network, mut params) = Network::new(header.recipe, labels, header.extent, keys, vectors);
-    network.clues = header.clues;
-    weights::load(&arrays, &mut params)?;
-    arrays.retain(|name, _| !name.starts_with("lexicon."));
-    let stored = arrays.into_iter().map(|(name, array)| (name, array.into_owned())).collect();
-    Ok(Trained { network, params, stored, calibration: header.calibration, history: header.history })
+    let (vectors, labels) = (vectors(&arrays)?.map(Arc::new), Labels::new(tree, header.classes));
+    if vectors.is_none() && header.recipe.base.is_blstm_crf() && header.recipe.words != WordInput::Learned {
+        return Err("its vectors are missing".into());
+    }
+    arrays.retain(|name, _| !name.starts_with("lexicon.vector_"));
+    let part = |settings: Settings, labels, mut stored: Arrays<'static>| {
+        let (keys, lexicon) = (index(&stored, TABLE_KEYS)?, Lexicon::new(&settings, vectors.clone()));
+        find(&stored, "embed.table", Dtype::I8, Some(&[keys.keys().len(), lexicon.table_width(&settings)]))?;
+        stored.remove(TABLE_KEYS);
+        let (network, params) = Network::new(settings, labels, header.extent, lexicon, keys);
+        Part::new(network, params, stored)
+    };
+    let coarse = || part(header.recipe.coarse(), labels.roots_only(), take_prefixed(COARSE, &mut arrays));
+    let coarse = (header.recipe.base == Base::Held).then(coarse).transpose()?;
+    let mut main = part(header.recipe, labels, take_prefixed("", &mut arrays))?;
+    main.network.clues = header.clues;
+    Ok(Trained { main, coarse, calibration: header.calibration, history: header.history })
 }
 
 /// A right checksum proves no more than that the file arrived as it was written.
@@ -135,5 +155,7 @@ fn vectors(arrays: &Arrays) -> Result<Option<Vectors>, String> {
     }
     let values =
         find(arrays, VECTOR_VALUES, Dtype::I8, Some(&[index.keys().len(), mean.len()]))?.bytes.to_vec();
-    Ok(Some(Vectors { index, values, mean }))
+    let words = arrays.get(VECTOR_WORDS).map_or(Vec::new(), |words| words.bytes.to_vec());
+    let words = String::from_utf8(words).map_err(|_| "its vectors' words are not UTF-8")?;
+    Ok(Some(Vectors::new(index, values, mean, words)))
 }

@@ -19,24 +19,58 @@ use serde::{Deserialize, Serialize};
 
 use crate::calibration::Calibration;
 use crate::network::Network;
+use crate::tag::engine::Engine;
+use crate::vectors::Vectors;
 use crate::{Recipe, Tagger, features};
 use container::Arrays;
 
 /// A trained recogniser. Threads can share it.
 pub struct Model {
-    trained: Arc<Trained>,
+    pub(crate) trained: Arc<Trained>,
     /// One-thread taggers that [`Model::tag`] borrows, so that its word cache outlives the call.
     idle: Mutex<Vec<Tagger>>,
 }
 
-pub(crate) struct Trained {
+/// One trained network.
+pub(crate) struct Part {
     pub network: Network,
     /// Ready for tagging.
     pub params: Params,
     /// The same weights as they are saved, so that loading and saving changes no byte.
     pub stored: Arrays<'static>,
+}
+
+impl Part {
+    /// Fills `params` from `stored`.
+    pub fn new(network: Network, mut params: Params, stored: Arrays<'static>) -> Result<Self, String> {
+        weights::load(&stored, &mut params)?;
+        Ok(Self { network, params, stored })
+    }
+}
+
+pub(crate) struct Trained {
+    /// The network with the recipe's settings and the finest labels.
+    pub main: Part,
+    /// In `held`, the one that finds the spans.
+    pub coarse: Option<Part>,
     pub calibration: Calibration,
     pub history: History,
+}
+
+impl Trained {
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        [&self.main].into_iter().chain(&self.coarse)
+    }
+
+    pub fn engine(&self) -> Engine<'_> {
+        let coarse = self.coarse.as_ref().map(|part| (&part.network, &part.params));
+        Engine { main: (&self.main.network, &self.main.params), coarse }
+    }
+
+    /// The parts that read vectors share them.
+    pub fn vectors(&self) -> Option<&Arc<Vectors>> {
+        self.parts().find_map(|part| part.network.embedder.lexicon.vectors.as_ref())
+    }
 }
 
 /// How a model came about. No time or path, which would make equal trainings give different files.
@@ -75,7 +109,7 @@ pub struct Info {
     pub parameters: usize,
     /// The number of pre-trained word vectors in it.
     pub vectors: usize,
-    /// Whether words of the training data or of the vectors can be read from the file.
+    /// Whether the vectors' words can be read from the file. Those of the training data never can.
     pub readable_words: bool,
     /// The seed of its training.
     pub seed: u64,
@@ -85,11 +119,11 @@ pub struct Info {
     pub tokens: usize,
     /// The number of dev documents; 0 if there were too few to spare any.
     pub dev_documents: usize,
-    /// The number of epochs run.
+    /// The number of epochs run; for `held`, by its BLSTM-CRF.
     pub epochs: usize,
     /// The epoch whose weights were kept.
     pub best_epoch: usize,
-    /// That epoch's exact-span micro F1 on dev (on the training data, if there was no dev), from 0 to 1.
+    /// The model's exact-span micro F1 on dev (on the training data, if there was no dev), from 0 to 1.
     pub dev_f1: f64,
 }
 
@@ -147,17 +181,18 @@ impl Model {
 
     /// The label tree that it was trained with.
     pub fn labels(&self) -> &LabelTree {
-        &self.trained.network.labels.tree
+        &self.trained.main.network.labels.tree
     }
 
     /// The recipe that it was trained with, every default resolved.
     pub fn recipe(&self) -> Recipe {
-        Recipe { settings: self.trained.network.settings.clone() }
+        Recipe { settings: self.trained.main.network.settings.clone() }
     }
 
     /// Facts about the model and its training.
     pub fn info(&self) -> Info {
-        let Trained { network, params, history, .. } = &*self.trained;
+        let (network, history) = (&self.trained.main.network, &self.trained.history);
+        let tensors = self.trained.parts().flat_map(|part| part.params.tensors());
         let History { version, seed, documents, tokens, labels, dev_documents, epochs, best_epoch, dev_f1 } =
             history.clone();
         Info {
@@ -168,9 +203,9 @@ impl Model {
             trained_by: version,
             labels,
             nesting_levels: network.extent.levels,
-            parameters: params.tensors().iter().map(|tensor| tensor.values.values().len()).sum(),
-            vectors: network.embedder.vectors.as_ref().map_or(0, |vectors| vectors.index.keys().len()),
-            readable_words: false,
+            parameters: tensors.map(|tensor| tensor.values.values().len()).sum(),
+            vectors: self.trained.vectors().map_or(0, |vectors| vectors.index.keys().len()),
+            readable_words: network.embedder.lexicon.replaces_unknown,
             seed,
             documents,
             tokens,

@@ -60,6 +60,10 @@ impl Clues {
         Self(clues)
     }
 
+    pub fn include(&mut self, other: &Self) {
+        other.0.iter().for_each(|(&word, &strength)| _ = self.0.entry(word).or_insert(strength));
+    }
+
     /// 0 for most words, and from 3 up for a clue.
     pub fn strength(&self, identity: u64) -> f32 {
         self.0.get(&identity).copied().unwrap_or(0.0)

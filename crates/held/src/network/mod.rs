@@ -1,29 +1,26 @@
-//! The `fast` network: embed → encode → find spans → choose roles.
+//! A network: embed → encode → find spans → choose roles. Each recipe picks its own of each part.
 
+mod characters;
 mod clues;
 mod embed;
 mod encode;
-mod find;
-mod language;
-mod roles;
-mod select;
+mod head;
+mod inherit;
 
 use std::ops::Range;
 
 pub(crate) use clues::Clues;
 pub(crate) use embed::{Embedder, Word, Words};
 use encode::Encoder;
-use find::Finder;
+pub(crate) use head::word_classes;
+use head::{Context, Head};
 use held_nn::{Gradients, Matrix, Params, Rng};
-use language::LanguageTask;
-pub(crate) use language::word_classes;
-use roles::RoleChooser;
 use serde::{Deserialize, Serialize};
 
 use crate::keys::KeyIndex;
 use crate::labels::Labels;
-use crate::recipe::Settings;
-use crate::vectors::Vectors;
+use crate::lexicon::Lexicon;
+use crate::recipe::{Mask, Settings};
 
 /// Some tokens of a batch under a root label.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,14 +70,6 @@ pub(crate) struct Batch {
     pub gold: Vec<Gold>,
 }
 
-/// What the encoder made of a batch.
-struct Context<'a> {
-    states: &'a Matrix,
-    identities: &'a [u64],
-    clues: &'a Clues,
-    sequences: &'a [Range<usize>],
-}
-
 /// What the training data showed of its entities.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Extent {
@@ -95,17 +84,17 @@ impl Extent {
     pub const MOST_TOKENS: usize = 10_000;
 }
 
-/// Everything about a model but its weights.
+/// Everything about a network but its weights.
 pub(crate) struct Network {
     pub settings: Settings,
     pub labels: Labels,
     pub extent: Extent,
     pub clues: Clues,
+    /// The training tokens outside entities, and then in each class. Only a loss reads it.
+    pub kind_counts: Vec<usize>,
     pub embedder: Embedder,
-    encoder: Encoder,
-    finder: Finder,
-    roles: Option<RoleChooser>,
-    language: Option<LanguageTask>,
+    encoder: Box<dyn Encoder>,
+    head: Box<dyn Head>,
 }
 
 impl Network {
@@ -114,55 +103,31 @@ impl Network {
         settings: Settings,
         labels: Labels,
         extent: Extent,
+        lexicon: Lexicon,
         keys: KeyIndex,
-        vectors: Option<Vectors>,
     ) -> (Self, Params) {
         let mut params = Params::default();
-        let embedder = Embedder::new(&mut params, keys, vectors, settings.table_width);
-        let encoder = Encoder::new(&mut params, embedder.width(), settings.width, settings.layers);
-        let finder = Finder::new(&mut params, 2 * settings.width, labels.roots.len(), extent.levels);
-        let roles = RoleChooser::new(&mut params, 2 * settings.width, &labels);
-        let weight = settings.language_loss as f32;
-        let language = (weight > 0.0).then(|| LanguageTask::new(&mut params, settings.width, weight));
-        (
-            Self {
-                settings,
-                labels,
-                extent,
-                clues: Clues::default(),
-                embedder,
-                encoder,
-                finder,
-                roles,
-                language,
-            },
-            params,
-        )
+        let embedder = Embedder::new(&mut params, &settings, lexicon, keys);
+        let (encoder, states) = encode::new(&mut params, embedder.width(), &settings);
+        let head = head::new(&mut params, states, &settings, &labels, extent.levels);
+        let (clues, kind_counts) = (Clues::default(), vec![1; labels.classes.len() + 1]);
+        (Self { settings, labels, extent, clues, kind_counts, embedder, encoder, head }, params)
     }
 
     /// The batch's summed loss. Its gradient is added to `gradients`.
     pub fn loss(&self, params: &Params, batch: Batch, rng: &mut Rng, gradients: &mut Gradients) -> f32 {
-        let Batch { words, tokens, sequences, gold, classes } = batch;
-        let (embedded, pretrained) = self.embedder.forward(params, &words);
-        let (states, tape) =
-            self.encoder.forward(params, embedded, &tokens, &sequences, self.settings.dropout as f32, rng);
-        let (mut loss, mut d_states) = self.finder.loss(params, &states, &sequences, &gold, gradients);
-        if let Some(roles) = &self.roles {
-            let identities: Vec<u64> = tokens.iter().map(|&word| words.identities[word]).collect();
-            let context = Context {
-                states: &states,
-                identities: &identities,
-                clues: &self.clues,
-                sequences: &sequences,
-            };
-            loss += roles.loss(params, &context, &gold, &mut d_states, gradients);
-        }
-        if let Some(language) = &self.language {
-            loss += language.loss(params, &states, (&classes, &sequences), &mut d_states, gradients);
-        }
-        let d_embedded = self.encoder.backward(params, tape, &tokens, &sequences, d_states, gradients);
-        self.embedder.backward(words, &pretrained, d_embedded, gradients);
-        loss
+        let identities: Vec<u64> = batch.tokens.iter().map(|&word| batch.words.identities[word]).collect();
+        let ((embedded, tape), mut total) = (self.embedder.forward(params, &batch.words), 0.0);
+        let d_embedded =
+            self.encoder.learn(params, embedded, &batch, rng, gradients, &mut |states, gradients| {
+                let context =
+                    Context { network: self, states, identities: &identities, sequences: &batch.sequences };
+                let (loss, d_states) = self.head.loss(params, &context, &batch, gradients);
+                total = loss;
+                d_states
+            });
+        self.embedder.backward(params, batch.words, tape, d_embedded, gradients);
+        total
     }
 
     /// All of the forward pass that depends on the word alone: one row for each.
@@ -170,24 +135,34 @@ impl Network {
         self.encoder.project(params, &self.embedder.forward(params, words).0)
     }
 
-    /// The rest of it, given each token's projected row and identity.
+    /// Whether it can choose roles for spans that were found elsewhere.
+    pub fn gives_roles(&self) -> bool {
+        self.head.role_giver().is_some()
+    }
+
+    /// The rest of it, from each token's projected row and identity: finds spans, or takes those `given`.
     pub fn predict(
         &self,
         params: &Params,
         projected: &[&[f32]],
         identities: &[u64],
         sequences: &[Range<usize>],
+        given: Option<(Vec<Found>, Mask)>,
     ) -> Vec<Found> {
-        let states = self.encoder.states(params, projected, sequences);
-        let mut found = self.finder.find(params, &states, sequences, self.settings.threshold as f32);
-        if let Some(roles) = &self.roles {
-            roles.choose(
-                params,
-                &Context { states: &states, identities, clues: &self.clues, sequences },
-                &mut found,
-            );
+        let context = Context {
+            network: self,
+            states: &self.encoder.states(params, projected, sequences),
+            identities,
+            sequences,
+        };
+        match given {
+            Some((spans, mask)) => self
+                .head
+                .role_giver()
+                .expect("the caller asked `gives_roles`")
+                .give_roles(params, &context, spans, mask),
+            None => self.head.find(params, &context),
         }
-        found
     }
 }
 

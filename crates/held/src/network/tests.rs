@@ -1,29 +1,37 @@
+use std::collections::BTreeSet;
+
 use held_corpus::LabelTree;
 use held_nn::Workers;
 use held_nn::check::{assert_param_gradients, randomise};
 
 use super::*;
 use crate::labels::Class;
+use crate::recipe::{Base, Loss, WordInput};
+use crate::vectors::Vectors;
 
 const WORDS: [&str; 5] = ["Ada", "robbed", "the", "Bank", "of"];
 
-fn network() -> (Network, Params) {
+fn network(settings: Settings) -> (Network, Params) {
     let paths = [&["ORG"][..], &["P", "A"], &["P", "B", "C"], &["P", "B", "D"]];
     let classes =
         paths.map(|path| Class { path: path.iter().map(|&name| name.into()).collect(), partial: false });
-    let (mut keys, mut features) = (std::collections::BTreeSet::new(), Vec::new());
+    let index = KeyIndex::new(vec![xxhash_rust::xxh3::xxh3_64(b"Ada")]).unwrap();
+    let vectors = Vectors::new(index, vec![100, 200], vec![0.1, 0.2], "Ada\n".into());
+    let (lexicon, mut keys, mut features) =
+        (Lexicon::new(&settings, Some(vectors.into())), BTreeSet::new(), Vec::new());
     for word in WORDS {
-        crate::features::describe(word, &mut features);
+        lexicon.describe(word, &mut features);
         keys.extend(features.iter().map(|feature| feature.key));
     }
-    let index = KeyIndex::new(vec![xxhash_rust::xxh3::xxh3_64(b"Ada")]).unwrap();
-    Network::new(
-        Settings { width: 4, layers: 2, table_width: 3, ..Settings::default() },
+    let (labels, keys) = (
         Labels::new(LabelTree::default(), classes.to_vec()),
-        Extent { levels: 3, longest: 4 },
         KeyIndex::new(keys.into_iter().collect()).unwrap(),
-        Some(Vectors { index, values: vec![100, 200], mean: vec![0.1, 0.2] }),
-    )
+    );
+    let settings = Settings { width: 8, layers: 2, table_width: 3, ..settings };
+    let (mut network, params) =
+        Network::new(settings, labels, Extent { levels: 3, longest: 4 }, lexicon, keys);
+    network.kind_counts = vec![90, 9, 3, 0, 1];
+    (network, params)
 }
 
 /// "Ada robbed the Bank of Ada" and "Ada robbed", with three levels and a partial label.
@@ -38,7 +46,7 @@ fn batch(network: &Network) -> Batch {
         (2..6, 0, 0, 0, None, 0..1),
         (3..6, 0, 0, 1, Some(1), 0..1),
         (5..6, 1, 0, 2, Some(2), 1..3),
-        (6..7, 1, 1, 0, None, 2..3),
+        (6..8, 1, 1, 0, None, 1..3),
     ];
     let gold = gold.map(|(tokens, root, sequence, depth, parent, roles)| Gold {
         span: Span { tokens, root, sequence, depth, parent },
@@ -53,13 +61,43 @@ fn batch(network: &Network) -> Batch {
     }
 }
 
-#[test]
-fn the_whole_network_has_the_gradient_of_its_loss() {
+fn assert_gradients(settings: Settings) {
     Workers::new(1).unwrap().run(|| {
-        let (network, mut params) = network();
+        let (network, mut params) = network(settings);
         randomise(&mut params, 0.7, &mut Rng::with_seed(0));
         assert_param_gradients(&params, |params, gradients| {
             network.loss(params, batch(&network), &mut Rng::with_seed(0), gradients)
         });
     });
+}
+
+#[test]
+fn gradients_of_fast() {
+    assert_gradients(Settings::of(Base::Fast));
+}
+
+#[test]
+fn gradients_of_cnn() {
+    assert_gradients(Settings::of(Base::Cnn));
+}
+
+#[test]
+fn gradients_of_blstm_crf_with_each_loss() {
+    for loss in [Loss::Crf, Loss::Balanced, Loss::Dice] {
+        assert_gradients(Settings {
+            loss,
+            dice_alpha: 0.5,
+            words: WordInput::Learned,
+            ..Settings::of(Base::BlstmCrf)
+        });
+    }
+}
+
+#[test]
+fn gradients_of_blstm_crf_with_each_input() {
+    for (words, characters) in
+        [(WordInput::Frozen, true), (WordInput::Tuned, false), (WordInput::Concat, false)]
+    {
+        assert_gradients(Settings { words, characters, ..Settings::of(Base::BlstmCrf) });
+    }
 }

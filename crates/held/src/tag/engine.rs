@@ -1,4 +1,4 @@
-//! Runs a network over texts: windows, batches by length, all workers.
+//! Runs a model's networks over texts: windows, batches by length, all workers.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -10,6 +10,7 @@ use super::cache::WordCache;
 use super::stitch::stitch;
 use crate::features::word;
 use crate::network::{Found, Network};
+use crate::recipe::Mask;
 use crate::windows;
 
 /// All workers' word caches together.
@@ -32,76 +33,157 @@ struct Window {
     found: Vec<Found>,
 }
 
-pub(crate) fn new_caches(workers: &Workers) -> Vec<WordCache> {
-    (0..workers.count()).map(|_| WordCache::new(CACHE_BYTES / workers.count())).collect()
+/// One worker's caches: for the main network, and for the coarse one.
+pub(crate) type Caches = [WordCache; 2];
+
+/// The networks of a model, with weights that are packed for tagging.
+#[derive(Clone, Copy)]
+pub(crate) struct Engine<'a> {
+    pub main: (&'a Network, &'a Params),
+    /// If there is one, it finds the spans, and the main network only gives them roles.
+    pub coarse: Option<(&'a Network, &'a Params)>,
 }
 
-/// `caches` must be new, or last used with the same `params`.
-pub(crate) fn run(
-    network: &Network,
-    params: &Params,
-    workers: &Workers,
-    caches: &mut [WordCache],
-    texts: &[&str],
-) -> Vec<Tagged> {
+pub(crate) fn tokenised(texts: &[&str], workers: &Workers) -> Vec<Tagged> {
     let mut tagged: Vec<Tagged> = texts.iter().map(|_| Tagged::default()).collect();
     workers.for_each(tagged.chunks_mut(16).zip(texts.chunks(16)), |(tagged, texts)| {
         tagged.iter_mut().zip(texts).for_each(|(tagged, text)| tagged.tokens = tokenise(text));
     });
-
-    // The overlap holds the longest entity of the training data, wherever it lies.
-    let overlap = (network.settings.window / 8).max(network.extent.longest + 2);
-    let size = network.settings.window.max(3 * overlap);
-    let mut windows: Vec<Window> = Vec::with_capacity(texts.len());
-    for (text, Tagged { tokens, .. }) in tagged.iter().enumerate() {
-        let ranges = windows::overlapping(texts[text], tokens, size, overlap);
-        windows.extend(ranges.into_iter().map(|tokens| Window { text, tokens, found: Vec::new() }));
-    }
-
-    let mut by_length: Vec<&mut Window> = windows.iter_mut().collect();
-    by_length.sort_by_key(|window| Reverse(window.tokens.len()));
-    let (mut rest, mut batches) = (&mut by_length[..], Vec::new());
-    while let Some(longest) = rest.first().map(|window| window.tokens.len()) {
-        let count = BATCH_TOKENS.div_ceil(longest).next_multiple_of(LANES).min(rest.len());
-        batches.extend(rest.split_off_mut(..count));
-    }
-    workers.for_each_with(caches, batches.into_iter(), |cache, batch| {
-        let words = batch.iter().flat_map(|window| {
-            let (text, tokens) = (texts[window.text], &tagged[window.text].tokens);
-            window.tokens.clone().map(move |index| word(text, tokens, index))
-        });
-        let (projected, identities) = cache.rows(network, params, words);
-        predict(network, params, &projected, &identities, batch);
-    });
-
-    let mut previous_end = 0;
-    for Window { text, tokens, found } in windows {
-        match tokens.start {
-            0 => tagged[text].found = found,
-            start => stitch(&mut tagged[text].found, found, start..previous_end),
-        }
-        previous_end = tokens.end;
-    }
     tagged
 }
 
-/// Gives each window its spans, counted in its text's tokens.
-fn predict(
-    network: &Network,
-    params: &Params,
-    projected: &[&[f32]],
-    identities: &[u64],
-    batch: &mut [&mut Window],
-) {
-    let mut sequences: Vec<Range<usize>> = Vec::with_capacity(batch.len());
-    for window in batch.iter() {
-        let start = sequences.last().map_or(0, |last| last.end);
-        sequences.push(start..start + window.tokens.len());
+impl Engine<'_> {
+    /// They serve only these weights.
+    pub fn new_caches(&self, workers: &Workers) -> Vec<Caches> {
+        let budget = CACHE_BYTES / workers.count() / (1 + usize::from(self.coarse.is_some()));
+        (0..workers.count()).map(|_| [(); 2].map(|()| WordCache::new(budget))).collect()
     }
-    for mut found in network.predict(params, projected, identities, &sequences) {
-        let (window, first) = (&mut batch[found.span.sequence], sequences[found.span.sequence].start);
-        let moved = |token: usize| token - first + window.tokens.start;
-        found.span.tokens = moved(found.span.tokens.start)..moved(found.span.tokens.end);
-        window.found.push(found);
+
+    /// Finds spans with their roles.
+    pub fn find(&self, workers: &Workers, caches: &mut [Caches], texts: &[&str]) -> Vec<Tagged> {
+        let mut tagged = tokenised(texts, workers);
+        let mut windows = self.windows(texts, &tagged);
+        let pass = Pass { workers, texts, tagged: &tagged };
+        match self.coarse {
+            None => pass.run(self.main, (caches, 0), windows.iter_mut().collect(), None),
+            Some(coarse) => {
+                pass.run(coarse, (caches, 1), windows.iter_mut().collect(), None);
+                pass.run(
+                    self.main,
+                    (caches, 0),
+                    self.with_a_choice(&mut windows),
+                    Some(self.main.0.settings.mask),
+                );
+            }
+        }
+        let mut previous_end = 0;
+        for Window { text, tokens, found } in windows {
+            match tokens.start {
+                0 => tagged[text].found = found,
+                start => stitch(&mut tagged[text].found, found, start..previous_end),
+            }
+            previous_end = tokens.end;
+        }
+        tagged
     }
+
+    /// Gives roles to the spans in `tagged`, each in the window where it has the most context.
+    pub fn give_roles(
+        &self,
+        workers: &Workers,
+        caches: &mut [Caches],
+        texts: &[&str],
+        tagged: &mut [Tagged],
+    ) {
+        let mut windows = self.windows(texts, tagged);
+        for own in windows.chunk_by_mut(|a, b| a.text == b.text) {
+            let seams: Vec<usize> =
+                own.windows(2).map(|pair| pair[1].tokens.start.midpoint(pair[0].tokens.end)).collect();
+            for mut found in std::mem::take(&mut tagged[own[0].text].found) {
+                let Range { start, end } = found.span.tokens;
+                let window = &mut own[seams.partition_point(|&seam| seam <= start.midpoint(end))];
+                found.span.tokens = start.max(window.tokens.start)..end.min(window.tokens.end);
+                window.found.push(found);
+            }
+        }
+        Pass { workers, texts, tagged }.run(
+            self.main,
+            (caches, 0),
+            self.with_a_choice(&mut windows),
+            Some(Mask::Span),
+        );
+        windows.into_iter().for_each(|window| tagged[window.text].found.extend(window.found));
+    }
+
+    fn windows(&self, texts: &[&str], tagged: &[Tagged]) -> Vec<Window> {
+        let network = self.main.0;
+        // The overlap holds the longest entity of the training data, wherever it lies.
+        let overlap = (network.settings.window / 8).max(network.extent.longest + 2);
+        let size = network.settings.window.max(3 * overlap);
+        let mut windows = Vec::with_capacity(texts.len());
+        for (text, Tagged { tokens, .. }) in tagged.iter().enumerate() {
+            let ranges = windows::overlapping(texts[text], tokens, size, overlap);
+            windows.extend(ranges.into_iter().map(|tokens| Window { text, tokens, found: Vec::new() }));
+        }
+        windows
+    }
+
+    fn with_a_choice<'w>(&self, windows: &'w mut [Window]) -> Vec<&'w mut Window> {
+        let has_choice = |found: &Found| self.main.0.labels.under(found.span.root).len() > 1;
+        windows.iter_mut().filter(|window| window.found.iter().any(has_choice)).collect()
+    }
+}
+
+/// One network's run over some windows.
+struct Pass<'a> {
+    workers: &'a Workers,
+    texts: &'a [&'a str],
+    tagged: &'a [Tagged],
+}
+
+impl Pass<'_> {
+    /// Finds each window's spans or, with a `mask`, gives roles to those that it has.
+    fn run(
+        &self,
+        (network, params): (&Network, &Params),
+        (caches, which): (&mut [Caches], usize),
+        mut windows: Vec<&mut Window>,
+        mask: Option<Mask>,
+    ) {
+        windows.sort_by_key(|window| Reverse(window.tokens.len()));
+        let (mut rest, mut batches) = (&mut windows[..], Vec::new());
+        while let Some(longest) = rest.first().map(|window| window.tokens.len()) {
+            let count = BATCH_TOKENS.div_ceil(longest).next_multiple_of(LANES).min(rest.len());
+            batches.extend(rest.split_off_mut(..count));
+        }
+        self.workers.for_each_with(caches, batches.into_iter(), |caches, batch| {
+            // In a batch the windows' tokens are numbered through.
+            let (mut sequences, mut given) = (Vec::<Range<usize>>::new(), Vec::new());
+            for (sequence, window) in batch.iter_mut().enumerate() {
+                let start = sequences.last().map_or(0, |last| last.end);
+                sequences.push(start..start + window.tokens.len());
+                given.extend(
+                    window.found.drain(..).map(|found| moved(found, sequence, window.tokens.start, start)),
+                );
+            }
+            let words = batch.iter().flat_map(|window| {
+                let (text, tokens) = (self.texts[window.text], &self.tagged[window.text].tokens);
+                window.tokens.clone().map(move |index| word(text, tokens, index))
+            });
+            let (projected, identities) = caches[which].rows(network, params, words);
+            for found in
+                network.predict(params, &projected, &identities, &sequences, mask.map(|mask| (given, mask)))
+            {
+                let (window, start) = (&mut batch[found.span.sequence], sequences[found.span.sequence].start);
+                window.found.push(moved(found, 0, start, window.tokens.start));
+            }
+        });
+    }
+}
+
+/// The same span, where token `from` is called `to`.
+fn moved(mut found: Found, sequence: usize, from: usize, to: usize) -> Found {
+    found.span.tokens = found.span.tokens.start - from + to..found.span.tokens.end - from + to;
+    found.span.sequence = sequence;
+    found
 }

@@ -18,23 +18,34 @@ pub(crate) fn entities(
 ) -> Vec<Entity> {
     let mut entities = Vec::with_capacity(tagged.found.len());
     for found in &tagged.found {
-        let (classes, span_score) = (labels.under(found.span.root), calibration.span(found));
-        let mut options = back_off(classes, &calibration.roles(found)).into_iter();
-        let Some((path, partial, score)) = options.find_map(|(path, partial, probability)| {
-            let score = rounded(span_score * probability);
-            (score >= min_score).then_some((path, partial, score))
-        }) else {
-            continue;
-        };
         let (first, last) =
             (tagged.tokens[found.span.tokens.start], tagged.tokens[found.span.tokens.end - 1]);
-        let mut entity = Entity::new(first.start as usize, last.end as usize, &path[path.len() - 1]);
-        entity.text = first.bytes.through(last.bytes).of(text).to_owned();
-        (entity.path, entity.partial, entity.score) = (path.to_vec(), partial, Some(score));
-        entities.push(entity);
+        let mut entity = Entity::new(first.start as usize, last.end as usize, "");
+        let classes = labels.under(found.span.root);
+        if label(&mut entity, classes, &calibration.roles(found), calibration.span(found), min_score) {
+            entity.text = first.bytes.through(last.bytes).of(text).to_owned();
+            entities.push(entity);
+        }
     }
     merge(&mut entities, |_, _| {});
     entities
+}
+
+/// Gives `entity` the finest label whose score reaches `min_score`, and says whether there is one.
+pub(super) fn label(
+    entity: &mut Entity,
+    classes: &[Class],
+    roles: &[f32],
+    span_score: f32,
+    min_score: f32,
+) -> bool {
+    let mut options = back_off(classes, roles)
+        .into_iter()
+        .map(|(path, partial, role)| (path, partial, rounded(span_score * role)));
+    let Some((path, partial, score)) = options.find(|&(.., score)| score >= min_score) else { return false };
+    entity.label.clone_from(&path[path.len() - 1]);
+    (entity.path, entity.partial, entity.score) = (path.to_vec(), partial, Some(score));
+    true
 }
 
 /// Four decimals: more would be noise, and `min_score` must agree with the score as it is printed.

@@ -3,18 +3,21 @@
 mod cache;
 pub(crate) mod engine;
 pub(crate) mod entities;
+mod given;
 mod stitch;
 
 use std::sync::Arc;
 
-use held_corpus::document::{place_of, replace_entities};
+use held_corpus::document::{check_entities, place_of, replace_entities};
+use held_corpus::error::error;
 use held_corpus::offsets::MAX_DOCUMENT_BYTES;
 use held_corpus::read::too_long;
-use held_corpus::{Document, Result};
+use held_corpus::score::entities as given_entities;
+use held_corpus::{Document, ErrorKind, Result};
 use held_nn::Workers;
 
 use crate::model::Trained;
-use cache::WordCache;
+use engine::Caches;
 
 /// Tags many documents on several threads. [`Model::tagger`](crate::Model::tagger) makes one.
 ///
@@ -23,14 +26,14 @@ use cache::WordCache;
 pub struct Tagger {
     trained: Arc<Trained>,
     workers: Workers,
-    caches: Vec<WordCache>,
+    caches: Vec<Caches>,
     min_score: f32,
 }
 
 impl Tagger {
     pub(crate) fn new(trained: Arc<Trained>, threads: usize) -> Result<Self> {
         let workers = crate::start_workers(threads)?;
-        Ok(Self { trained, caches: engine::new_caches(&workers), workers, min_score: 0.0 })
+        Ok(Self { caches: trained.engine().new_caches(&workers), trained, workers, min_score: 0.0 })
     }
 
     /// Keeps only entities that score at least this. An unsure role first backs off to its parent.
@@ -41,22 +44,59 @@ impl Tagger {
 
     /// Replaces each document's entities by the model's.
     pub fn tag(&mut self, documents: &mut [Document]) -> Result<()> {
-        if let Some(document) = documents.iter().find(|document| document.text.len() > MAX_DOCUMENT_BYTES) {
-            return Err(too_long(&place_of(document, 0)));
-        }
+        check_sizes(documents)?;
         let Self { trained, workers, caches, min_score } = self;
-        let Trained { network, params, calibration, .. } = &**trained;
+        let (labels, calibration) = (&trained.main.network.labels, &trained.calibration);
         workers.run(|| {
-            let texts: Vec<&str> = documents.iter().map(|document| document.text.as_str()).collect();
-            let tagged = engine::run(network, params, workers, caches, &texts);
+            let tagged = trained.engine().find(workers, caches, &texts(documents));
             workers.for_each(documents.chunks_mut(16).zip(tagged.chunks(16)), |(documents, tagged)| {
                 for (document, tagged) in documents.iter_mut().zip(tagged) {
                     let entities =
-                        entities::entities(&document.text, tagged, &network.labels, calibration, *min_score);
+                        entities::entities(&document.text, tagged, labels, calibration, *min_score);
                     replace_entities(document, entities);
                 }
             });
         });
         Ok(())
     }
+
+    /// Keeps each document's entities, and chooses their roles under their root labels. A partial label keeps
+    /// the choice within its subtree. An entity whose root the model does not know stays as it is.
+    ///
+    /// The score is the role's probability, given the span. A `cnn` model cannot do this.
+    pub fn choose_roles(&mut self, documents: &mut [Document]) -> Result<()> {
+        let Self { trained, workers, caches, min_score } = self;
+        let (network, calibration) = (&trained.main.network, &trained.calibration);
+        if !network.gives_roles() {
+            let problem = "a cnn model cannot choose roles for given spans; use a fast or held model, or leave out --keep-spans";
+            return Err(error(ErrorKind::Recipe, problem));
+        }
+        check_sizes(documents)?;
+        for document in &mut *documents {
+            check_entities(document)?;
+            given::place(document.entities.as_deref_mut().unwrap_or_default(), &network.labels.tree);
+        }
+        let texts = texts(documents);
+        let mut tagged = engine::tokenised(&texts, workers);
+        for (tagged, document) in tagged.iter_mut().zip(&*documents) {
+            tagged.found = given::spans(given_entities(document), &tagged.tokens, &network.labels);
+        }
+        trained.engine().give_roles(workers, caches, &texts, &mut tagged);
+        for (document, tagged) in documents.iter_mut().zip(tagged) {
+            if let Some(mut entities) = document.entities.take() {
+                given::relabel(&mut entities, tagged.found, &network.labels, calibration, *min_score);
+                replace_entities(document, entities);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn texts(documents: &[Document]) -> Vec<&str> {
+    documents.iter().map(|document| document.text.as_str()).collect()
+}
+
+fn check_sizes(documents: &[Document]) -> Result<()> {
+    let large = documents.iter().find(|document| document.text.len() > MAX_DOCUMENT_BYTES);
+    large.map_or(Ok(()), |document| Err(too_long(&place_of(document, 0))))
 }

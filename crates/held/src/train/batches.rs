@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use held_nn::Rng;
 
-use super::examples::Example;
+use super::augment::Augmenter;
+use super::examples::{Example, Examples};
 
 use crate::labels::Labels;
 use crate::network::{Batch, Clues, Gold, Network, Span, Word, word_classes};
@@ -39,7 +41,9 @@ pub(super) fn resolve_batch_size(settings: &mut Settings, tokens: usize) {
 
 /// The training data, ready for any epoch.
 pub(super) struct Feed {
-    pub examples: Vec<Example>,
+    examples: Vec<Example>,
+    /// Its copies are numbered after the examples.
+    augmenter: Arc<Augmenter>,
     words: Vec<Word>,
     /// For each table row, the probability that it is hidden: a rare feature must often be missing in
     /// training, because its like will be missing for new words.
@@ -48,7 +52,8 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    pub fn new(network: &Network, examples: Vec<Example>, words: &[(&str, u32)], row_counts: &[u32]) -> Self {
+    pub fn new(network: &Network, all: &Examples, row_counts: &[u32], augmenter: Arc<Augmenter>) -> Self {
+        let (examples, words) = (all.examples.clone(), &all.words);
         let mut features = Vec::new();
         let look_up = |&(text, _): &(&str, u32)| {
             let mut word = Word::default();
@@ -57,7 +62,41 @@ impl Feed {
         };
         let strength = network.settings.word_dropout as f32;
         let hide = row_counts.iter().map(|&count| strength / (strength + count as f32)).collect();
-        Self { examples, words: words.iter().map(look_up).collect(), hide, classes: word_classes(words) }
+        Self {
+            examples,
+            augmenter,
+            words: words.iter().map(look_up).collect(),
+            hide,
+            classes: word_classes(words),
+        }
+    }
+
+    /// The tokens outside entities, and then in each class.
+    pub fn kind_counts(&self, labels: &Labels) -> Vec<usize> {
+        let mut counts = vec![0; labels.classes.len() + 1];
+        for example in &self.examples {
+            counts[0] += example.words.len();
+            for Gold { span, roles } in example.gold.iter().filter(|gold| gold.span.depth == 0) {
+                counts[0] -= span.tokens.len();
+                let classes = labels.classes_of(span.root, roles);
+                counts[classes.start + 1] += if classes.len() == 1 { span.tokens.len() } else { 0 };
+            }
+        }
+        counts
+    }
+
+    fn numbers(&self) -> Vec<usize> {
+        (0..self.examples.len() + self.augmenter.copies.len()).collect()
+    }
+
+    fn original(&self, number: usize) -> &Example {
+        &self.examples
+            [number.checked_sub(self.examples.len()).map_or(number, |copy| self.augmenter.copies[copy])]
+    }
+
+    /// Without the copies.
+    pub fn tokens_in_all(&self) -> usize {
+        self.examples.iter().map(|example| example.words.len()).sum()
     }
 
     pub fn clues(&self, labels: &Labels) -> Clues {
@@ -69,7 +108,7 @@ impl Feed {
     }
 
     pub fn tokens(&self, sequence: &[usize]) -> usize {
-        sequence.iter().map(|&example| self.examples[example].words.len()).sum()
+        sequence.iter().map(|&example| self.original(example).words.len()).sum()
     }
 
     /// One epoch's batches.
@@ -97,7 +136,7 @@ impl Feed {
     /// Shuffles the examples, and runs some short ones together, so that a model trained on sentences has
     /// seen one sentence end and the next begin.
     fn join(&self, settings: &Settings, rng: &mut Rng) -> Vec<Sequence> {
-        let mut order: Vec<usize> = (0..self.examples.len()).collect();
+        let mut order: Vec<usize> = self.numbers();
         rng.shuffle(&mut order);
         let mut sequences: Vec<Sequence> = Vec::new();
         for example in order {
@@ -128,7 +167,10 @@ impl Feed {
         let (mut batch, mut places) = (Batch::default(), HashMap::new());
         for (sequence, examples) in shard.iter().enumerate() {
             let start = batch.tokens.len();
-            for example in examples.iter().map(|&example| &self.examples[example]) {
+            for &number in examples {
+                let copy =
+                    (number >= self.examples.len()).then(|| self.augmenter.alter(self.original(number), rng));
+                let example = copy.as_ref().unwrap_or(self.original(number));
                 let (first_token, first_span) = (batch.tokens.len(), batch.gold.len());
                 batch.gold.extend(example.gold.iter().map(|Gold { span, roles }| {
                     let tokens = first_token + span.tokens.start..first_token + span.tokens.end;

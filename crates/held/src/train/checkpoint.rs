@@ -12,14 +12,15 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::fit::{Progress, State};
-use crate::model::container::{Arrays, seal, unseal};
+use super::prepare::Stage;
+use crate::model::container::{Arrays, prefixed, seal, take_prefixed, unseal};
 use crate::model::weights::{load_matrix, store_matrix};
-use crate::network::Network;
 
 const MAGIC: &[u8; 8] = b"\x89HELDCKP";
 /// Checkpoints never outlive a version of held, so the envelope's own version stays at this.
 const ENVELOPE_VERSION: u32 = 1;
 const BEST: &str = "best.";
+const FINISHED: &str = "finished.";
 
 /// Everything that decides a training's outcome.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +37,18 @@ struct Header {
     steps: u64,
 }
 
+/// A checkpoint of this very training.
+pub(super) struct Saved {
+    header: Header,
+    arrays: Arrays<'static>,
+}
+
+impl Saved {
+    pub fn epoch(&self) -> usize {
+        self.header.progress.epoch
+    }
+}
+
 pub(super) struct Checkpoint {
     pub path: PathBuf,
     fingerprint: Fingerprint,
@@ -43,7 +56,7 @@ pub(super) struct Checkpoint {
 
 impl Checkpoint {
     /// `None` if `model` is a device or a pipe, beside which nothing belongs.
-    pub fn beside(model: &Path, network: &Network, data: [&[Document]; 2], seed: u64) -> Option<Self> {
+    pub fn beside(model: &Path, stages: &[Stage], data: [&[Document]; 2], seed: u64) -> Option<Self> {
         if fs::metadata(model).is_ok_and(|existing| !existing.is_file()) {
             return None;
         }
@@ -52,6 +65,11 @@ impl Checkpoint {
             hash.update(&(bytes.len() as u64).to_le_bytes());
             hash.update(bytes);
         };
+        let network = &stages.last()?.network;
+        // The starting weights stand for the model of --init.
+        for tensor in stages.iter().flat_map(|stage| stage.params.tensors()) {
+            add(&store_matrix(&tensor.values).bytes);
+        }
         add(network.labels.tree.to_toml().as_bytes());
         for documents in data {
             add(&(documents.len() as u64).to_le_bytes());
@@ -63,7 +81,8 @@ impl Checkpoint {
                 }
             }
         }
-        if let Some(vectors) = &network.embedder.vectors {
+        if let Some(vectors) = stages.iter().find_map(|stage| stage.network.embedder.lexicon.vectors.as_ref())
+        {
             vectors.index.keys().iter().for_each(|key| add(&key.to_le_bytes()));
             add(&vectors.values);
         }
@@ -80,42 +99,53 @@ impl Checkpoint {
             steps: state.optimiser.steps,
         };
         let mut arrays: Arrays = matrices(state).map(|(name, matrix)| (name, store_matrix(matrix))).collect();
-        arrays.extend(state.best.iter().map(|(name, array)| (format!("{BEST}{name}"), array.borrowed())));
+        arrays.extend(prefixed(BEST, &state.best).chain(prefixed(FINISHED, &state.finished)));
         write_file(&self.path, &seal(MAGIC, ENVELOPE_VERSION, &header, &arrays))
     }
 
-    /// Restores `state`. Returns false if there is no checkpoint.
-    pub fn load(&self, state: &mut State) -> Result<bool> {
+    /// `None` if there is no checkpoint.
+    pub fn load(&self) -> Result<Option<Saved>> {
         let bytes = match fs::read(&self.path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(|cause| io_error("read", self.path.display(), &cause))?,
         };
-        self.restore(&bytes, state).map(|()| true).map_err(|problem| {
-            let remedy = "repeat the first command exactly, or leave out --resume to start again";
-            Place::file(self.path.display())
-                .error(format!("cannot resume from this checkpoint: {problem}; {remedy}"))
-        })
-    }
-
-    fn restore(&self, bytes: &[u8], state: &mut State) -> Result<(), String> {
-        let (header, arrays): (Header, Arrays) = unseal(MAGIC, bytes)?.open()?;
+        let opened = unseal(MAGIC, &bytes).and_then(|sealed| sealed.open());
+        let (header, mut arrays): (Header, Arrays) = opened.map_err(|problem| self.refuse(&problem))?;
         let (theirs, ours) = (&header.fingerprint, &self.fingerprint);
         if theirs.version != ours.version {
-            return Err(format!("it was written by held {}, and this is {}", theirs.version, ours.version));
-        } else if theirs.data != ours.data {
-            return Err("it comes from other data (documents, dev split, label tree or vectors)".into());
+            Err(self
+                .refuse(&format!("it was written by held {}, and this is {}", theirs.version, ours.version)))
         } else if theirs.settings != ours.settings {
-            return Err("it comes from other settings or another seed".into());
+            Err(self.refuse("it comes from other settings, another seed or other data"))
+        } else if theirs.data != ours.data {
+            Err(self.refuse("it comes from other data (documents, dev split, label tree, vectors or --init)"))
+        } else {
+            Ok(Some(Saved { header, arrays: take_prefixed("", &mut arrays) }))
         }
-        matrices(state).try_for_each(|(name, matrix)| load_matrix(&arrays, &name, matrix))?;
+    }
+
+    /// Brings `state` to where `saved` was. Returns true if that was in a later network: `state.best` is then
+    /// final, and `saved` is left for that network.
+    pub fn restore(&self, saved: &mut Option<Saved>, state: &mut State) -> Result<bool> {
+        let finished = saved.as_mut().map(|saved| take_prefixed(FINISHED, &mut saved.arrays));
+        if let Some(finished) = finished.filter(|finished| !finished.is_empty()) {
+            state.best = finished;
+            return Ok(true);
+        }
+        let Some(Saved { header, mut arrays }) = saved.take() else { return Ok(false) };
+        matrices(state)
+            .try_for_each(|(name, matrix)| load_matrix(&arrays, &name, matrix))
+            .map_err(|problem| self.refuse(&problem))?;
         state.params.pack(true);
         state.optimiser.resume_at(header.steps);
-        state.progress = header.progress;
-        state.best = arrays
-            .into_iter()
-            .filter_map(|(name, array)| Some((name.strip_prefix(BEST)?.to_owned(), array.into_owned())))
-            .collect();
-        Ok(())
+        (state.progress, state.best) = (header.progress, take_prefixed(BEST, &mut arrays));
+        Ok(false)
+    }
+
+    fn refuse(&self, problem: &str) -> held_corpus::Error {
+        let remedy = "repeat the first command exactly, or leave out --resume to start again";
+        Place::file(self.path.display())
+            .error(format!("cannot resume from this checkpoint: {problem}; {remedy}"))
     }
 
     pub fn remove(&self) -> Result<()> {

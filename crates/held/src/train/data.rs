@@ -9,7 +9,7 @@ use held_corpus::nesting::arrange;
 use held_corpus::score::entities;
 use held_corpus::tokenise::{is_gap, note_unreachable, tokenise};
 use held_corpus::tree::families;
-use held_corpus::{Document, Error, ErrorKind, LabelTree, Notes, Place, Result};
+use held_corpus::{Document, Entity, Error, ErrorKind, LabelTree, Notes, Place, Result};
 
 use crate::labels::MOST_LABELS;
 
@@ -20,11 +20,12 @@ pub(super) struct Data {
 }
 
 impl Data {
-    /// Without `dev`, a share `holdout` of the training documents is set aside.
+    /// Without `dev`, a share `holdout` of the training documents is set aside. `inherited` stands for the
+    /// labels that the model knows already.
     pub fn new(
         train: &[Document],
         dev: Option<&[Document]>,
-        tree: &LabelTree,
+        (tree, inherited): (&LabelTree, &[Entity]),
         holdout: f64,
         notes: &mut Notes,
     ) -> Result<Self> {
@@ -39,7 +40,7 @@ impl Data {
             return Err(refuse(&train, problem));
         }
         let used: BTreeSet<&String> =
-            train.iter().flat_map(entities).flat_map(|entity| &entity.path).collect();
+            train.iter().flat_map(entities).chain(inherited).flat_map(|entity| &entity.path).collect();
         let listed: BTreeSet<&String> = families(tree).values().flatten().collect();
         for label in listed.difference(&used) {
             let kind = "labels of the tree with no training example, never predicted";

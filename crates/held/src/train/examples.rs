@@ -15,6 +15,7 @@ use crate::network::{Extent, Gold, Span};
 use crate::windows;
 
 /// One document, or one window of a long one.
+#[derive(Clone)]
 pub(super) struct Example {
     pub words: Vec<u32>,
     /// Counted from the example's first token and first span.

@@ -16,6 +16,7 @@ use crate::model::container::Arrays;
 use crate::model::weights;
 use crate::network::Network;
 use crate::recipe::Settings;
+use crate::tag::engine::Engine;
 
 /// Patience lasts at least this many updates. In a small corpus an epoch is only a few.
 const PATIENT_STEPS: usize = 1000;
@@ -39,25 +40,22 @@ pub(super) struct State {
     pub optimiser: Optimiser,
     pub best: Arrays<'static>,
     pub progress: Progress,
+    /// The weights of the network that was trained before this one, if any.
+    pub finished: Arrays<'static>,
 }
 
 /// The random numbers for one position in the training.
-fn rng_at(position: [u64; 3]) -> Rng {
+pub(super) fn rng_at(position: [u64; 3]) -> Rng {
     Rng::with_seed(xxh3_64(position.map(u64::to_le_bytes).as_flattened()))
 }
 
 impl State {
-    pub fn new(mut params: Params, settings: &Settings, seed: u64) -> Self {
-        params.initialise(&mut rng_at([seed, 0, 0]));
+    pub fn new(mut params: Params, settings: &Settings, finished: Arrays<'static>) -> Self {
         params.pack(true);
         let rates =
             Rates { dense: settings.learning_rate as f32, table: settings.table_rate as f32, recency: 6.0 };
-        Self {
-            optimiser: Optimiser::new(&params, rates),
-            params,
-            best: Arrays::new(),
-            progress: Progress::default(),
-        }
+        let (optimiser, best) = (Optimiser::new(&params, rates), weights::store(&params));
+        Self { optimiser, params, best, progress: Progress::default(), finished }
     }
 }
 
@@ -102,7 +100,7 @@ impl Fit<'_> {
                 report(Event::Step { epoch, done, last_epoch: last_epoch(&state.progress) });
             }
             let dev_f1 = self.end_epoch(state)?;
-            let tokens: usize = self.feed.examples.iter().map(|example| example.words.len()).sum();
+            let tokens = self.feed.tokens_in_all();
             report(Event::Epoch {
                 epoch,
                 loss: loss / tokens as f64,
@@ -144,7 +142,7 @@ impl Fit<'_> {
         if !average.tensors().iter().all(|tensor| tensor.values.values().iter().sum::<f32>().is_finite()) {
             return Err(diverged(progress.epoch, &self.network.settings));
         }
-        let f1 = dev::f1(self.network, average, self.dev, self.workers);
+        let f1 = dev::f1(Engine { main: (self.network, average), coarse: None }, self.dev, self.workers);
         // Patience does not run out before the first entity is found.
         if f1 > progress.best_f1 || progress.best_f1 == 0.0 {
             progress.improved_epoch = progress.epoch;

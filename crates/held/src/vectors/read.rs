@@ -10,6 +10,7 @@ use held_corpus::{Notes, Place, Result};
 use held_nn::quantise::quantise;
 
 use super::{Vectors, key};
+use crate::features::normalise;
 use crate::keys::KeyIndex;
 
 /// The most numbers in one vector.
@@ -23,6 +24,7 @@ struct Rows {
     keys: Vec<u64>,
     seen: HashSet<u64>,
     values: Vec<u8>,
+    words: String,
     sum: Vec<f64>,
     /// Including those that were left out.
     read: u64,
@@ -180,6 +182,7 @@ impl Rows {
             notes.add("vectors of a word that already has one, left out", place.clone(), name());
         } else {
             self.keys.push(key(word));
+            self.words.extend([&normalise(word).replace('\n', " "), "\n"]);
             quantise(vector, &mut self.values);
             self.sum.iter_mut().zip(vector).for_each(|(sum, &value)| *sum += f64::from(value) / length);
         }
@@ -193,6 +196,6 @@ impl Rows {
         rows.sort_unstable_by_key(|&(key, _)| key);
         let (keys, rows): (Vec<u64>, Vec<&[u8]>) = rows.into_iter().unzip();
         let mean = self.sum.iter().map(|sum| (sum / keys.len() as f64) as f32).collect();
-        Vectors { index: KeyIndex::new(keys).expect("sorted and distinct"), values: rows.concat(), mean }
+        Vectors::new(KeyIndex::new(keys).expect("sorted and distinct"), rows.concat(), mean, self.words)
     }
 }

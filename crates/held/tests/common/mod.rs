@@ -58,14 +58,9 @@ pub fn tree() -> LabelTree {
     LabelTree::from_toml("PERSON = ['VICTIM', 'INVOLVED']\nINVOLVED = ['SUSPECT', 'WITNESS']").unwrap()
 }
 
-/// A small network, with further `settings`.
+/// A small `fast` network, with further `settings`.
 pub fn trainer<'a>(settings: &[(&str, &str)]) -> Trainer<'a> {
-    let small = [("width", "24"), ("x.table_width", "16"), ("epochs", "12"), ("learning_rate", "0.01")];
-    let recipe = small
-        .iter()
-        .chain(settings)
-        .fold(Recipe::default(), |recipe, (key, value)| recipe.set(key, value).unwrap());
-    Trainer::new().recipe(recipe).labels(tree()).threads(1)
+    trainer_of("fast", settings)
 }
 
 pub fn tagged(model: &Model, documents: &[Document]) -> Vec<Document> {
@@ -77,4 +72,23 @@ pub fn tagged(model: &Model, documents: &[Document]) -> Vec<Document> {
 /// The F1 that also minds the depth.
 pub fn f1(model: &Model, gold: &[Document]) -> f64 {
     held::evaluate(gold, &tagged(model, gold), model.labels()).unwrap().m1.f1
+}
+
+/// A small network of any base, with further `settings`.
+pub fn trainer_of<'a>(base: &str, settings: &[(&str, &str)]) -> Trainer<'a> {
+    let sizes: &[_] = match base {
+        "cnn" => &[],
+        "held" => &[("x.table_width", "16"), ("coarse_width", "24"), ("coarse_learning_rate", "0.01")],
+        _ => &[("x.table_width", "16")],
+    };
+    let small = [("width", "24"), ("epochs", "12"), ("learning_rate", "0.01")];
+    let all = small.iter().chain(sizes).chain(settings);
+    let recipe =
+        all.fold(Recipe::named(base).unwrap(), |recipe, (key, value)| recipe.set(key, value).unwrap());
+    Trainer::new().recipe(recipe).labels(tree()).threads(1)
+}
+
+/// A sentence with no nesting.
+pub fn flat_sentence(rng: &mut Rng) -> String {
+    std::iter::repeat_with(|| sentence(rng)).find(|sentence| !sentence.contains("[ORG")).unwrap()
 }

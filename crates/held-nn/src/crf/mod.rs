@@ -7,6 +7,9 @@
 //!
 //! A token's emissions are laid out as `[O, B × labels, I × labels, E × labels, S × labels]`.
 
+mod marginals;
+mod viterbi;
+
 use std::ops::Range;
 
 use crate::kernels::{exp, max, vectorised};
@@ -103,7 +106,6 @@ impl Crf {
         gold: &[Segment],
         gradients: &mut Gradients,
     ) -> f32 {
-        let (tags, kinds) = (self.tags(), self.labels + 1);
         lattice.fill(emissions);
         let (gold_tags, gold_steps) = self.path(lattice.length, gold);
         let emitted: f64 = gold_tags.iter().map(|&at| f64::from(emissions[at])).sum();
@@ -111,28 +113,41 @@ impl Crf {
 
         // Each gradient is the expected count less the gold count.
         let d_transitions = gradients.of(self.transitions).values_mut();
-        vectorised(
-            #[inline(always)]
-            || {
-                for (token, row) in emissions.chunks_exact_mut(tags).enumerate() {
-                    lattice.marginals(token, row);
-                }
-                let mut expected = vec![0.0; kinds * kinds];
-                for token in 0..=lattice.length {
-                    let (closed, beginning) =
-                        (lattice.at(&lattice.closed, token), lattice.at(&lattice.beginning, token));
-                    for (row, &from) in expected.chunks_exact_mut(kinds).zip(closed) {
-                        add_scaled(row, from, beginning);
-                    }
-                }
-                for ((d, expected), step) in d_transitions.iter_mut().zip(expected).zip(&lattice.steps) {
-                    *d += (expected * step) as f32;
-                }
-            },
-        );
+        lattice.expected_counts(emissions, 1.0, d_transitions);
         gold_tags.iter().for_each(|&at| emissions[at] -= 1.0);
         gold_steps.iter().for_each(|&at| d_transitions[at] -= 1.0);
         (lattice.log_partition() - emitted - stepped) as f32
+    }
+
+    /// The same where each gold entity, given as its positions and a run of labels, may have any of those.
+    pub fn partial_loss(
+        &self,
+        lattice: &mut Lattice,
+        emissions: &mut [f32],
+        gold: &[(Range<usize>, Range<usize>)],
+        gradients: &mut Gradients,
+    ) -> f32 {
+        let firsts: Vec<Segment> = gold
+            .iter()
+            .map(|(tokens, labels)| Segment { tokens: tokens.clone(), label: labels.start })
+            .collect();
+        if gold.iter().all(|(_, labels)| labels.len() == 1) {
+            return self.loss(lattice, emissions, &firsts, gradients);
+        }
+        let mut allowed = vec![f32::NEG_INFINITY; emissions.len()];
+        let mut choices = vec![1; emissions.len() / self.tags()];
+        gold.iter().for_each(|(tokens, labels)| choices[tokens.clone()].fill(labels.len()));
+        for (first, count) in self.path(choices.len(), &firsts).0.into_iter().zip(choices) {
+            allowed[first..][..count].copy_from_slice(&emissions[first..][..count]);
+        }
+        let d_transitions = gradients.of(self.transitions).values_mut();
+        let [all, right] = [(&mut *emissions, 1.0), (&mut allowed[..], -1.0)].map(|(scores, sign)| {
+            lattice.fill(scores);
+            lattice.expected_counts(scores, sign, d_transitions);
+            lattice.log_partition()
+        });
+        emissions.iter_mut().zip(allowed).for_each(|(d, right)| *d -= right);
+        (all - right) as f32
     }
 
     /// Where a labelling's tags lie among the emissions, and its steps among the transitions.
@@ -294,6 +309,29 @@ impl Lattice {
 
     fn log_partition(&self) -> f64 {
         self.shift + self.scales.iter().map(|scale| scale.ln()).sum::<f64>()
+    }
+
+    /// Writes each tag's probability, and adds `sign` times each step's expected count to `steps`.
+    fn expected_counts(&self, tags: &mut [f32], sign: f64, steps: &mut [f32]) {
+        let kinds = self.labels + 1;
+        vectorised(
+            #[inline(always)]
+            || {
+                for (token, row) in tags.chunks_exact_mut(4 * self.labels + 1).enumerate() {
+                    self.marginals(token, row);
+                }
+                let mut expected = vec![0.0; kinds * kinds];
+                for token in 0..=self.length {
+                    let (closed, beginning) = (self.at(&self.closed, token), self.at(&self.beginning, token));
+                    for (row, &from) in expected.chunks_exact_mut(kinds).zip(closed) {
+                        add_scaled(row, from, beginning);
+                    }
+                }
+                for ((count, expected), step) in steps.iter_mut().zip(expected).zip(&self.steps) {
+                    *count += (sign * expected * step) as f32;
+                }
+            },
+        );
     }
 
     /// The probability of each tag at `token`.

@@ -8,7 +8,7 @@ use held_nn::kernels::add;
 use held_nn::{Gradients, Matrix, Mlp, Params};
 
 use super::select::{Reading, select};
-use super::{Found, Span};
+use crate::network::{Found, Span};
 
 /// What an inner level reads of the span around a token, after its root label: the token's position in it,
 /// whether it lies in yet another span, and whether it fills that one.

@@ -1,7 +1,7 @@
 //! Chooses each span's role among those under its root.
 //!
 //! The classifier reads the states at the span's two ends, and attends to the whole sequence, since an LSTM
-//! forgets a clue long before a report ends. One head starts out drawn to the words in [`Clues`](super::Clues), and
+//! forgets a clue long before a report ends. One head starts out drawn to the words in [`Clues`](crate::network::Clues), and
 //! the other to mentions of the same name.
 
 use std::ops::Range;
@@ -12,8 +12,9 @@ use held_nn::kernels::add;
 use held_nn::softmax::set_loss;
 use held_nn::{Gradients, Linear, Matrix, Mlp, MlpTape, Params};
 
-use super::{Context, Found, Gold, Span};
+use super::Context;
 use crate::labels::Labels;
+use crate::network::{Found, Gold, Span};
 
 /// Each head's starting weights for the features of [`relations`].
 const HEADS: [[f32; RELATION]; 2] = [[0.0, 0.0, 0.0, 0.0, 1.0], [5.0, 0.0, 0.0, 0.0, 0.0]];
@@ -22,7 +23,7 @@ const QUERY_SCALE: f32 = 1.0 / 16.0;
 /// A role is one decision for a whole span, and would otherwise count for little beside the losses per token.
 const LOSS_WEIGHT: f32 = 2.0;
 
-pub(crate) struct RoleChooser {
+pub(super) struct RoleChooser {
     queries: Linear,
     tokens: Linear,
     classifier: Mlp,
@@ -109,7 +110,9 @@ impl RoleChooser {
             let first_row = *first_rows[span.sequence].get_or_insert_with(|| {
                 rows.extend(sequence.clone());
                 strengths.extend(
-                    context.identities[sequence.clone()].iter().map(|&word| context.clues.strength(word)),
+                    context.identities[sequence.clone()]
+                        .iter()
+                        .map(|&word| context.network.clues.strength(word)),
                 );
                 rows.len() - sequence.len()
             });

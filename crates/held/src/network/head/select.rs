@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::iter::successors;
 
-use super::{Found, Span};
+use crate::network::{Found, Span};
 
 /// A span at one depth, inside one chain of other readings.
 pub(super) struct Reading {

@@ -1,0 +1,113 @@
+//! Each token's class probabilities, and gradients through them.
+
+use super::{Crf, Lattice, add_scaled};
+use crate::Gradients;
+
+impl Lattice {
+    /// `[tokens, kinds]`: the probability that a token lies outside, or in an entity with each label.
+    pub fn kind_probabilities(&self) -> Vec<f64> {
+        let kinds = self.labels + 1;
+        let mut probabilities = Vec::with_capacity(self.length * kinds);
+        for token in 0..self.length {
+            let (closed, after_closed) =
+                (self.at(&self.closed, token + 1), self.at(&self.after_closed, token));
+            let (open, after_open) = (self.at(&self.open, token + 1), self.at(&self.after_open, token));
+            probabilities.extend(
+                (0..kinds).map(|kind| closed[kind] * after_closed[kind] + open[kind] * after_open[kind]),
+            );
+        }
+        probabilities
+    }
+}
+
+impl Crf {
+    /// Carries a gradient of [`Lattice::kind_probabilities`] back to the emissions and the transitions.
+    ///
+    /// Let G be the sum of that gradient along a path. A weight's gradient is then its count's covariance
+    /// with G, which a second forward and backward pass finds: it carries each sum weighted by G so far.
+    pub fn backward(
+        &self,
+        lattice: &Lattice,
+        d_kinds: &[f64],
+        d_emissions: &mut [f32],
+        gradients: &mut Gradients,
+    ) {
+        let (labels, kinds, length) = (self.labels, self.labels + 1, lattice.length);
+        // Centring each token's gradient makes the mean of G zero, so covariances are plain expectations.
+        let mut centred = d_kinds.to_vec();
+        for (row, probabilities) in
+            centred.chunks_exact_mut(kinds).zip(lattice.kind_probabilities().chunks_exact(kinds))
+        {
+            let mean: f64 = row.iter().zip(probabilities).map(|(d, p)| d * p).sum();
+            row.iter_mut().for_each(|d| *d -= mean);
+        }
+
+        let [mut closed, mut open, mut entering] = [(); 3].map(|()| vec![0.0; (length + 1) * kinds]);
+        for token in 0..length {
+            let (here, next) = (token * kinds, (token + 1) * kinds);
+            for (&from, steps) in closed[here..next].iter().zip(lattice.steps.chunks_exact(kinds)) {
+                add_scaled(&mut entering[here..next], from, steps);
+            }
+            let (outside, [begin, inside, end, single]) = lattice.emitted(token);
+            closed[next] = entering[here] * outside + centred[here] * lattice.closed[next];
+            for label in 0..labels {
+                let (here, next) = (here + label + 1, next + label + 1);
+                closed[next] = entering[here] * single[label]
+                    + open[here] * end[label]
+                    + centred[here] * lattice.closed[next];
+                open[next] = entering[here] * begin[label]
+                    + open[here] * inside[label]
+                    + centred[here] * lattice.open[next];
+            }
+        }
+
+        let [mut beginning, mut after_closed, mut after_open] = [(); 3].map(|()| vec![0.0; kinds]);
+        let mut expected = vec![0.0; kinds * kinds];
+        for token in (0..length).rev() {
+            let (here, next) = (token * kinds, (token + 1) * kinds);
+            for (from, row) in expected.chunks_exact_mut(kinds).enumerate() {
+                add_scaled(row, closed[next + from], lattice.at(&lattice.beginning, token + 1));
+                add_scaled(row, lattice.closed[next + from], &beginning);
+            }
+            // From here on, these two include this token's own share of G.
+            for kind in 0..kinds {
+                after_closed[kind] = centred[here + kind] * lattice.after_closed[here + kind];
+                after_open[kind] += centred[here + kind] * lattice.after_open[here + kind];
+            }
+            for (&to, steps) in beginning.iter().zip(lattice.steps_back.chunks_exact(kinds)) {
+                add_scaled(&mut after_closed, to, steps);
+            }
+            let (outside, [begin, inside, end, single]) = lattice.emitted(token);
+            let d_row = &mut d_emissions[token * self.tags()..][..self.tags()];
+            // Each factor is a plain sum and its weighted twin.
+            let through = |before: [f64; 2], emit: f64, after: [f64; 2]| {
+                (emit * (before[1] * after[0] + before[0] * after[1])) as f32
+            };
+            d_row[0] = through(
+                [lattice.entering[here], entering[here]],
+                outside,
+                [lattice.after_closed[here], after_closed[0]],
+            );
+            beginning[0] = outside * after_closed[0];
+            for label in 0..labels {
+                let (kind, at) = (label + 1, here + label + 1);
+                let (enters, goes_on) = ([lattice.entering[at], entering[at]], [lattice.open[at], open[at]]);
+                let (closes, stays) = (
+                    [lattice.after_closed[at], after_closed[kind]],
+                    [lattice.after_open[at], after_open[kind]],
+                );
+                d_row[kind] = through(enters, begin[label], stays);
+                d_row[kind + labels] = through(goes_on, inside[label], stays);
+                d_row[kind + 2 * labels] = through(goes_on, end[label], closes);
+                d_row[kind + 3 * labels] = through(enters, single[label], closes);
+                beginning[kind] = single[label] * closes[1] + begin[label] * stays[1];
+                after_open[kind] = end[label] * closes[1] + inside[label] * stays[1];
+            }
+        }
+        add_scaled(&mut expected[..kinds], 1.0, &beginning);
+        let d_transitions = gradients.of(self.transitions).values_mut();
+        for ((d, expected), step) in d_transitions.iter_mut().zip(expected).zip(&lattice.steps) {
+            *d += (expected * step) as f32;
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What each recipe knows of a word: its features, and its pre-trained vector.
+
+use std::sync::Arc;
+
+use crate::features::{self, Feature};
+use crate::recipe::{Base, Settings, WordInput};
+use crate::vectors::Vectors;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Features {
+    /// The word, its n-grams, its shape and affixes.
+    Rich,
+    /// Its lower case, first letter, last three letters and shape.
+    Brief,
+    /// The word alone.
+    Word,
+    /// The vector that it is given, so that fine-tuning reaches all words that share it.
+    Vector,
+    None,
+}
+
+pub(crate) struct Lexicon {
+    pub vectors: Option<Arc<Vectors>>,
+    /// A word without a vector takes that of the nearest word.
+    pub replaces_unknown: bool,
+    features: Features,
+}
+
+impl Lexicon {
+    pub fn new(settings: &Settings, vectors: Option<Arc<Vectors>>) -> Self {
+        let features = match (settings.base, settings.words) {
+            (Base::Fast, _) => Features::Rich,
+            (Base::Cnn, _) => Features::Brief,
+            (_, WordInput::Frozen) => Features::None,
+            (_, WordInput::Tuned) => Features::Vector,
+            _ => Features::Word,
+        };
+        let vectors =
+            vectors.filter(|_| !settings.base.is_blstm_crf() || settings.words != WordInput::Learned);
+        Self {
+            replaces_unknown: vectors.is_some() && settings.base.is_blstm_crf() && settings.nearest_word,
+            vectors,
+            features,
+        }
+    }
+
+    /// How many sums of table rows stand side by side.
+    pub fn slots(&self) -> usize {
+        match self.features {
+            Features::Rich => 3,
+            Features::Brief => 4,
+            Features::Word | Features::Vector => 1,
+            Features::None => 0,
+        }
+    }
+
+    pub fn vector_width(&self) -> usize {
+        self.vectors.as_ref().map_or(0, |vectors| vectors.width())
+    }
+
+    pub fn table_width(&self, settings: &Settings) -> usize {
+        match self.features {
+            Features::Brief => settings.width,
+            Features::Vector => self.vector_width(),
+            _ => settings.table_width,
+        }
+    }
+
+    /// Lists the features of `word`. Returns a key that is equal for words that differ only in case, and the
+    /// row of its vector.
+    pub fn describe(&self, word: &str, list: &mut Vec<Feature>) -> (u64, Option<u32>) {
+        let vectors = self.vectors.as_deref();
+        let row = vectors.and_then(|vectors| {
+            vectors.row(word).or_else(|| self.replaces_unknown.then(|| vectors.nearest_row(word))?)
+        });
+        list.clear();
+        let identity = match self.features {
+            Features::Rich => features::rich(word, list),
+            Features::Brief => features::brief(word, list),
+            Features::Word => features::whole(word, list),
+            Features::Vector | Features::None => features::identity(word),
+        };
+        if let Some((vectors, row)) = vectors.zip(row).filter(|_| self.features == Features::Vector) {
+            list.push(Feature { key: vectors.index.keys()[row as usize], slot: 0, weight: 1.0 });
+        }
+        (identity, row)
+    }
+}

@@ -1,0 +1,76 @@
+//! A stack of BiLSTMs.
+
+use std::ops::Range;
+
+use held_nn::lstm::BiLstm;
+use held_nn::{Dropout, Gradients, Linear, Matrix, Params, Rng};
+
+use super::{Above, Encoder};
+use crate::network::Batch;
+use crate::recipe::Settings;
+
+pub(super) struct LstmStack {
+    layers: Vec<(Linear, BiLstm)>,
+    dropout: f32,
+}
+
+impl LstmStack {
+    pub fn new(params: &mut Params, inputs: usize, settings: &Settings) -> Self {
+        let layer = |index| {
+            let inputs = if index == 0 { inputs } else { 2 * settings.width };
+            let (projection, lstm) = BiLstm::new(params, &format!("encode.{index}"), inputs, settings.width);
+            (if index == 0 { projection } else { projection.bounded(params) }, lstm)
+        };
+        Self { layers: (0..settings.layers).map(layer).collect(), dropout: settings.dropout as f32 }
+    }
+}
+
+impl Encoder for LstmStack {
+    fn project(&self, params: &Params, embedded: &Matrix) -> Matrix {
+        self.layers[0].0.forward(params, embedded)
+    }
+
+    fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> Matrix {
+        let first = self.layers[0].1.forward(params, |token| projected[token], sequences, None);
+        self.layers[1..].iter().fold(first, |states, (projection, lstm)| {
+            let projected = projection.forward(params, &states);
+            lstm.forward(params, |token| projected.row(token), sequences, None)
+        })
+    }
+
+    fn learn(
+        &self,
+        params: &Params,
+        embedded: Matrix,
+        batch: &Batch,
+        rng: &mut Rng,
+        gradients: &mut Gradients,
+        above: Above,
+    ) -> Matrix {
+        let (Batch { tokens, sequences, .. }, mut states, mut tapes) = (batch, embedded, Vec::new());
+        for (projection, lstm) in &self.layers {
+            let (mask, mut tape) = (Dropout::new(self.dropout, rng), lstm.tape(tokens.len()));
+            mask.apply(&mut states);
+            let projected = projection.forward(params, &states);
+            let row = |token: usize| projected.row(if tapes.is_empty() { tokens[token] } else { token });
+            let output = lstm.forward(params, row, sequences, Some(&mut tape));
+            tapes.push((std::mem::replace(&mut states, output), mask, tape));
+        }
+        let output_mask = Dropout::new(self.dropout, rng);
+        output_mask.apply(&mut states);
+
+        let mut d_states = above(&states, gradients);
+        output_mask.apply(&mut d_states);
+        for (depth, ((projection, lstm), (input, mask, tape))) in
+            self.layers.iter().zip(tapes).enumerate().rev()
+        {
+            let mut d_projected = lstm.backward(params, tape, sequences, &d_states, gradients);
+            if depth == 0 {
+                d_projected = d_projected.scatter(tokens, input.rows());
+            }
+            d_states = projection.backward(params, &input, &d_projected, gradients);
+            mask.apply(&mut d_states);
+        }
+        d_states
+    }
+}

@@ -1,0 +1,81 @@
+//! The head of `fast`: spans at every depth, then their roles.
+
+use held_nn::{Gradients, Matrix, Params};
+
+use super::find::Finder;
+use super::language::LanguageTask;
+use super::roles::RoleChooser;
+use super::{Context, Head, RoleGiver};
+use crate::labels::Labels;
+use crate::network::{Batch, Found};
+use crate::recipe::{Mask, Settings};
+
+pub(super) struct Nested {
+    finder: Finder,
+    roles: Option<RoleChooser>,
+    language: Option<LanguageTask>,
+}
+
+impl Nested {
+    pub fn new(
+        params: &mut Params,
+        states: usize,
+        settings: &Settings,
+        labels: &Labels,
+        levels: usize,
+    ) -> Self {
+        let weight = settings.language_loss as f32;
+        Self {
+            finder: Finder::new(params, states, labels.roots.len(), levels),
+            roles: RoleChooser::new(params, states, labels),
+            language: (weight > 0.0).then(|| LanguageTask::new(params, states / 2, weight)),
+        }
+    }
+}
+
+impl Head for Nested {
+    fn loss(
+        &self,
+        params: &Params,
+        context: &Context,
+        batch: &Batch,
+        gradients: &mut Gradients,
+    ) -> (f32, Matrix) {
+        let (mut loss, mut d_states) =
+            self.finder.loss(params, context.states, &batch.sequences, &batch.gold, gradients);
+        if let Some(roles) = &self.roles {
+            loss += roles.loss(params, context, &batch.gold, &mut d_states, gradients);
+        }
+        if let Some(language) = &self.language {
+            loss += language.loss(
+                params,
+                context.states,
+                (&batch.classes, &batch.sequences),
+                &mut d_states,
+                gradients,
+            );
+        }
+        (loss, d_states)
+    }
+
+    fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
+        let found = self.finder.find(
+            params,
+            context.states,
+            context.sequences,
+            context.network.settings.threshold as f32,
+        );
+        self.give_roles(params, context, found, Mask::Span)
+    }
+
+    fn role_giver(&self) -> Option<&dyn RoleGiver> {
+        Some(self)
+    }
+}
+
+impl RoleGiver for Nested {
+    fn give_roles(&self, params: &Params, context: &Context, mut found: Vec<Found>, _: Mask) -> Vec<Found> {
+        self.roles.iter().for_each(|roles| roles.choose(params, context, &mut found));
+        found
+    }
+}

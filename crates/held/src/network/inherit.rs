@@ -1,0 +1,120 @@
+//! Copies a trained network's weights into one with other labels and features.
+
+use std::collections::BTreeSet;
+
+use held_nn::{Matrix, Params};
+
+use super::Network;
+use crate::labels::Labels;
+
+/// For each place along one axis of a new tensor, the old places whose mean it takes. One with none keeps
+/// its starting value.
+type Sources = Vec<Vec<usize>>;
+
+/// A root or a class of the old network, under the new names.
+struct Unit {
+    name: Option<String>,
+    /// Every label that it lies under, in the old tree or the new.
+    above: BTreeSet<String>,
+}
+
+fn units(old: &Labels, new: &Labels, by_root: bool, rename: &dyn Fn(&str) -> Option<String>) -> Vec<Unit> {
+    let unit = |name: &str, paths: Vec<&[String]>| {
+        let names = paths.into_iter().flatten().filter_map(|label| rename(label));
+        Unit { name: rename(name), above: names.flat_map(|label| new.tree.path(&label)).collect() }
+    };
+    let paths = |root| old.under(root).iter().map(|class| &class.path[..]).collect();
+    match by_root {
+        true => (0..old.roots.len()).map(|root| unit(&old.under(root)[0].path[0], paths(root))).collect(),
+        false => old.classes.iter().map(|class| unit(class.label(), vec![&class.path])).collect(),
+    }
+}
+
+/// A label takes over from its namesake; failing that from all that lay under it; failing that from its
+/// nearest ancestor.
+fn sources<'a>(old: &[Unit], paths: impl Iterator<Item = &'a [String]>) -> Sources {
+    let those =
+        |test: &dyn Fn(&Unit) -> bool| (0..old.len()).filter(|&index| test(&old[index])).collect::<Vec<_>>();
+    let for_path = |path: &[String]| {
+        let mut namesakes = path.iter().rev().map(|label| those(&|unit| unit.name.as_ref() == Some(label)));
+        let first =
+            namesakes.next().into_iter().chain([those(&|unit| unit.above.contains(&path[path.len() - 1]))]);
+        first.chain(namesakes).find(|found| !found.is_empty()).unwrap_or_default()
+    };
+    paths.map(for_path).collect()
+}
+
+fn same(count: usize) -> Sources {
+    (0..count).map(|place| vec![place]).collect()
+}
+
+/// Blocks one after the other, each with its length in the old tensor.
+fn joined(blocks: &[(&Sources, usize)]) -> Sources {
+    let (mut all, mut offset) = (Sources::new(), 0);
+    for (block, old_length) in blocks {
+        all.extend(block.iter().map(|places| places.iter().map(|place| place + offset).collect()));
+        offset += old_length;
+    }
+    all
+}
+
+impl Network {
+    /// Overwrites `params` with what `old` knew. Both have the same sizes; `rename` gives old labels' new names.
+    pub fn inherit(
+        &self,
+        params: &mut Params,
+        (old, weights): (&Network, &Params),
+        rename: &dyn Fn(&str) -> Option<String>,
+    ) {
+        let labels = &self.labels;
+        let root_paths = (0..labels.roots.len()).map(|root| &labels.under(root)[0].path[..1]);
+        let roots = sources(&units(&old.labels, labels, true, rename), root_paths);
+        let classes = sources(
+            &units(&old.labels, labels, false, rename),
+            labels.classes.iter().map(|class| &class.path[..]),
+        );
+        let (roots, classes, outside) =
+            ((&roots, old.labels.roots.len()), (&classes, old.labels.classes.len()), (&same(1), 1));
+        let (kinds, tags) = (|of| joined(&[outside, of]), |of| joined(&[outside, of, of, of, of]));
+        let states = 2 * self.settings.width;
+
+        for tensor in params.tensors_mut() {
+            // The words that the language task guesses differ from one corpus to the next.
+            let is_kept =
+                |old: &&held_nn::Tensor| old.name == tensor.name && !old.name.starts_with("language.");
+            let Some(from) = weights.tensors().iter().find(is_kept).map(|old| &old.values) else { continue };
+            let (rows, columns) = (same(from.rows()), same(from.columns()));
+            let (rows, columns) = match tensor.name.rsplit_once('.').unwrap_or_default() {
+                ("embed", "table") => {
+                    let row =
+                        |&key: &u64| old.embedder.keys.row(key).map(|row| row as usize).into_iter().collect();
+                    (self.embedder.keys.keys().iter().map(row).collect(), columns)
+                }
+                ("find.outer" | "find.inner", "transitions") => (kinds(roots), kinds(roots)),
+                ("chain", "transitions") => (kinds(classes), kinds(classes)),
+                ("find.outer.0" | "find.inner.1", _) => (rows, tags(roots)),
+                ("chain.emissions" | "moves.output", _) => (rows, tags(classes)),
+                ("roles.classifier.1", _) => (rows, classes.0.clone()),
+                ("find.inner.0", "weights") => {
+                    let flags = from.rows() - states - roots.1;
+                    (joined(&[(&same(states), states), roots, (&same(flags), flags)]), columns)
+                }
+                _ => (rows, columns),
+            };
+            copy(from, &rows, &columns, &mut tensor.values);
+        }
+    }
+}
+
+/// A new row is a new input. It starts at zero, so that the network begins by doing what it did.
+fn copy(from: &Matrix, rows: &Sources, columns: &Sources, to: &mut Matrix) {
+    for row in 0..to.rows() {
+        let old_rows = rows.get(row).map_or(&[][..], Vec::as_slice);
+        for (value, old_columns) in to.row_mut(row).iter_mut().zip(columns).filter(|(_, old)| !old.is_empty())
+        {
+            let old =
+                old_rows.iter().flat_map(|&row| old_columns.iter().map(move |&column| from.row(row)[column]));
+            *value = old.sum::<f32>() / (old_rows.len() * old_columns.len()).max(1) as f32;
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! From the user's documents and settings to networks that are ready to train.
+
+use std::sync::Arc;
+
+use held_corpus::document::{describe, place_of};
+use held_corpus::error::error;
+use held_corpus::score::entities;
+use held_corpus::{Document, ErrorKind, Notes, Result};
+use held_nn::{Params, Workers};
+
+use super::augment::Augmenter;
+use super::batches::{Feed, resolve_batch_size};
+use super::data::Data;
+use super::examples::Examples;
+use super::fit::rng_at;
+use super::init::Init;
+use super::rows::choose_rows;
+use super::{Event, Plan};
+use crate::Recipe;
+use crate::labels::Labels;
+use crate::lexicon::Lexicon;
+use crate::network::{Extent, Network};
+use crate::recipe::{Augmentation, Base, Settings, WordInput};
+use crate::vectors::Vectors;
+
+/// One network, with its starting weights and its data.
+pub(super) struct Stage {
+    pub network: Network,
+    pub params: Params,
+    pub feed: Feed,
+}
+
+impl Plan<'_> {
+    pub(super) fn init(&self) -> Option<Init<'_>> {
+        self.init.map(|model| Init { model, names: &self.init_names })
+    }
+
+    /// The data, and the networks in the order of their training: the main one last.
+    pub(super) fn prepare(
+        &self,
+        documents: &[Document],
+        workers: &Workers,
+        report: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<(Data, Vec<Stage>)> {
+        let (init, mut notes) = (self.init(), Notes::default());
+        let mut settings =
+            self.recipe.clone().or(self.init.map(Recipe::inherited_from)).unwrap_or_default().settings;
+        init.iter().try_for_each(|init| init.adapt(&mut settings))?;
+        let tree = self.tree.as_ref().or(self.init.map(|model| model.labels())).cloned().unwrap_or_default();
+        let inherited = init.as_ref().map_or(Vec::new(), |init| init.labels(&tree));
+        let mut data = Data::new(documents, self.dev, (&tree, &inherited), settings.holdout, &mut notes)?;
+        let given =
+            self.vectors.as_deref().map(|path| Vectors::read(path, &mut notes).map(Arc::new)).transpose()?;
+        let vectors = init.as_ref().map_or(Ok(given.clone()), |init| init.vectors(given))?;
+        resolve_words(&mut settings, vectors.as_deref(), init.is_some())?;
+        if let Some(init) = &init {
+            rehearse(init, &mut data, &tree, self.threads, report)?;
+        }
+
+        let labels = Labels::observed(tree, data.train.iter().flat_map(entities).chain(&inherited));
+        if labels.classes.len() > crate::labels::MOST_LABELS {
+            return Err(error(
+                ErrorKind::Input,
+                "with those of --init there are too many labels; drop some with --map",
+            ));
+        }
+        let mut examples = Examples::new(&data.train, &labels, settings.window, &mut notes)?;
+        if settings.base != Base::Fast {
+            note_inner_entities(&data.train, &mut notes);
+            examples.extent.levels = 1;
+        }
+        notes.messages().for_each(|message| report(Event::Warning(message)));
+        self.describe(&data, &examples, report);
+        resolve_batch_size(&mut settings, examples.tokens());
+        describe_vectors(
+            &Lexicon::new(&settings, vectors.clone()),
+            &settings,
+            vectors.is_some(),
+            &examples,
+            report,
+        );
+        let augmenter =
+            Arc::new(workers.run(|| Augmenter::new(&mut examples, &labels, &settings, vectors.as_deref())));
+        if settings.augment > 0 {
+            report(Event::Notice(format!(
+                "Each epoch adds {} altered copies of texts with rare labels.",
+                augmenter.copies.len()
+            )));
+        }
+
+        let coarse = (settings.base == Base::Held).then(|| (settings.coarse(), labels.roots_only()));
+        let stage =
+            |(settings, labels)| self.stage(settings, labels, vectors.clone(), &examples, augmenter.clone());
+        let stages = workers.run(|| coarse.into_iter().chain([(settings, labels)]).map(stage).collect());
+        Ok((data, stages))
+    }
+
+    fn stage(
+        &self,
+        mut settings: Settings,
+        labels: Labels,
+        vectors: Option<Arc<Vectors>>,
+        examples: &Examples,
+        augmenter: Arc<Augmenter>,
+    ) -> Stage {
+        let init = self.init();
+        let old = init.as_ref().and_then(|init| init.part_for(settings.base));
+        if old.is_none() && settings.epochs == 0 {
+            settings.epochs = Settings::of(settings.base).epochs;
+        }
+        let (lexicon, mut extent) = (Lexicon::new(&settings, vectors), examples.extent);
+        if let Some(Extent { levels, longest }) = old.map(|old| old.network.extent) {
+            extent = Extent { levels: levels.max(extent.levels), longest: longest.max(extent.longest) };
+        }
+        let old_keys = old.map_or(&[][..], |old| old.network.embedder.keys.keys());
+        let (keys, row_counts) = choose_rows(&lexicon, &examples.words, settings.table_rows, old_keys);
+        let (mut network, mut params) = Network::new(settings, labels, extent, lexicon, keys);
+        let feed = Feed::new(&network, examples, &row_counts, augmenter);
+        network.kind_counts = feed.kind_counts(&network.labels);
+        if network.settings.base == Base::Fast && network.settings.epochs > 0 {
+            network.clues = feed.clues(&network.labels);
+        }
+        params.initialise(&mut rng_at([self.seed, 0, 0]));
+        if let Some((init, old)) = init.as_ref().zip(old) {
+            network.inherit(&mut params, (&old.network, &old.params), &|label| init.rename(label));
+            network.clues.include(&old.network.clues);
+        }
+        Stage { network, params, feed }
+    }
+
+    fn describe(&self, data: &Data, examples: &Examples, report: &mut dyn FnMut(Event)) {
+        let (documents, tokens, held_out) = (data.train.len(), examples.tokens(), data.dev.len());
+        if data.dev.is_empty() {
+            let message = "no dev data, and too little to hold any out: the dev F1 below is that of the training \
+                           data, and scores are not calibrated";
+            report(Event::Warning(message.into()));
+        } else if self.dev.is_none() {
+            report(Event::Notice(format!(
+                "No dev data given: holding out {held_out} of {} documents.",
+                documents + held_out
+            )));
+        }
+        let nesting = match examples.extent.levels {
+            1 => String::new(),
+            levels => format!(", nested {levels} deep"),
+        };
+        let count = data.train.iter().flat_map(entities).count();
+        report(Event::Notice(format!(
+            "Training on {documents} documents: {tokens} tokens, {count} entities{nesting}."
+        )));
+    }
+}
+
+/// Resolves `words = "auto"`, and refuses settings that need what was not given.
+fn resolve_words(settings: &mut Settings, vectors: Option<&Vectors>, has_init: bool) -> Result<()> {
+    if settings.base.is_blstm_crf() && settings.words == WordInput::Auto {
+        settings.words = if vectors.is_some() { WordInput::Frozen } else { WordInput::Learned };
+    }
+    let reads_vectors = settings.base.is_blstm_crf() && settings.words != WordInput::Learned;
+    let has_words = vectors.is_some_and(|vectors| !vectors.words.is_empty());
+    let problem = if settings.epochs == 0 && !has_init {
+        "epochs=0 keeps the weights of --init as they are; give --init, or more epochs"
+    } else if reads_vectors && vectors.is_none() {
+        "this value of `words` needs pre-trained vectors; give --vectors, or set words=learned"
+    } else if reads_vectors && settings.nearest_word && !has_words {
+        "the model of --init does not hold its vectors' words; give --vectors again, or set nearest_word=false"
+    } else if settings.augment > 0 && settings.augment_by != Augmentation::Swap && !has_words {
+        "augmenting by neighbours needs pre-trained vectors; give --vectors, or set augment_by=swap"
+    } else {
+        return Ok(());
+    };
+    Err(error(ErrorKind::Recipe, problem))
+}
+
+fn rehearse(
+    init: &Init,
+    data: &mut Data,
+    tree: &held_corpus::LabelTree,
+    threads: usize,
+    report: &mut dyn FnMut(Event),
+) -> Result<()> {
+    let roots = init.absent_roots(&data.train, tree);
+    if !roots.is_empty() {
+        let added = init.rehearse(&mut data.train, &roots, tree, threads)?;
+        let unmarked = &init.absent_roots(&data.dev, tree) & &roots;
+        init.rehearse(&mut data.dev, &unmarked, tree, threads)?;
+        let names = Vec::from_iter(roots).join(", ");
+        report(Event::Warning(format!(
+            "the data has no {names}, so the model of --init labelled {added} itself in order not to forget them; \
+             --map LABEL= drops a label, and --map LABEL=NEW renames it"
+        )));
+    }
+    Ok(())
+}
+
+fn note_inner_entities(documents: &[Document], notes: &mut Notes) {
+    for document in documents {
+        for entity in entities(document).iter().filter(|entity| entity.depth > 0) {
+            let kind = "entities inside others, which only the fast recipe can learn";
+            notes.add(kind, place_of(document, entity.start), describe(entity));
+        }
+    }
+}
+
+fn describe_vectors(
+    lexicon: &Lexicon,
+    settings: &Settings,
+    given: bool,
+    examples: &Examples,
+    report: &mut dyn FnMut(Event),
+) {
+    let Some(vectors) = &lexicon.vectors else {
+        if given && settings.base == Base::BlstmCrf {
+            report(Event::Warning("words=learned does not read the vectors".into()));
+        }
+        return;
+    };
+    let known = examples.words.iter().filter(|(word, _)| vectors.row(word).is_some());
+    let found = 100.0 * known.map(|&(_, count)| f64::from(count)).sum::<f64>() / examples.tokens() as f64;
+    let (replaced, unknown) =
+        if lexicon.replaces_unknown { (100.0 - found, 0.0) } else { (0.0, 100.0 - found) };
+    report(Event::Notice(format!(
+        "{} vectors of width {}. Tokens: {found:.1}% found, {replaced:.1}% replaced by the nearest word, {unknown:.1}% unknown.",
+        vectors.index.keys().len(),
+        vectors.width()
+    )));
+}

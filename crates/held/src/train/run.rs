@@ -1,0 +1,124 @@
+//! Trains each network of a recipe in turn, then calibrates and saves the model.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use held_corpus::error::error;
+use held_corpus::output::Output;
+use held_corpus::score::entities;
+use held_corpus::{Document, ErrorKind, Result};
+
+use super::checkpoint::{Checkpoint, Saved};
+use super::data::Data;
+use super::fit::{Fit, Progress, State};
+use super::prepare::Stage;
+use super::{Event, Plan, dev};
+use crate::Model;
+use crate::calibration::Calibration;
+use crate::model::container::Arrays;
+use crate::model::{History, Part, Trained};
+
+const STAGE_TITLES: [&str; 2] = [
+    "Part 1 of 2: the coarse recogniser, scored on root labels.",
+    "Part 2 of 2: the BLSTM-CRF, scored without the mask.",
+];
+
+impl Plan<'_> {
+    pub(super) fn run(
+        &self,
+        documents: &[Document],
+        path: Option<&Path>,
+        report: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<Model> {
+        // A path that cannot be written should fail now, not after the training.
+        path.filter(|path| !path.exists() || path.is_file() || path.is_dir())
+            .map(Output::create)
+            .transpose()?;
+        let workers = crate::start_workers(self.threads)?;
+        let (data, stages) = self.prepare(documents, &workers, report)?;
+        let checkpoint =
+            path.and_then(|path| Checkpoint::beside(path, &stages, [&data.train, &data.dev], self.seed));
+        let mut saved = checkpoint.as_ref().map_or(Ok(None), |checkpoint| self.open(checkpoint, report))?;
+        let (dev, count) = (if data.dev.is_empty() { &data.train } else { &data.dev }, stages.len());
+
+        let (mut parts, mut progress, mut tokens) = (Vec::<Part>::new(), Progress::default(), 0);
+        for (number, Stage { network, params, feed }) in stages.into_iter().enumerate() {
+            if count > 1 {
+                report(Event::Notice(STAGE_TITLES[number].into()));
+            }
+            let finished = parts.first().map_or_else(Arrays::new, |part| part.stored.clone());
+            let mut state = State::new(params, &network.settings, finished);
+            let is_done = checkpoint
+                .as_ref()
+                .map_or(Ok(false), |checkpoint| checkpoint.restore(&mut saved, &mut state))?;
+            let dev = if number + 1 < count { &dev::with_root_labels(dev) } else { dev };
+            let (seed, stop, checkpoint) = (self.seed, self.stop, checkpoint.as_ref());
+            let fit = Fit { network: &network, feed: &feed, dev, seed, workers: &workers, checkpoint, stop };
+            if let Err(problem) = workers.run(|| if is_done { Ok(()) } else { fit.run(&mut state, report) }) {
+                if problem.kind() == ErrorKind::Diverged && (state.progress.epoch > 0 || number > 0) {
+                    // Resuming would only diverge again.
+                    checkpoint.map(Checkpoint::remove).transpose()?;
+                }
+                return Err(problem);
+            }
+            (progress, tokens) = (state.progress, feed.tokens_in_all());
+            parts.push(
+                Part::new(network, state.params, state.best)
+                    .map_err(|problem| error(ErrorKind::Input, problem))?,
+            );
+        }
+
+        let main = parts.pop().expect("every recipe has a network");
+        let history = self.history(&data, tokens, progress);
+        let mut trained = Trained { main, coarse: parts.pop(), calibration: Calibration::default(), history };
+        let (dev_f1, calibration) = dev::score_and_calibrate(trained.engine(), dev, &workers);
+        trained.history.dev_f1 = dev_f1;
+        if !data.dev.is_empty() {
+            trained.calibration = calibration;
+        }
+        let model = Model::new(trained);
+        path.map(|path| model.save(path)).transpose()?;
+        checkpoint.as_ref().map(Checkpoint::remove).transpose()?;
+        Ok(model)
+    }
+
+    fn open(&self, checkpoint: &Checkpoint, report: &mut dyn FnMut(Event)) -> Result<Option<Saved>> {
+        let path = checkpoint.path.display();
+        if !self.resume {
+            if checkpoint.path.exists() {
+                report(Event::Warning(format!(
+                    "starting again, which replaces {path} after one epoch; --resume would go on from it"
+                )));
+            }
+            return Ok(None);
+        }
+        let saved = checkpoint.load()?;
+        report(Event::Notice(match &saved {
+            Some(saved) => format!("Resuming after epoch {}.", saved.epoch()),
+            None => format!("There is no {path}: starting from the beginning."),
+        }));
+        Ok(saved)
+    }
+
+    fn history(&self, data: &Data, tokens: usize, progress: Progress) -> History {
+        let mut labels = BTreeMap::new();
+        if let Some(init) = self.init() {
+            labels.extend(init.model.info().labels.keys().filter_map(|label| Some((init.rename(label)?, 0))));
+        }
+        data.train
+            .iter()
+            .flat_map(entities)
+            .for_each(|entity| *labels.entry(entity.label.clone()).or_default() += 1);
+        History {
+            version: env!("CARGO_PKG_VERSION").into(),
+            seed: self.seed,
+            documents: data.train.len(),
+            tokens,
+            labels,
+            dev_documents: data.dev.len(),
+            epochs: progress.epoch,
+            best_epoch: progress.best_epoch,
+            dev_f1: progress.best_f1,
+        }
+    }
+}
