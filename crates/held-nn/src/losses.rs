@@ -36,9 +36,9 @@ pub struct Dice {
     pub alpha: f64,
     /// `s`
     pub smoothing: f64,
-    /// The weight of a token outside entities (class 0). The loss is bounded and its slope vanishes with the
-    /// probability, so at full weight such tokens push every other class to zero for good.
-    pub outside_weight: f64,
+    /// The weight of cross-entropy beside it. Dice is bounded and its slope vanishes with the probability, so
+    /// on its own a network that starts from nothing settles on "outside" for good.
+    pub entropy: f64,
 }
 
 impl Dice {
@@ -55,12 +55,15 @@ impl Dice {
     pub fn loss(self, probabilities: &mut [f64], gold: &[Range<usize>]) -> f64 {
         let mut total = 0.0;
         for (row, gold) in probabilities.chunks_exact_mut(probabilities.len() / gold.len()).zip(gold) {
-            let (loss, d_gold) = self.term(row[gold.clone()].iter().sum(), 1.0);
-            let weight = if gold.start == 0 { self.outside_weight } else { 1.0 };
-            total += weight * loss;
+            let mass = row[gold.clone()].iter().sum::<f64>() + f64::MIN_POSITIVE.sqrt();
+            let (loss, d_gold) = self.term(mass, 1.0);
+            total += loss - self.entropy * mass.ln();
             for (class, p) in row.iter_mut().enumerate() {
-                let (loss, slope) = if gold.contains(&class) { (0.0, d_gold) } else { self.term(*p, 0.0) };
-                (total, *p) = (total + weight * loss, weight * slope);
+                let (loss, slope) = match gold.contains(&class) {
+                    true => (0.0, d_gold - self.entropy / mass),
+                    false => self.term(*p, 0.0),
+                };
+                (total, *p) = (total + loss, slope);
             }
         }
         total

@@ -78,6 +78,17 @@ fn losses_and_span_probabilities_equal_the_enumeration() {
             assert!((probability - mass / total).abs() < 1e-4, "seed {seed}");
         }
 
+        for (at, probability) in lattice.bio_probabilities().into_iter().enumerate() {
+            let (token, tag) = (at / (2 * labels + 1), at % (2 * labels + 1));
+            let tag_in = |one: &[Segment]| {
+                let around = one.iter().find(|s| s.tokens.contains(&token));
+                around.map_or(0, |s| 1 + s.label + if s.tokens.start == token { 0 } else { labels })
+            };
+            let mass: f64 =
+                all.iter().zip(&weights).filter(|(one, _)| tag_in(one) == tag).map(|(_, w)| w).sum();
+            assert!((probability - mass / total).abs() < 1e-4, "seed {seed}");
+        }
+
         let (floor, found) = (0.05, lattice.likely_segments(0.05));
         for segment in all.iter().filter(|one| one.len() == 1).flatten() {
             let mass: f64 =
@@ -113,13 +124,13 @@ fn gradients_through_the_marginals_equal_finite_differences() {
     let mut rng = Rng::with_seed(0);
     let (crf, params) = random_crf(2, &mut rng);
     let (emissions, direction) =
-        (random_matrix(6, crf.tags(), &mut rng), (0..18).map(|_| 4.0 * rng.f64()).collect::<Vec<_>>());
+        (random_matrix(6, crf.tags(), &mut rng), (0..30).map(|_| 4.0 * rng.f64()).collect::<Vec<_>>());
     let pass = |params: &Params, emissions: &Matrix, gradients: &mut Gradients| {
         let (mut lattice, mut d_emissions) = (crf.lattice(params), emissions.clone());
         lattice.fill(emissions.values());
         crf.backward(&lattice, &direction, d_emissions.values_mut(), gradients);
         (
-            lattice.kind_probabilities().iter().zip(&direction).map(|(p, d)| p * d).sum::<f64>() as f32,
+            lattice.bio_probabilities().iter().zip(&direction).map(|(p, d)| p * d).sum::<f64>() as f32,
             d_emissions,
         )
     };

@@ -36,11 +36,9 @@ fn class_balanced_cross_entropy() {
 fn dice() {
     let term =
         |p: f64, y: f64| 1.0 - (2.0 * p * (1.0 - p).sqrt() * y + 1.0) / (p * (1.0 - p).sqrt() + y + 1.0);
-    let expected = term(0.2, 0.0) + term(0.7, 1.0) + term(0.1, 0.0) + term(0.5, 0.0) + term(0.5, 1.0);
-    assert_value_and_slopes(
-        |p| Dice { alpha: 0.5, smoothing: 1.0, outside_weight: 0.25 }.loss(p, &GOLD),
-        expected,
-    );
+    let expected = term(0.2, 0.0) + term(0.7, 1.0) + term(0.1, 0.0) + term(0.5, 0.0) + term(0.5, 1.0)
+        - 0.25 * (0.7f64 * 0.5).ln();
+    assert_value_and_slopes(|p| Dice { alpha: 0.5, smoothing: 1.0, entropy: 0.25 }.loss(p, &GOLD), expected);
 }
 
 #[test]
@@ -48,7 +46,7 @@ fn both_stay_finite_at_certainty() {
     let certain = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0];
     let (mut for_dice, mut for_balanced) = (certain, certain);
     let losses = [
-        Dice { alpha: 0.1, smoothing: 1.0, outside_weight: 0.25 }.loss(&mut for_dice, &GOLD),
+        Dice { alpha: 0.1, smoothing: 1.0, entropy: 0.25 }.loss(&mut for_dice, &GOLD),
         class_balanced(&mut for_balanced, &GOLD, &[1.0; 3]),
     ];
     assert!(losses.iter().chain(&for_dice).chain(&for_balanced).all(|value| value.is_finite()));

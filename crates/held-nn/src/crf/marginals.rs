@@ -18,62 +18,70 @@ impl Lattice {
         }
         probabilities
     }
+
+    /// `[tokens, 2 × labels + 1]`: the probability of O, of B with each label, and of I with each label.
+    pub fn bio_probabilities(&self) -> Vec<f64> {
+        let mut probabilities = Vec::with_capacity(self.length * (2 * self.labels + 1));
+        for token in 0..self.length {
+            let begins = self.at(&self.entering, token).iter().zip(self.at(&self.beginning, token));
+            // Nothing is open before the first token.
+            let goes_on = self.at(&self.open, token).iter().zip(self.at(&self.after_open, token.max(1) - 1));
+            probabilities.extend(begins.chain(goes_on.skip(1)).map(|(before, after)| before * after));
+        }
+        probabilities
+    }
 }
 
 impl Crf {
-    /// Carries a gradient of [`Lattice::kind_probabilities`] back to the emissions and the transitions.
+    /// Carries a gradient of [`Lattice::bio_probabilities`] back to the emissions and the transitions.
     ///
     /// Let G be the sum of that gradient along a path. A weight's gradient is then its count's covariance
     /// with G, which a second forward and backward pass finds: it carries each sum weighted by G so far.
     pub fn backward(
         &self,
         lattice: &Lattice,
-        d_kinds: &[f64],
+        d_bio: &[f64],
         d_emissions: &mut [f32],
         gradients: &mut Gradients,
     ) {
         let (labels, kinds, length) = (self.labels, self.labels + 1, lattice.length);
         // Centring each token's gradient makes the mean of G zero, so covariances are plain expectations.
-        let mut centred = d_kinds.to_vec();
+        let (mut centred, bio) = (d_bio.to_vec(), 2 * labels + 1);
         for (row, probabilities) in
-            centred.chunks_exact_mut(kinds).zip(lattice.kind_probabilities().chunks_exact(kinds))
+            centred.chunks_exact_mut(bio).zip(lattice.bio_probabilities().chunks_exact(bio))
         {
             let mean: f64 = row.iter().zip(probabilities).map(|(d, p)| d * p).sum();
             row.iter_mut().for_each(|d| *d -= mean);
         }
 
+        // `entering` and `open` include the share of G of the token that they lead into.
         let [mut closed, mut open, mut entering] = [(); 3].map(|()| vec![0.0; (length + 1) * kinds]);
-        for token in 0..length {
+        for (token, shares) in centred.chunks_exact(bio).enumerate() {
             let (here, next) = (token * kinds, (token + 1) * kinds);
             for (&from, steps) in closed[here..next].iter().zip(lattice.steps.chunks_exact(kinds)) {
                 add_scaled(&mut entering[here..next], from, steps);
             }
             let (outside, [begin, inside, end, single]) = lattice.emitted(token);
-            closed[next] = entering[here] * outside + centred[here] * lattice.closed[next];
+            entering[here] += shares[0] * lattice.entering[here];
+            closed[next] = entering[here] * outside;
             for label in 0..labels {
                 let (here, next) = (here + label + 1, next + label + 1);
-                closed[next] = entering[here] * single[label]
-                    + open[here] * end[label]
-                    + centred[here] * lattice.closed[next];
-                open[next] = entering[here] * begin[label]
-                    + open[here] * inside[label]
-                    + centred[here] * lattice.open[next];
+                entering[here] += shares[1 + label] * lattice.entering[here];
+                open[here] += shares[kinds + label] * lattice.open[here];
+                closed[next] = entering[here] * single[label] + open[here] * end[label];
+                open[next] = entering[here] * begin[label] + open[here] * inside[label];
             }
         }
 
         let [mut beginning, mut after_closed, mut after_open] = [(); 3].map(|()| vec![0.0; kinds]);
         let mut expected = vec![0.0; kinds * kinds];
-        for token in (0..length).rev() {
+        for (token, shares) in centred.chunks_exact(bio).enumerate().rev() {
             let (here, next) = (token * kinds, (token + 1) * kinds);
             for (from, row) in expected.chunks_exact_mut(kinds).enumerate() {
                 add_scaled(row, closed[next + from], lattice.at(&lattice.beginning, token + 1));
                 add_scaled(row, lattice.closed[next + from], &beginning);
             }
-            // From here on, these two include this token's own share of G.
-            for kind in 0..kinds {
-                after_closed[kind] = centred[here + kind] * lattice.after_closed[here + kind];
-                after_open[kind] += centred[here + kind] * lattice.after_open[here + kind];
-            }
+            after_closed.fill(0.0);
             for (&to, steps) in beginning.iter().zip(lattice.steps_back.chunks_exact(kinds)) {
                 add_scaled(&mut after_closed, to, steps);
             }
@@ -88,7 +96,7 @@ impl Crf {
                 outside,
                 [lattice.after_closed[here], after_closed[0]],
             );
-            beginning[0] = outside * after_closed[0];
+            beginning[0] = outside * after_closed[0] + shares[0] * lattice.beginning[here];
             for label in 0..labels {
                 let (kind, at) = (label + 1, here + label + 1);
                 let (enters, goes_on) = ([lattice.entering[at], entering[at]], [lattice.open[at], open[at]]);
@@ -100,8 +108,11 @@ impl Crf {
                 d_row[kind + labels] = through(goes_on, inside[label], stays);
                 d_row[kind + 2 * labels] = through(goes_on, end[label], closes);
                 d_row[kind + 3 * labels] = through(enters, single[label], closes);
-                beginning[kind] = single[label] * closes[1] + begin[label] * stays[1];
-                after_open[kind] = end[label] * closes[1] + inside[label] * stays[1];
+                let onward = |closing: f64, staying: f64, share: f64| {
+                    closing * (closes[1] + share * closes[0]) + staying * (stays[1] + share * stays[0])
+                };
+                beginning[kind] = onward(single[label], begin[label], shares[kind]);
+                after_open[kind] = onward(end[label], inside[label], shares[kinds + label]);
             }
         }
         add_scaled(&mut expected[..kinds], 1.0, &beginning);

@@ -74,6 +74,7 @@ pub(crate) struct Settings {
     pub balance_beta: f64,
     pub dice_alpha: f64,
     pub dice_smoothing: f64,
+    pub dice_entropy: f64,
     pub mask: Mask,
     pub coarse_width: usize,
     pub coarse_layers: usize,
@@ -117,6 +118,7 @@ impl Default for Settings {
             balance_beta: 0.99,
             dice_alpha: 0.01,
             dice_smoothing: 1.0,
+            dice_entropy: 0.2,
             mask: Mask::Span,
             coarse_width: 96,
             coarse_layers: 4,
@@ -132,7 +134,7 @@ impl Default for Settings {
     }
 }
 
-const RANGES: [(&str, f64, f64); 25] = [
+const RANGES: &[(&str, f64, f64)] = &[
     ("epochs", 0.0, 1e6),
     ("patience", 0.0, 1e6),
     ("holdout", 0.01, 0.5),
@@ -148,6 +150,7 @@ const RANGES: [(&str, f64, f64); 25] = [
     ("balance_beta", 0.0, 0.999_999_9),
     ("dice_alpha", 0.0, 10.0),
     ("dice_smoothing", 1e-6, 1e3),
+    ("dice_entropy", 0.0, 1e3),
     ("coarse_width", 1.0, 1024.0),
     ("coarse_layers", 1.0, 16.0),
     ("coarse_dropout", 0.0, 0.95),
@@ -188,7 +191,7 @@ impl Base {
         match key {
             "threshold" | "x.language_loss" => self == Self::Fast,
             "words" | "characters" | "nearest_word" | "loss" | "balance_beta" | "dice_alpha"
-            | "dice_smoothing" => self.is_blstm_crf(),
+            | "dice_smoothing" | "dice_entropy" => self.is_blstm_crf(),
             "x.table_width" => self != Self::Cnn,
             _ if key == "mask" || key.starts_with("coarse_") => self == Self::Held,
             _ => true,
@@ -234,7 +237,7 @@ impl Settings {
     /// Says which value is out of range, if any.
     pub fn check(&self) -> Result<(), String> {
         let values = self.all_values();
-        for (key, least, most) in RANGES {
+        for &(key, least, most) in RANGES {
             if !values[key].as_f64().is_some_and(|value| (least..=most).contains(&value)) {
                 let range = if most == f64::MAX {
                     format!("at least {least}")

@@ -22,11 +22,14 @@ impl Chain {
     }
 }
 
-/// Each token's right kinds, where kind 0 is outside.
-fn token_kinds(length: usize, gold: &[(Range<usize>, Range<usize>)]) -> Vec<Range<usize>> {
-    let mut kinds = vec![0..1; length];
-    gold.iter().for_each(|(tokens, classes)| kinds[tokens.clone()].fill(classes.start + 1..classes.end + 1));
-    kinds
+/// Each token's right tags, of O, then B and I for each of the `classes`.
+fn bio_tags(length: usize, classes: usize, gold: &[(Range<usize>, Range<usize>)]) -> Vec<Range<usize>> {
+    let mut tags = vec![0..1; length];
+    for (tokens, right) in gold {
+        tags[tokens.clone()].fill(1 + classes + right.start..1 + classes + right.end);
+        tags[tokens.start] = 1 + right.start..1 + right.end;
+    }
+    tags
 }
 
 impl Head for Chain {
@@ -43,11 +46,14 @@ impl Head for Chain {
             let (tokens, origin) = (&one.span.tokens, batch.sequences[one.span.sequence].start);
             gold[one.span.sequence].push((tokens.start - origin..tokens.end - origin, classes));
         }
-        let weights = class_balanced_weights(&network.kind_counts, settings.balance_beta);
-        // All tokens outside entities together weigh as much as all those inside.
-        let (outside, inside) = (network.kind_counts[0], network.kind_counts[1..].iter().sum::<usize>());
-        let outside_weight = (inside.max(1) as f64 / outside as f64).min(1.0);
-        let dice = Dice { alpha: settings.dice_alpha, smoothing: settings.dice_smoothing, outside_weight };
+        // B and I share their label's weight.
+        let mut weights = class_balanced_weights(&network.kind_counts, settings.balance_beta);
+        weights.extend_from_within(1..);
+        let dice = Dice {
+            alpha: settings.dice_alpha,
+            smoothing: settings.dice_smoothing,
+            entropy: settings.dice_entropy,
+        };
 
         let (mut scores, mut lattice, mut loss) =
             (self.emissions.forward(params, context.states), self.crf.lattice(params), 0.0);
@@ -58,10 +64,11 @@ impl Head for Chain {
                 continue;
             }
             lattice.fill(scores);
-            let (mut probabilities, kinds) = (lattice.kind_probabilities(), token_kinds(rows.len(), gold));
+            let tags = bio_tags(rows.len(), network.labels.classes.len(), gold);
+            let mut probabilities = lattice.bio_probabilities();
             loss += match settings.loss {
-                Loss::Dice => dice.loss(&mut probabilities, &kinds),
-                _ => class_balanced(&mut probabilities, &kinds, &weights),
+                Loss::Dice => dice.loss(&mut probabilities, &tags),
+                _ => class_balanced(&mut probabilities, &tags, &weights),
             } as f32;
             self.crf.backward(&lattice, &probabilities, scores, gradients);
         }
