@@ -12,6 +12,7 @@ from parts import nearest, speed
 from parts.corpora import Corpus
 from parts.held import Argument, Held, Report
 from parts.report import machine, parser, print_table, verdict
+from parts.word2vec import german_texts
 
 SEEDS = (1, 2, 3)
 LOSSES = ("crf", "balanced", "dice")
@@ -148,7 +149,7 @@ def speed_targets(held: Held, corpora: Path) -> Iterator[Row]:
         Corpus(corpora / "ulysses"), held.work / "timed.held", "--recipe", "held", "--threads", 2
     ).seconds
     yield ["ulysses, training `held` on two cores", f"{seconds:.0f} s", "under 180 s", verdict(seconds < 180)]
-    one, two = nearest.milliseconds_a_word(held, sorted((corpora / "unlabelled").glob("de-*")), [1, 2])
+    one, two = nearest.milliseconds_a_word(held, german_texts(corpora), [1, 2])
     yield [
         "nearest of 500,000 words, after one typo (two)",
         f"{one:.2f} ms ({two:.2f})",

@@ -10,6 +10,7 @@ from parts import scorers, speed
 from parts.corpora import Corpus, write_raw_gold
 from parts.held import Held
 from parts.report import machine, parser, print_table, verdict
+from parts.word2vec import german_texts
 
 SEEDS = (1, 2, 3)
 # The corpus, its metric, the best peer's figure, and the target. The slowest to train comes first.
@@ -61,10 +62,7 @@ def speeds(held: Held, corpora: Path, models: Models) -> Iterator[Row]:
         if name == "germeval2014":
             peak = max(one.peak_megabytes for one in training)
             yield [f"{name}, memory to train", f"{peak:.0f} MB", "under 1,000 MB", verdict(peak < 1000)]
-    texts = sorted((corpora / "unlabelled").glob("de-*"))
-    if not texts:
-        raise SystemExit(f"{corpora / 'unlabelled'} has no German text (de-*); see docs/benchmarks.md")
-    peak = speed.stream_megabytes(held, models["germeval2014"][0], texts)
+    peak = speed.stream_megabytes(held, models["germeval2014"][0], german_texts(corpora))
     yield ["memory to tag the unlabelled German text", f"{peak:.0f} MB", "under 300 MB", verdict(peak < 300)]
 
 

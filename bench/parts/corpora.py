@@ -1,6 +1,7 @@
 """The public corpora, read without held's own reader so that they can check it."""
 
 import json
+import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +62,16 @@ def write_columns(path: Path, sentences: Iterable[Sentence]) -> Path:
     blocks = ("".join("\t".join(row) + "\n" for row in zip(s.tokens, *s.columns, strict=True)) for s in sentences)
     path.write_text("\n".join(blocks), encoding="utf-8")
     return path
+
+
+def first_sentences(corpus: Corpus, count: int, work: Path) -> Corpus:
+    """A copy with less training data."""
+    folder = work / f"{corpus.name}-{count}"
+    folder.mkdir(parents=True, exist_ok=True)
+    write_columns(folder / "train.conll", corpus.sentences("train")[:count])
+    for path in (corpus.file("dev"), corpus.file("test"), corpus.folder / "labels.toml"):
+        shutil.copyfile(path, folder / path.name)
+    return Corpus(folder)
 
 
 def spans(tags: list[str]) -> list[Span]:

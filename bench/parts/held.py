@@ -12,6 +12,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +80,8 @@ class Held:
         with tempfile.TemporaryDirectory() as folder:
             sample = write_columns(Path(folder, "sample.conll"), corpus.sentences("train")[:60])
             files = [sample, *corpus.tree_option(), "-o", Path(folder, "sample.held")]
-            losses = re.findall(r"loss \S+", self.run("train", *files, *options, "--set", "epochs=3").messages)
+            # The sample stands in for the unlabelled text too.
+            brief = [sample if flag == "--unlabelled" else word for flag, word in pairwise(["", *options])]
+            losses = re.findall(r"loss \S+", self.run("train", *files, *brief, "--set", "epochs=3").messages)
         data = b"".join(corpus.file(split).read_bytes() for split in ("train", "dev"))
         return hashlib.sha256(data + repr([losses, *map(str, options)]).encode()).hexdigest()[:12]

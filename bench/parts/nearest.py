@@ -1,12 +1,12 @@
 """Times the search for the nearest word, through `held tag`."""
 
-import gzip
 import random
 import re
 from collections import Counter
 from pathlib import Path
 
 from .held import Held
+from .word2vec import read_text
 
 WORDS = 500_000
 QUERIES = 3000
@@ -16,8 +16,7 @@ def vocabulary(texts: list[Path], chance: random.Random) -> list[str]:
     """The texts' words by frequency, filled up with compounds of them."""
     counts: Counter[str] = Counter()
     for path in texts:
-        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        counts.update(re.findall(r"[^\W\d_]+", content.decode()))
+        counts.update(re.findall(r"[^\W\d_]+", read_text(path)))
     words = dict.fromkeys(word for word, _ in counts.most_common(WORDS))
     parts = [word for word in words if len(word) < 8]
     while len(words) < WORDS:

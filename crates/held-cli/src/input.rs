@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use held::{Document, LabelTree, Result};
 use held_corpus::Place;
+use held_corpus::error::io_error;
 use held_corpus::read::{Format, Options, Reader};
 use held_corpus::relabel::LabelMap;
 use held_corpus::score::entities;
@@ -45,6 +46,21 @@ pub(crate) fn pair(argument: &str) -> Result<(String, String), &'static str> {
     Ok((key.trim().to_owned(), value.trim().to_owned()))
 }
 
+fn documents(
+    path: &Path,
+    options: Options,
+    terminal: Terminal,
+) -> impl Iterator<Item = Result<Document>> + Send + use<> {
+    if path == Path::new("-") && io::stdin().is_terminal() {
+        terminal.status("Reading from the keyboard; end with Ctrl-D.");
+    }
+    let (reader, failure) = match Reader::open(path, options) {
+        Ok(reader) => (Some(reader), None),
+        Err(error) => (None, Some(Err(error))),
+    };
+    reader.into_iter().flatten().chain(failure)
+}
+
 impl InputOptions {
     fn options(&self) -> Options {
         let format = self.from.map(|name| match name {
@@ -52,7 +68,7 @@ impl InputOptions {
             FormatName::Columns => Format::Columns,
             FormatName::Text => Format::Text,
         });
-        Options { format, lines: self.lines }
+        Options { format, lines: self.lines, passages: false }
     }
 
     /// The documents of all `paths`, each file opened when its turn comes.
@@ -62,16 +78,32 @@ impl InputOptions {
         terminal: Terminal,
     ) -> impl Iterator<Item = Result<Document>> + Send + use<> {
         let options = self.options();
-        paths.into_iter().flat_map(move |path| {
-            if path == Path::new("-") && io::stdin().is_terminal() {
-                terminal.status("Reading from the keyboard; end with Ctrl-D.");
-            }
-            let (reader, failure) = match Reader::open(&path, options) {
-                Ok(reader) => (Some(reader), None),
-                Err(error) => (None, Some(Err(error))),
+        paths.into_iter().flat_map(move |path| documents(&path, options, terminal))
+    }
+
+    /// The text of files of any size, of which none may be empty. `--from` counts only if they are the `main` input.
+    pub fn unlabelled(
+        &self,
+        paths: Vec<PathBuf>,
+        main: bool,
+        terminal: Terminal,
+    ) -> Result<impl Iterator<Item = Result<Document>> + Send + use<>> {
+        // A misspelt name should not come to light only after the files before it were read.
+        for path in paths.iter().filter(|&path| path != Path::new("-")) {
+            fs::metadata(path).map_err(|cause| io_error("read", path.display(), &cause))?;
+        }
+        let options = self.options();
+        let options = Options { passages: true, format: options.format.filter(|_| main), ..options };
+        Ok(paths.into_iter().flat_map(move |path| {
+            let is_blank =
+                |document: &Result<Document>| document.as_ref().is_ok_and(|one| one.text.trim().is_empty());
+            let mut texts = documents(&path, options, terminal).filter(move |one| !is_blank(one)).peekable();
+            let empty = || {
+                Err(Place::of_path(&path)
+                    .error("the file is empty, or holds no text; give some, or leave it out"))
             };
-            reader.into_iter().flatten().chain(failure)
-        })
+            texts.peek().is_none().then(empty).into_iter().chain(texts)
+        }))
     }
 
     /// All documents of files that should be labelled, of which none may be empty.

@@ -63,6 +63,8 @@ enum Command {
     Info(commands::info::Info),
     /// Divide labelled documents into train, dev and test, each with its share of every label
     Split(commands::split::Split),
+    /// Learn word vectors from your own text (word2vec)
+    Vectors(commands::vectors::Vectors),
 }
 
 impl Command {
@@ -74,6 +76,7 @@ impl Command {
             Self::Eval(command) => command.run(common),
             Self::Info(command) => command.run(),
             Self::Split(command) => command.run(common),
+            Self::Vectors(command) => command.run(common),
         }
     }
 }
@@ -88,11 +91,13 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
+    let resumes = matches!(command, Command::Train(_));
     let Err(error) = command.run(&common) else { return 0 };
     match error.kind() {
         ErrorKind::Io(io::ErrorKind::BrokenPipe) => 0,
         ErrorKind::Interrupted => {
-            terminal::error(format!("{error}; run the same command with --resume to go on"));
+            let remedy = if resumes { "; run the same command with --resume to go on" } else { "" };
+            terminal::error(format!("{error}{remedy}"));
             interrupt::EXIT_STATUS
         }
         _ => {

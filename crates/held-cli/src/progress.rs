@@ -35,7 +35,14 @@ impl Progress {
             }
             Event::Warning(message) => terminal::warn(message),
             Event::Step { epoch, done, last_epoch, .. } if !self.bar.is_hidden() => {
-                self.step(epoch, done, last_epoch)
+                let left = self.advance((epoch - 1) as f64 + done, last_epoch as f64);
+                left.inspect(|left| {
+                    self.bar.set_message(format!("epoch {epoch}, {left} left unless dev F1 improves"))
+                });
+            }
+            Event::Vectors { done, .. } if !self.bar.is_hidden() => {
+                self.advance(done, 1.0)
+                    .inspect(|left| self.bar.set_message(format!("learning vectors, {left} left")));
             }
             Event::Epoch { epoch, loss, dev_f1, best, .. } => {
                 let seconds = std::mem::replace(&mut self.last_line, Instant::now()).elapsed().as_secs_f64();
@@ -47,15 +54,12 @@ impl Progress {
         }
     }
 
-    fn step(&mut self, epoch: usize, done: f64, last_epoch: usize) {
-        let position = (epoch - 1) as f64 + done;
+    /// Moves the bar, and returns the time left once that can be told.
+    fn advance(&mut self, position: f64, end: f64) -> Option<HumanDuration> {
         let (since, from) = *self.start.get_or_insert((Instant::now(), position));
-        let left = since.elapsed().as_secs_f64() * (last_epoch as f64 - position) / (position - from);
-        self.bar.set_length((last_epoch as f64 * TICKS) as u64);
+        self.bar.set_length((end * TICKS) as u64);
         self.bar.set_position((position * TICKS) as u64);
-        if let Ok(left) = Duration::try_from_secs_f64(left) {
-            self.bar
-                .set_message(format!("epoch {epoch}, {} left unless dev F1 improves", HumanDuration(left)));
-        }
+        let left = since.elapsed().as_secs_f64() * (end - position) / (position - from);
+        Duration::try_from_secs_f64(left).ok().map(HumanDuration)
     }
 }

@@ -20,7 +20,29 @@ fn bad_input_gets_one_message_and_exit_1() {
     folder.write("recipe.toml", "epochs = 1\nepohcs = 2");
     folder.write("cut", &model[..model.len() / 2]);
     folder.write("out.jsonl", "earlier results");
+    folder.write("text.txt", "Ada robbed Bea");
+    folder.write("blank.txt", " \n\n");
+    folder.write("noise.txt", b"words\nand \0\x81\x9d\xff\0");
+    folder.write("zip", b"PK\x03\x04");
+    folder.write("pickle", b"\x80\x04\x95");
+    folder.write("narrow.vec", "2 2\nAda 1 2\nBea 1\n");
     let cases = [
+        (
+            "train train.jsonl -o model --unlabelled text.txt --unlabelled blank.txt",
+            "blank.txt: the file is empty",
+        ),
+        ("train train.jsonl -o model --unlabelled noise.txt", "noise.txt, line 2"),
+        ("train train.jsonl -o model --unlabelled missing.txt", "missing.txt"),
+        ("train train.jsonl -o model --vectors zip", "zip: this is a zip archive"),
+        ("train train.jsonl -o model --vectors pickle", "pickle: this is a Python pickle"),
+        ("train train.jsonl -o model --vectors narrow.vec", "narrow.vec, line 3"),
+        ("train train.jsonl -o model --recipe plsner --set word_window=4", "must be odd"),
+        ("vectors blank.txt -o out.jsonl", "blank.txt: the file is empty"),
+        ("vectors zip -o out.jsonl", "zip: this is a zip archive"),
+        ("vectors text.txt -o out.jsonl", "lower min_count"),
+        ("vectors text.txt -o text.txt", "also an input"),
+        ("vectors train.jsonl -o out.jsonl --set size=5", "the keys for vectors are"),
+        ("vectors train.jsonl -o out.jsonl --set learning_rate=1e30", "NaN"),
         ("train empty.jsonl -o model", "empty.jsonl: the file is empty"),
         ("train none.jsonl -o model", "none.jsonl: the training data has no entities"),
         ("train past.jsonl -o model", "past.jsonl, line 2"),

@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use crate::error::io_error;
 use crate::{Document, Error, Result};
@@ -19,12 +21,23 @@ enum Sink {
     Atomic(AtomicWriteFile),
     /// Standard output, a device or a pipe, none of which can be replaced by renaming.
     Stream(Box<dyn Write + Send>),
+    Gzip(Box<GzEncoder<Sink>>),
 }
 
 impl Output {
     /// Standard output.
     pub fn stdout() -> Self {
         Self::new("standard output".into(), Sink::Stream(Box::new(io::stdout())))
+    }
+
+    /// What a user means by `path`: standard output for `-`, and a gzipped file for a name that ends in `.gz`.
+    pub fn named(path: &Path) -> Result<Self> {
+        let output = if path == Path::new("-") { Self::stdout() } else { Self::create(path)? };
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+            return Ok(output);
+        }
+        let packed = GzEncoder::new(output.writer.into_parts().0, Compression::fast());
+        Ok(Self::new(output.name, Sink::Gzip(Box::new(packed))))
     }
 
     /// Starts a file. An existing one stays as it is until the new one is complete.
@@ -66,10 +79,7 @@ impl Output {
     /// Completes the file and gives it its name.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
-        match self.writer.into_parts().0 {
-            Sink::Atomic(file) => file.commit().map_err(|cause| io_error("write", &self.name, &cause)),
-            Sink::Stream(_) => Ok(()),
-        }
+        self.writer.into_parts().0.commit().map_err(|cause| io_error("write", &self.name, &cause))
     }
 }
 
@@ -85,6 +95,15 @@ impl Sink {
         match self {
             Self::Atomic(file) => file,
             Self::Stream(stream) => stream,
+            Self::Gzip(packed) => packed,
+        }
+    }
+
+    fn commit(self) -> io::Result<()> {
+        match self {
+            Self::Atomic(file) => file.commit(),
+            Self::Stream(mut stream) => stream.flush(),
+            Self::Gzip(packed) => packed.finish()?.commit(),
         }
     }
 }

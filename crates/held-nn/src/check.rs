@@ -54,9 +54,22 @@ pub fn assert_gradient(name: &str, point: &Matrix, claimed: &Matrix, mut loss: i
 
 /// Panics unless `loss` adds its true gradient for every tensor.
 pub fn assert_param_gradients(params: &Params, loss: impl Fn(&Params, &mut Gradients) -> f32) {
+    assert_gradients_of(params, |_| true, loss);
+}
+
+/// The same for the tensors whose name `is_used` accepts.
+pub fn assert_gradients_of(
+    params: &Params,
+    is_used: impl Fn(&str) -> bool,
+    loss: impl Fn(&Params, &mut Gradients) -> f32,
+) {
     let mut gradients = Gradients::new(params);
     loss(params, &mut gradients);
-    for (index, tensor) in params.tensors().iter().enumerate().filter(|(_, tensor)| tensor.values.rows() > 0)
+    for (index, tensor) in params
+        .tensors()
+        .iter()
+        .enumerate()
+        .filter(|(_, tensor)| tensor.values.rows() > 0 && is_used(&tensor.name))
     {
         let mut moved = params.duplicate();
         assert_gradient(&tensor.name, &tensor.values, &dense_gradient(params, &gradients, index), |values| {

@@ -53,7 +53,9 @@ pub fn exp(x: f32) -> f32 {
 
 /// Combines `LANES` partial results pairwise, as vector registers do.
 #[inline(always)]
-fn reduce(mut lanes: [f32; LANES], combine: impl Fn(f32, f32) -> f32) -> f32 {
+fn reduce(lanes: [f32; LANES], combine: impl Fn(f32, f32) -> f32) -> f32 {
+    // If the compiler sees through to this tree, it cuts the loop before it into pieces of odd widths.
+    let mut lanes = std::hint::black_box(lanes);
     for half in [8, 4, 2, 1] {
         for lane in 0..half {
             lanes[lane] = combine(lanes[lane], lanes[lane + half]);

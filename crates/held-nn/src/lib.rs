@@ -9,6 +9,7 @@ pub mod crf;
 mod dropout;
 mod gemm;
 pub mod kernels;
+pub mod length;
 mod linear;
 pub mod losses;
 pub mod lstm;
@@ -16,9 +17,9 @@ mod matrix;
 pub mod maxout;
 pub mod optimiser;
 mod params;
-
 pub mod quantise;
 pub mod similar;
+pub mod skipgram;
 pub mod softmax;
 pub mod table;
 mod workers;

@@ -72,6 +72,11 @@ impl Matrix {
         &mut self.values
     }
 
+    /// The same values, in rows of another length.
+    pub fn with_columns(self, columns: usize) -> Self {
+        Self::from_values(self.values.len() / columns, columns, self.values)
+    }
+
     /// Copies of some rows.
     pub fn gather(&self, rows: &[usize]) -> Self {
         Self::from_values(

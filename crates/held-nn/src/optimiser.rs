@@ -1,4 +1,4 @@
-//! Adam for dense weights, row-wise AdaGrad for tables, and a running average of both.
+//! Adam or AdaGrad for dense weights, row-wise AdaGrad for tables, and a running average of both.
 //!
 //! Tables need their own rule. Most rows are seen a few times in an epoch, so momentum would cost two more
 //! copies of the table and buy nothing; and AdaGrad's falling rate slows the memorising of frequent words.
@@ -18,11 +18,14 @@ const BLOCK: usize = 1024;
 /// How far each step goes.
 #[derive(Clone, Copy, Debug)]
 pub struct Rates {
-    /// Adam's learning rate.
+    /// The learning rate of dense weights.
     pub dense: f32,
-    /// AdaGrad's learning rate.
+    /// Whether those follow AdaGrad rather than Adam.
+    pub dense_adagrad: bool,
+    /// The learning rate of tables.
     pub table: f32,
     /// In the average, step `t` weighs `t^(recency - 1)`: it spans about the last `1 / recency` of training.
+    /// At infinity it is the last step alone.
     pub recency: f64,
 }
 
@@ -33,7 +36,7 @@ pub struct Optimiser {
     pub steps: u64,
     /// The averaged weights. Valid after [`Optimiser::settle`].
     pub average: Params,
-    /// For each tensor, Adam's first and second moments as two rows, or AdaGrad's sum for each table row.
+    /// For each tensor, its first and second moments as two rows, or AdaGrad's sum for each table row.
     pub moments: Vec<Matrix>,
     /// For each table row, the step up to which its average is current.
     averaged_at: Vec<Vec<u64>>,
@@ -114,7 +117,7 @@ impl Optimiser {
             Job::Dense { index, tensor, average, moments } => {
                 vectorised(
                     #[inline(always)]
-                    || adam(tensor.values.values_mut(), average, moments, (shards, index), rates, step),
+                    || dense(tensor.values.values_mut(), average, moments, (shards, index), rates, step),
                 );
                 tensor.pack(true);
             }
@@ -154,7 +157,7 @@ fn blend(average: &mut [f32], kept: f32, values: &[f32]) {
 }
 
 #[inline(always)]
-fn adam(
+fn dense(
     values: &mut [f32],
     average: &mut [f32],
     moments: &mut [f32],
@@ -162,8 +165,15 @@ fn adam(
     rates: Rates,
     step: u64,
 ) {
-    let rate = rates.dense * (1.0 - BETA2.powf(step as f32)).sqrt() / (1.0 - BETA1.powf(step as f32));
-
+    // AdaGrad is Adam with no momentum, and a sum of squares that never decays.
+    let (rate, beta1, [beta2, new_square]) = match rates.dense_adagrad {
+        true => (rates.dense, 0.0, [1.0, 1.0]),
+        false => (
+            rates.dense * (1.0 - BETA2.powf(step as f32)).sqrt() / (1.0 - BETA1.powf(step as f32)),
+            BETA1,
+            [BETA2, 1.0 - BETA2],
+        ),
+    };
     let kept = kept(step - 1, step, rates.recency);
     let (means, squares) = moments.split_at_mut(values.len());
     let mut buffer = [0.0; BLOCK];
@@ -179,8 +189,8 @@ fn adam(
             values[block.clone()].iter_mut().zip(&*gradient).zip(state)
         {
             let (m, v) = (
-                BETA1 * *mean + (1.0 - BETA1) * gradient,
-                BETA2 * *square + (1.0 - BETA2) * gradient * gradient,
+                beta1 * *mean + (1.0 - beta1) * gradient,
+                beta2 * *square + new_square * gradient * gradient,
             );
             *mean = if m.abs() < TINY { 0.0 } else { m };
             *square = if v < TINY { 0.0 } else { v };

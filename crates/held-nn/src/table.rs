@@ -39,6 +39,11 @@ impl Table {
         Self { rows: params.declare(name.to_owned(), [rows, width], Usage::Table, Init::Uniform(bound)) }
     }
 
+    /// Sets some rows to zero.
+    pub fn clear_rows(&self, params: &mut Params, rows: &[usize]) {
+        rows.iter().for_each(|&row| params.tensor_mut(self.rows).values.row_mut(row).fill(0.0));
+    }
+
     /// Adds the looked-up rows to `output`, whose width is a multiple of the table's.
     pub fn forward(&self, params: &Params, lookups: &[Lookup], output: &mut Matrix) {
         let table = params.values(self.rows);

@@ -94,6 +94,13 @@ pub(crate) fn whole(word: &str, features: &mut Vec<Feature>) -> u64 {
     identity(word)
 }
 
+/// One feature: the word in lower case, with each digit as 0.
+pub(crate) fn lower(word: &str, features: &mut Vec<Feature>) -> u64 {
+    let text = exact(word).to_lowercase().replace(|c: char| c.is_ascii_digit(), "0");
+    features.push(Feature { key: key(Kind::Lower, &text), slot: 0, weight: 1.0 });
+    identity(word)
+}
+
 /// Four features, each in a slot of its own: lower case, first character, last three, and shape.
 pub(crate) fn brief(word: &str, features: &mut Vec<Feature>) -> u64 {
     let exact = exact(word);

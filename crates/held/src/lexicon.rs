@@ -14,6 +14,8 @@ enum Features {
     Brief,
     /// The word alone.
     Word,
+    /// Its lower case alone.
+    Lower,
     /// The vector that it is given, so that fine-tuning reaches all words that share it.
     Vector,
     None,
@@ -31,6 +33,8 @@ impl Lexicon {
         let features = match (settings.base, settings.words) {
             (Base::Fast, _) => Features::Rich,
             (Base::Cnn, _) => Features::Brief,
+            (Base::Plsner, _) if vectors.is_some() => Features::Vector,
+            (Base::Plsner, _) => Features::Lower,
             (_, WordInput::Frozen) => Features::None,
             (_, WordInput::Tuned) => Features::Vector,
             _ => Features::Word,
@@ -49,9 +53,14 @@ impl Lexicon {
         match self.features {
             Features::Rich => 3,
             Features::Brief => 4,
-            Features::Word | Features::Vector => 1,
+            Features::Word | Features::Lower | Features::Vector => 1,
             Features::None => 0,
         }
+    }
+
+    /// Whether the table holds what fine-tuning has added to the vectors.
+    pub fn tunes_vectors(&self) -> bool {
+        self.features == Features::Vector
     }
 
     pub fn vector_width(&self) -> usize {
@@ -62,6 +71,7 @@ impl Lexicon {
         match self.features {
             Features::Brief => settings.width,
             Features::Vector => self.vector_width(),
+            Features::Lower => settings.word_width,
             _ => settings.table_width,
         }
     }
@@ -78,6 +88,7 @@ impl Lexicon {
             Features::Rich => features::rich(word, list),
             Features::Brief => features::brief(word, list),
             Features::Word => features::whole(word, list),
+            Features::Lower => features::lower(word, list),
             Features::Vector | Features::None => features::identity(word),
         };
         if let Some((vectors, row)) = vectors.zip(row).filter(|_| self.features == Features::Vector) {

@@ -26,6 +26,7 @@
 //! Offsets count Unicode code points, not bytes. [`Model::save`] and [`Model::load`] keep a model in one
 //! file, a [`Tagger`] tags many documents on all cores, and [`evaluate`] scores them.
 
+mod archive;
 mod calibration;
 mod features;
 mod keys;
@@ -40,6 +41,7 @@ mod vectors;
 mod windows;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use held_corpus::read::{Options, Reader};
 pub use held_corpus::score::{Mistakes, Report, Score, Scores, evaluate};
@@ -48,10 +50,32 @@ pub use model::{Info, Model};
 pub use recipe::Recipe;
 pub use tag::Tagger;
 pub use train::{Event, Trainer};
+pub use vectors::VectorTrainer;
 
 /// Reads all documents of a file: JSON Lines, columns or plain text, gzipped or not.
 pub fn read(path: impl AsRef<Path>) -> Result<Vec<Document>> {
     Reader::open(path.as_ref(), Options::default())?.collect()
+}
+
+/// Reads a file of any size, one document at a time. Plain text comes in passages: each line, with those that
+/// go on with its sentence.
+pub fn stream<P: AsRef<Path>>(path: P) -> Result<impl Iterator<Item = Result<Document>> + Send + use<P>> {
+    Reader::open(path.as_ref(), Options { passages: true, ..Options::default() })
+}
+
+/// The random numbers for one position in a training.
+fn rng_at(position: [u64; 3]) -> held_nn::Rng {
+    held_nn::Rng::with_seed(xxhash_rust::xxh3::xxh3_64(position.map(u64::to_le_bytes).as_flattened()))
+}
+
+/// Fails once the caller has asked to stop.
+fn check_stop(flag: Option<&AtomicBool>, when: impl std::fmt::Display) -> Result<()> {
+    match flag.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+        true => {
+            Err(held_corpus::error::error(ErrorKind::Interrupted, format!("training was stopped {when}")))
+        }
+        false => Ok(()),
+    }
 }
 
 /// The most threads that are started, whatever is asked for.

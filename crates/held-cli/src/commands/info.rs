@@ -57,12 +57,19 @@ fn facts(info: &held::Info) -> String {
         "tokeniser {}, features {}, hash {}",
         info.tokeniser_version, info.features_version, info.hash
     );
+    let unlabelled = match info.unlabelled_tokens {
+        0 => String::new(),
+        tokens => format!(" and {tokens} unlabelled"),
+    };
     let lines = [
         (
             "Format",
             format!("version {} ({versions}), trained by held {}", info.format_version, info.trained_by),
         ),
-        ("Training", format!("{} documents, {} tokens, seed {}", info.documents, info.tokens, info.seed)),
+        (
+            "Training",
+            format!("{} documents, {} tokens{unlabelled}, seed {}", info.documents, info.tokens, info.seed),
+        ),
         (
             "Best",
             format!("epoch {} of {}, F1 {} on {dev}", info.best_epoch, info.epochs, percent(info.dev_f1)),

@@ -6,3 +6,4 @@ pub(crate) mod info;
 pub(crate) mod split;
 pub(crate) mod tag;
 pub(crate) mod train;
+pub(crate) mod vectors;

@@ -1,7 +1,7 @@
 //! `held tag`
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use held::{Document, LabelTree, Model, Result};
@@ -28,8 +28,8 @@ pub(crate) struct Tag {
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
     inputs: Vec<PathBuf>,
     /// The file to write, whole or not at all [default: standard output]
-    #[arg(short, long, value_name = "OUT")]
-    output: Option<PathBuf>,
+    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
     /// The format of the output
     #[arg(long, value_name = "FORMAT", default_value = "jsonl")]
     to: OutputFormat,
@@ -54,12 +54,8 @@ fn probability(argument: &str) -> Result<f32, &'static str> {
 
 impl Tag {
     pub fn run(self, common: &Common) -> Result<()> {
-        let mut output = match self.output.as_deref().filter(|&path| path != Path::new("-")) {
-            Some(path) => {
-                protect(self.inputs.iter().chain([&self.model]), path).and_then(|()| Output::create(path))?
-            }
-            None => Output::stdout(),
-        };
+        protect(self.inputs.iter().chain([&self.model]), &self.output)?;
+        let mut output = Output::named(&self.output)?;
         let batches = Batches::new(self.input.stream(self.inputs, common.terminal()), BATCH_BYTES);
         let model = Model::load(&self.model)?;
         let known = labels_of(&model);

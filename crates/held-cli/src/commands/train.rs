@@ -26,7 +26,7 @@ pub(crate) struct Train {
     /// The label tree, in TOML: PERSON = ["VICTIM", "SUSPECT"]
     #[arg(long, value_name = "TREE")]
     labels: Option<PathBuf>,
-    /// fast, cnn, blstm-crf, held, or a TOML file of settings [default: fast, or that of --init]
+    /// fast, cnn, blstm-crf, held, plsner, or a TOML file of settings [default: fast, or that of --init]
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<PathBuf>,
     /// Change a setting of the recipe, such as epochs=20
@@ -38,6 +38,9 @@ pub(crate) struct Train {
     /// Start from this model: it keeps what it knows, and takes new labels and a changed tree
     #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
+    /// Text to learn from without labels, in any input format and of any size; may be repeated
+    #[arg(long, value_name = "FILE", alias = "unlabeled")]
+    unlabelled: Vec<PathBuf>,
     /// The seed of all random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -62,7 +65,13 @@ impl Train {
             return Err(Place::file("-o -").error("a model cannot go to standard output; name a file"));
         }
         protect(
-            self.train.iter().chain(&self.dev).chain(&self.labels).chain(&self.vectors).chain(&self.recipe),
+            self.train
+                .iter()
+                .chain(&self.dev)
+                .chain(&self.labels)
+                .chain(&self.vectors)
+                .chain(&self.recipe)
+                .chain(&self.unlabelled),
             &self.output,
         )?;
         let tree = self.labels.map(LabelTree::load).transpose()?;
@@ -94,6 +103,9 @@ impl Train {
         }
         if let Some(vectors) = self.vectors {
             trainer = trainer.vectors(vectors);
+        }
+        if !self.unlabelled.is_empty() {
+            trainer = trainer.unlabelled(self.input.unlabelled(self.unlabelled, false, terminal)?);
         }
         let info = trainer.train_to_file(&train, &self.output)?.info();
         terminal.status(format!(

@@ -34,6 +34,8 @@ pub struct Options {
     pub format: Option<Format>,
     /// Plain text has one document per line.
     pub lines: bool,
+    /// Otherwise it comes a passage at a time, so that a file of any size can be read.
+    pub passages: bool,
 }
 
 /// The documents of one file, in order. It ends at the first error.
@@ -47,6 +49,7 @@ enum Parser {
     Jsonl,
     Columns(ColumnReader),
     Lines,
+    Passages,
     Whole { id: Option<String> },
 }
 
@@ -66,6 +69,7 @@ impl Reader {
             Format::Jsonl => Parser::Jsonl,
             Format::Columns => Parser::Columns(ColumnReader::new(&mut source)?),
             Format::Text if options.lines => Parser::Lines,
+            Format::Text if options.passages => Parser::Passages,
             Format::Text => {
                 Parser::Whole { id: (path != Path::new("-")).then(|| path.display().to_string()) }
             }
@@ -81,6 +85,7 @@ impl Reader {
                 place: Some(source.place().clone()),
                 ..Document::new(source::without_line_end(&line))
             }),
+            Parser::Passages => next_passage(&mut source)?,
             Parser::Whole { id } => {
                 let mut document =
                     Document { place: Some(source.place().at(0)), ..Document::new(source.into_text()?) };
@@ -94,6 +99,19 @@ impl Reader {
         self.source = Some(source);
         Ok(Some(document))
     }
+}
+
+/// A line, with those after it that go on with its sentence, as in text that is wrapped at a margin.
+fn next_passage(source: &mut Source) -> Result<Option<Document>> {
+    const LONGEST_JOINED: usize = 1 << 16;
+    let Some(mut text) = source.next_line()? else { return Ok(None) };
+    let place = Some(source.place().clone());
+    while text.len() < LONGEST_JOINED
+        && source.peek(0)?.is_some_and(|next| next.trim_start().starts_with(char::is_lowercase))
+    {
+        text.extend(source.next_line()?);
+    }
+    Ok(Some(Document { place, ..Document::new(text) }))
 }
 
 impl Iterator for Reader {

@@ -58,6 +58,8 @@ pub struct Lattice {
     /// The factors whose logarithms add up to `ln Z`, and the emissions' maxima taken out before.
     scales: Vec<f64>,
     shift: f64,
+    /// What the gradient of the transitions is multiplied by.
+    weight: f64,
 }
 
 impl Crf {
@@ -94,6 +96,7 @@ impl Crf {
             beginning,
             scales,
             shift,
+            weight: 1.0,
         }
     }
 
@@ -115,7 +118,7 @@ impl Crf {
         let d_transitions = gradients.of(self.transitions).values_mut();
         lattice.expected_counts(emissions, 1.0, d_transitions);
         gold_tags.iter().for_each(|&at| emissions[at] -= 1.0);
-        gold_steps.iter().for_each(|&at| d_transitions[at] -= 1.0);
+        gold_steps.iter().for_each(|&at| d_transitions[at] -= lattice.weight as f32);
         (lattice.log_partition() - emitted - stepped) as f32
     }
 
@@ -200,6 +203,12 @@ fn parts(row: &[f64]) -> (f64, [&[f64]; 4]) {
 }
 
 impl Lattice {
+    /// For a likelihood that counts `weight` times. The caller scales the loss and the emissions' gradient.
+    #[must_use]
+    pub fn weighted(self, weight: f64) -> Self {
+        Self { weight, ..self }
+    }
+
     /// Runs the forward and backward sums over `[tokens, tags]` emissions.
     pub fn fill(&mut self, emissions: &[f32]) {
         let kinds = self.labels + 1;
@@ -328,7 +337,7 @@ impl Lattice {
                     }
                 }
                 for ((count, expected), step) in steps.iter_mut().zip(expected).zip(&self.steps) {
-                    *count += (sign * expected * step) as f32;
+                    *count += (sign * self.weight * expected * step) as f32;
                 }
             },
         );

@@ -80,6 +80,8 @@ pub(crate) struct History {
     pub seed: u64,
     pub documents: usize,
     pub tokens: usize,
+    #[serde(default)]
+    pub unlabelled_tokens: u64,
     pub labels: BTreeMap<String, usize>,
     pub dev_documents: usize,
     pub epochs: usize,
@@ -107,7 +109,7 @@ pub struct Info {
     pub nesting_levels: usize,
     /// The number of learned weights.
     pub parameters: usize,
-    /// The number of pre-trained word vectors in it.
+    /// The number of word vectors in it, given or learned from unlabelled text.
     pub vectors: usize,
     /// Whether the vectors' words can be read from the file. Those of the training data never can.
     pub readable_words: bool,
@@ -117,6 +119,8 @@ pub struct Info {
     pub documents: usize,
     /// The number of tokens in them.
     pub tokens: usize,
+    /// The number of tokens in the unlabelled text that it was given.
+    pub unlabelled_tokens: u64,
     /// The number of dev documents; 0 if there were too few to spare any.
     pub dev_documents: usize,
     /// The number of epochs run; for `held`, by its BLSTM-CRF.
@@ -193,8 +197,18 @@ impl Model {
     pub fn info(&self) -> Info {
         let (network, history) = (&self.trained.main.network, &self.trained.history);
         let tensors = self.trained.parts().flat_map(|part| part.params.tensors());
-        let History { version, seed, documents, tokens, labels, dev_documents, epochs, best_epoch, dev_f1 } =
-            history.clone();
+        let History {
+            version,
+            seed,
+            documents,
+            tokens,
+            unlabelled_tokens,
+            labels,
+            dev_documents,
+            epochs,
+            best_epoch,
+            dev_f1,
+        } = history.clone();
         Info {
             format_version: file::VERSION,
             tokeniser_version: tokenise::VERSION,
@@ -209,6 +223,7 @@ impl Model {
             seed,
             documents,
             tokens,
+            unlabelled_tokens,
             dev_documents,
             epochs,
             best_epoch,

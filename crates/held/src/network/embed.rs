@@ -1,20 +1,23 @@
 //! Words to vectors. Side by side stand sums of table rows, the pre-trained vector, and the characters.
 
-use held_nn::kernels::add;
+use held_nn::kernels::add_scaled;
 use held_nn::table::{Lookup, Table};
 use held_nn::{Gradients, Linear, Matrix, Params};
 
+use super::capitals::{WordAndCapitals, bound_for, capitalisation};
 use super::characters::{self, CharacterLstm, CharacterTape, Spellings};
 use crate::features::{self, Feature};
 use crate::keys::KeyIndex;
 use crate::lexicon::Lexicon;
-use crate::recipe::{Settings, WordInput};
+use crate::recipe::{Base, Settings};
+use crate::vectors;
 
 /// What the tables know of one word. Its lookups count slots from the word's own row.
 #[derive(Clone, Default)]
 pub(crate) struct Word {
     lookups: Vec<Lookup>,
     vector: Option<u32>,
+    capitalisation: usize,
     /// Empty unless the network reads characters.
     spelling: String,
     /// Equal for words that differ only in case.
@@ -26,8 +29,16 @@ pub(crate) struct Word {
 pub(crate) struct Words {
     lookups: Vec<Lookup>,
     vectors: Vec<Option<u32>>,
+    capitalisations: Vec<usize>,
     spellings: Spellings,
     pub identities: Vec<u64>,
+}
+
+impl Words {
+    /// Takes the vector from the word that was pushed last.
+    pub fn hide_last_vector(&mut self) {
+        self.vectors.last_mut().map(Option::take);
+    }
 }
 
 /// How the pre-trained vector enters.
@@ -36,8 +47,8 @@ enum VectorInput {
     /// Through a learned layer, to two slots' width, which keeps the layer above narrow.
     Projected(Linear),
     Frozen,
-    /// The table holds what fine-tuning has added to it.
-    Tuned,
+    /// Times this scale. The table holds what fine-tuning has added to it.
+    Tuned(f32),
 }
 
 pub(crate) struct Embedder {
@@ -47,26 +58,30 @@ pub(crate) struct Embedder {
     table_width: usize,
     vector_input: VectorInput,
     characters: Option<CharacterLstm>,
+    capitals: Option<WordAndCapitals>,
 }
 
 pub(super) struct EmbedderTape {
     pretrained: Matrix,
+    /// The words before their length was fixed, if it was.
+    unscaled: Matrix,
     characters: Option<CharacterTape>,
 }
 
 impl Embedder {
     pub(super) fn new(params: &mut Params, settings: &Settings, lexicon: Lexicon, keys: KeyIndex) -> Self {
         let table_width = lexicon.table_width(settings);
-        let tuned = settings.base.is_blstm_crf() && settings.words == WordInput::Tuned;
-        let table = Table::new(
-            params,
-            "embed.table",
-            [keys.keys().len(), table_width],
-            if tuned { 0.0 } else { 0.1 },
-        );
+        let is_plsner = settings.base == Base::Plsner;
+        let bound = match is_plsner {
+            _ if lexicon.tunes_vectors() => 0.0,
+            true => bound_for(settings.embedding_length, table_width),
+            false => 0.1,
+        };
+        let table = Table::new(params, "embed.table", [keys.keys().len(), table_width], bound);
         let vector_input = match &lexicon.vectors {
             None => VectorInput::Absent,
-            Some(_) if tuned => VectorInput::Tuned,
+            Some(_) if is_plsner => VectorInput::Tuned(settings.embedding_length as f32 / vectors::LENGTH),
+            Some(_) if lexicon.tunes_vectors() => VectorInput::Tuned(1.0),
             Some(_) if settings.base.is_blstm_crf() => VectorInput::Frozen,
             Some(vectors) => {
                 VectorInput::Projected(Linear::new(params, "embed.vectors", vectors.width(), 2 * table_width))
@@ -74,13 +89,14 @@ impl Embedder {
         };
         let characters =
             (settings.base.is_blstm_crf() && settings.characters).then(|| CharacterLstm::new(params));
-        Self { lexicon, keys, table, table_width, vector_input, characters }
+        let capitals = is_plsner.then(|| WordAndCapitals::new(params, table_width, settings));
+        Self { lexicon, keys, table, table_width, vector_input, characters, capitals }
     }
 
     /// The widths of the table's, the vector's and the characters' part.
     fn widths(&self) -> [usize; 3] {
         let vector = match self.vector_input {
-            VectorInput::Absent | VectorInput::Tuned => 0,
+            VectorInput::Absent | VectorInput::Tuned(_) => 0,
             VectorInput::Projected(_) => 2 * self.table_width,
             VectorInput::Frozen => self.lexicon.vector_width(),
         };
@@ -92,7 +108,11 @@ impl Embedder {
     }
 
     pub(super) fn width(&self) -> usize {
-        self.widths().iter().sum()
+        self.widths().iter().sum::<usize>() + self.capitals.as_ref().map_or(0, |input| input.capitals.width)
+    }
+
+    pub fn clear_rows(&self, params: &mut Params, rows: &[usize]) {
+        self.table.clear_rows(params, rows);
     }
 
     /// Fills `word` from its `text`. Features that training never saw are left out.
@@ -103,6 +123,9 @@ impl Embedder {
             Some(Lookup { row: self.keys.row(key)?, slot, weight })
         };
         word.lookups.extend(features.iter().filter_map(known));
+        if self.capitals.is_some() {
+            word.capitalisation = capitalisation(&features::exact(text));
+        }
         if self.characters.is_some() {
             word.spelling = features::exact(text).into_owned();
         }
@@ -115,6 +138,7 @@ impl Embedder {
         words.lookups.extend(word.lookups.iter().filter(keep).map(placed));
         words.vectors.push(word.vector);
         words.identities.push(word.identity);
+        words.capitalisations.push(word.capitalisation);
         if self.characters.is_some() {
             words.spellings.push(&word.spelling);
         }
@@ -135,14 +159,18 @@ impl Embedder {
                 output = output.beside(&projection.forward(params, &pretrained))
             }
             VectorInput::Frozen => output = output.beside(&pretrained),
-            VectorInput::Tuned => add(output.values_mut(), pretrained.values()),
+            VectorInput::Tuned(scale) => add_scaled(output.values_mut(), *scale, pretrained.values()),
         }
         let characters = self.characters.as_ref().map(|characters| {
             let (spelled, tape) = characters.forward(params, &words.spellings);
             output = output.beside(&spelled);
             tape
         });
-        (output, EmbedderTape { pretrained, characters })
+        let (output, unscaled) = match &self.capitals {
+            Some(input) => (input.forward(params, &output, &words.capitalisations), output),
+            None => (output, Matrix::default()),
+        };
+        (output, EmbedderTape { pretrained, unscaled, characters })
     }
 
     pub(super) fn backward(
@@ -154,6 +182,12 @@ impl Embedder {
         gradients: &mut Gradients,
     ) {
         let [table, vector, _] = self.widths();
+        let d_output = match &self.capitals {
+            Some(input) => {
+                input.backward(params, &tape.unscaled, &words.capitalisations, &d_output, gradients)
+            }
+            None => d_output,
+        };
         if table == d_output.columns() {
             return self.table.backward(words.lookups, d_output, gradients);
         }

@@ -93,7 +93,10 @@ impl Network {
                 ("find.outer" | "find.inner", "transitions") => (kinds(roots), kinds(roots)),
                 ("chain", "transitions") => (kinds(classes), kinds(classes)),
                 ("find.outer.0" | "find.inner.1", _) => (rows, tags(roots)),
-                ("chain.emissions" | "moves.output", _) => (rows, tags(classes)),
+                ("levels", "tags") => (joined(&[outside, classes, classes, outside]), columns),
+                ("chain.emissions" | "moves.output" | "levels.first.1" | "levels.second.1", _) => {
+                    (rows, tags(classes))
+                }
                 ("roles.classifier.1", _) => (rows, classes.0.clone()),
                 ("find.inner.0", "weights") => {
                     let flags = from.rows() - states - roots.1;

@@ -1,5 +1,6 @@
 //! A network: embed → encode → find spans → choose roles. Each recipe picks its own of each part.
 
+mod capitals;
 mod characters;
 mod clues;
 mod embed;
@@ -12,7 +13,7 @@ use std::ops::Range;
 pub(crate) use clues::Clues;
 pub(crate) use embed::{Embedder, Word, Words};
 use encode::Encoder;
-pub(crate) use head::word_classes;
+pub(crate) use head::WordClasses;
 use head::{Context, Head};
 use held_nn::{Gradients, Matrix, Params, Rng};
 use serde::{Deserialize, Serialize};
@@ -68,6 +69,14 @@ pub(crate) struct Batch {
     pub sequences: Vec<Range<usize>>,
     /// In the order of the text, outer before inner.
     pub gold: Vec<Gold>,
+    /// Nothing is known of inner entities.
+    pub outer_only: bool,
+}
+
+impl Batch {
+    fn identities(&self) -> Vec<u64> {
+        self.tokens.iter().map(|&word| self.words.identities[word]).collect()
+    }
 }
 
 /// What the training data showed of its entities.
@@ -116,12 +125,17 @@ impl Network {
 
     /// The batch's summed loss. Its gradient is added to `gradients`.
     pub fn loss(&self, params: &Params, batch: Batch, rng: &mut Rng, gradients: &mut Gradients) -> f32 {
-        let identities: Vec<u64> = batch.tokens.iter().map(|&word| batch.words.identities[word]).collect();
+        let identities = batch.identities();
         let ((embedded, tape), mut total) = (self.embedder.forward(params, &batch.words), 0.0);
         let d_embedded =
             self.encoder.learn(params, embedded, &batch, rng, gradients, &mut |states, gradients| {
-                let context =
-                    Context { network: self, states, identities: &identities, sequences: &batch.sequences };
+                let context = Context {
+                    network: self,
+                    states,
+                    identities: &identities,
+                    sequences: &batch.sequences,
+                    outer_only: batch.outer_only,
+                };
                 let (loss, d_states) = self.head.loss(params, &context, &batch, gradients);
                 total = loss;
                 d_states
@@ -133,6 +147,18 @@ impl Network {
     /// All of the forward pass that depends on the word alone: one row for each.
     pub fn project(&self, params: &Params, words: &Words) -> Matrix {
         self.encoder.project(params, &self.embedder.forward(params, words).0)
+    }
+
+    /// The first level of what it would find in a training batch.
+    pub fn find_outermost(&self, params: &Params, batch: &Batch) -> Vec<Found> {
+        let (words, sequences) = (self.project(params, &batch.words), &batch.sequences);
+        let projected: Vec<&[f32]> = batch.tokens.iter().map(|&word| words.row(word)).collect();
+        let states = &self.encoder.states(params, &projected, sequences);
+        let context =
+            Context { network: self, states, identities: &batch.identities(), sequences, outer_only: true };
+        let mut found = self.head.find(params, &context);
+        found.retain(|found| found.span.depth == 0);
+        found
     }
 
     /// Whether it can choose roles for spans that were found elsewhere.
@@ -154,6 +180,7 @@ impl Network {
             states: &self.encoder.states(params, projected, sequences),
             identities,
             sequences,
+            outer_only: false,
         };
         match given {
             Some((spans, mask)) => self

@@ -2,23 +2,23 @@ use std::collections::BTreeSet;
 
 use held_corpus::LabelTree;
 use held_nn::Workers;
-use held_nn::check::{assert_param_gradients, randomise};
+use held_nn::check::{assert_gradients_of, assert_param_gradients, dense_gradient, randomise};
 
 use super::*;
 use crate::labels::Class;
-use crate::recipe::{Base, Loss, WordInput};
+use crate::recipe::{Base, FirstLevel, Likelihood, Loss, WordInput};
 use crate::vectors::Vectors;
 
 const WORDS: [&str; 5] = ["Ada", "robbed", "the", "Bank", "of"];
 
-fn network(settings: Settings) -> (Network, Params) {
+fn network(settings: Settings, has_vectors: bool) -> (Network, Params) {
     let paths = [&["ORG"][..], &["P", "A"], &["P", "B", "C"], &["P", "B", "D"]];
     let classes =
         paths.map(|path| Class { path: path.iter().map(|&name| name.into()).collect(), partial: false });
     let index = KeyIndex::new(vec![xxhash_rust::xxh3::xxh3_64(b"Ada")]).unwrap();
     let vectors = Vectors::new(index, vec![100, 200], vec![0.1, 0.2], "Ada\n".into());
     let (lexicon, mut keys, mut features) =
-        (Lexicon::new(&settings, Some(vectors.into())), BTreeSet::new(), Vec::new());
+        (Lexicon::new(&settings, has_vectors.then(|| vectors.into())), BTreeSet::new(), Vec::new());
     for word in WORDS {
         lexicon.describe(word, &mut features);
         keys.extend(features.iter().map(|feature| feature.key));
@@ -27,7 +27,7 @@ fn network(settings: Settings) -> (Network, Params) {
         Labels::new(LabelTree::default(), classes.to_vec()),
         KeyIndex::new(keys.into_iter().collect()).unwrap(),
     );
-    let settings = Settings { width: 8, layers: 2, table_width: 3, ..settings };
+    let settings = Settings { width: 8, layers: 2, table_width: 3, word_width: 3, ..settings };
     let (mut network, params) =
         Network::new(settings, labels, Extent { levels: 3, longest: 4 }, lexicon, keys);
     network.kind_counts = vec![90, 9, 3, 0, 1];
@@ -53,6 +53,7 @@ fn batch(network: &Network) -> Batch {
         roles,
     });
     Batch {
+        outer_only: false,
         words,
         classes: vec![1, 9, 5, 1, 6, 1, 1, 9],
         tokens: vec![0, 1, 2, 3, 4, 0, 0, 1],
@@ -63,7 +64,7 @@ fn batch(network: &Network) -> Batch {
 
 fn assert_gradients(settings: Settings) {
     Workers::new(1).unwrap().run(|| {
-        let (network, mut params) = network(settings);
+        let (network, mut params) = network(settings, true);
         randomise(&mut params, 0.7, &mut Rng::with_seed(0));
         assert_param_gradients(&params, |params, gradients| {
             network.loss(params, batch(&network), &mut Rng::with_seed(0), gradients)
@@ -99,5 +100,57 @@ fn gradients_of_blstm_crf_with_each_input() {
         [(WordInput::Frozen, true), (WordInput::Tuned, false), (WordInput::Concat, false)]
     {
         assert_gradients(Settings { words, characters, ..Settings::of(Base::BlstmCrf) });
+    }
+}
+
+#[test]
+fn gradients_of_plsner_with_each_likelihood_and_input() {
+    for (likelihood, inner_reads, has_vectors) in [
+        (Likelihood::Sentence, FirstLevel::Gold, true),
+        (Likelihood::Word, FirstLevel::Gold, false),
+        (Likelihood::Sentence, FirstLevel::Predicted, false),
+    ] {
+        let settings = Settings {
+            likelihood,
+            inner_reads,
+            inner_weight: 0.3,
+            embedding_length: 1.5,
+            dropout: 0.2,
+            ..Settings::of(Base::Plsner)
+        };
+        let is_used = |name: &str| match name {
+            "embed.unknown" => has_vectors,
+            "chain.transitions" => likelihood == Likelihood::Sentence,
+            _ => true,
+        };
+        Workers::new(1).unwrap().run(|| {
+            let (network, mut params) = network(settings, has_vectors);
+            randomise(&mut params, 0.7, &mut Rng::with_seed(0));
+            assert_gradients_of(&params, is_used, |params, gradients| {
+                network.loss(params, batch(&network), &mut Rng::with_seed(0), gradients)
+            });
+        });
+    }
+}
+
+#[test]
+fn pseudo_labels_leave_the_inner_level_alone() {
+    for (base, inner) in [(Base::Fast, "find.inner.0.weights"), (Base::Plsner, "levels.second.0.weights")] {
+        let (network, mut params) = network(Settings::of(base), true);
+        let index = params.tensors().iter().position(|tensor| tensor.name == inner).unwrap();
+        let moves = Workers::new(1).unwrap().run(|| {
+            randomise(&mut params, 0.7, &mut Rng::with_seed(0));
+            [false, true].map(|outer_only| {
+                let mut gradients = Gradients::new(&params);
+                network.loss(
+                    &params,
+                    Batch { outer_only, ..batch(&network) },
+                    &mut Rng::with_seed(0),
+                    &mut gradients,
+                );
+                dense_gradient(&params, &gradients, index).values().iter().any(|&d| d != 0.0)
+            })
+        });
+        assert_eq!(moves, [true, false]);
     }
 }

@@ -1,14 +1,18 @@
 //! A base network and its settings.
 
+mod choices;
 mod settings;
+pub(crate) mod values;
 
 use std::fmt::Display;
 use std::path::Path;
 
+pub(crate) use choices::{Augmentation, Base, FirstLevel, Likelihood, Loss, Mask, Teacher, WordInput};
 use held_corpus::error::error;
 use held_corpus::read::Source;
 use held_corpus::{Error, ErrorKind, Result};
-pub(crate) use settings::{Augmentation, Base, Loss, Mask, Settings, WordInput, plain};
+pub(crate) use settings::Settings;
+pub(crate) use values::plain;
 
 use crate::Model;
 
@@ -19,7 +23,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// A base recipe with its default settings: `fast`, `cnn`, `blstm-crf` or `held`.
+    /// A base recipe with its default settings: `fast`, `cnn`, `blstm-crf`, `held` or `plsner`.
     pub fn named(base: &str) -> Result<Self> {
         Self::default().set("base", base)
     }

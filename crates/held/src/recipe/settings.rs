@@ -4,49 +4,8 @@ use held_corpus::error::quoted;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Base {
-    Fast,
-    Cnn,
-    BlstmCrf,
-    Held,
-}
-
-/// What a BLSTM-CRF reads of a word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum WordInput {
-    /// Frozen if there are vectors, else learned.
-    Auto,
-    Learned,
-    Frozen,
-    Tuned,
-    Concat,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Loss {
-    Crf,
-    Balanced,
-    Dice,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Mask {
-    Span,
-    Token,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Augmentation {
-    Swap,
-    Neighbours,
-    Both,
-}
+use super::choices::{Augmentation, Base, FirstLevel, Likelihood, Loss, Mask, Teacher, WordInput};
+use super::values::{self, Ranges, plain};
 
 /// Stored in every model. A model that lacks a key gets the default of `fast`, so a key whose default there
 /// is not "as before" needs a `#[serde(default = …)]` of its own.
@@ -80,6 +39,22 @@ pub(crate) struct Settings {
     pub coarse_layers: usize,
     pub coarse_dropout: f64,
     pub coarse_learning_rate: f64,
+    pub word_window: usize,
+    pub word_width: usize,
+    pub capital_width: usize,
+    pub tag_width: usize,
+    pub embedding_length: f64,
+    pub inner_weight: f64,
+    pub inner_reads: FirstLevel,
+    pub likelihood: Likelihood,
+    pub learn_vectors: bool,
+    pub pseudo_weight: f64,
+    pub pseudo_start: f64,
+    pub pseudo_full: f64,
+    pub pseudo_ratio: f64,
+    pub pseudo_teacher: Teacher,
+    pub pseudo_threshold: f64,
+    pub pseudo_noise: f64,
     #[serde(rename = "x.table_rate")]
     pub table_rate: f64,
     #[serde(rename = "x.table_rows")]
@@ -124,6 +99,22 @@ impl Default for Settings {
             coarse_layers: 4,
             coarse_dropout: 0.2,
             coarse_learning_rate: 0.002,
+            word_window: 5,
+            word_width: 128,
+            capital_width: 3,
+            tag_width: 10,
+            embedding_length: 10.0,
+            inner_weight: 0.5,
+            inner_reads: FirstLevel::Gold,
+            likelihood: Likelihood::Sentence,
+            learn_vectors: true,
+            pseudo_weight: 1.0,
+            pseudo_start: 0.05,
+            pseudo_full: 0.15,
+            pseudo_ratio: 1.0,
+            pseudo_teacher: Teacher::Average,
+            pseudo_threshold: 0.0,
+            pseudo_noise: 0.0,
             table_rate: 0.05,
             table_rows: 120_000,
             table_width: 64,
@@ -134,7 +125,7 @@ impl Default for Settings {
     }
 }
 
-const RANGES: &[(&str, f64, f64)] = &[
+const RANGES: Ranges = &[
     ("epochs", 0.0, 1e6),
     ("patience", 0.0, 1e6),
     ("holdout", 0.01, 0.5),
@@ -155,6 +146,18 @@ const RANGES: &[(&str, f64, f64)] = &[
     ("coarse_layers", 1.0, 16.0),
     ("coarse_dropout", 0.0, 0.95),
     ("coarse_learning_rate", 1e-9, f64::MAX),
+    ("word_window", 1.0, 21.0),
+    ("word_width", 1.0, 1024.0),
+    ("capital_width", 1.0, 64.0),
+    ("tag_width", 1.0, 256.0),
+    ("embedding_length", 0.01, 1e3),
+    ("inner_weight", 0.0, 1.0),
+    ("pseudo_weight", 0.0, 100.0),
+    ("pseudo_start", 0.0, 1.0),
+    ("pseudo_full", 0.0, 1.0),
+    ("pseudo_ratio", 0.01, 20.0),
+    ("pseudo_threshold", 0.0, 1.0),
+    ("pseudo_noise", 0.0, 1.0),
     ("x.table_rate", 0.0, f64::MAX),
     ("x.table_rows", 1.0, 4e6),
     ("x.table_width", 1.0, 512.0),
@@ -164,35 +167,15 @@ const RANGES: &[(&str, f64, f64)] = &[
 ];
 
 impl Base {
-    const ALL: [(&str, Self); 4] =
-        [("fast", Self::Fast), ("cnn", Self::Cnn), ("blstm-crf", Self::BlstmCrf), ("held", Self::Held)];
-
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
-    }
-
-    fn named(name: &str) -> Result<Self, String> {
-        let unknown = || {
-            format!(
-                "there is no base recipe {}; choose from: {}",
-                quoted(name),
-                Self::ALL.map(|(name, _)| name).join(", ")
-            )
-        };
-        Self::ALL.iter().find(|(known, _)| *known == name).map(|&(_, base)| base).ok_or_else(unknown)
-    }
-
-    /// Whether its main network is a BLSTM-CRF.
-    pub fn is_blstm_crf(self) -> bool {
-        matches!(self, Self::BlstmCrf | Self::Held)
-    }
-
     fn has(self, key: &str) -> bool {
         match key {
-            "threshold" | "x.language_loss" => self == Self::Fast,
+            "threshold" | "learn_vectors" | "x.language_loss" => self == Self::Fast,
             "words" | "characters" | "nearest_word" | "loss" | "balance_beta" | "dice_alpha"
             | "dice_smoothing" | "dice_entropy" => self.is_blstm_crf(),
-            "x.table_width" => self != Self::Cnn,
+            "word_window" | "word_width" | "capital_width" | "tag_width" | "embedding_length"
+            | "inner_weight" | "inner_reads" | "likelihood" => self == Self::Plsner,
+            "layers" | "x.table_rate" => self != Self::Plsner,
+            "x.table_width" => !matches!(self, Self::Cnn | Self::Plsner),
             _ if key == "mask" || key.starts_with("coarse_") => self == Self::Held,
             _ => true,
         }
@@ -207,6 +190,22 @@ impl Settings {
             Base::BlstmCrf | Base::Held => {
                 Self { base, width: 64, layers: 2, table_width: 100, learning_rate: 0.005, ..Self::default() }
             }
+            Base::Plsner => Self {
+                base,
+                epochs: 20,
+                width: 300,
+                learning_rate: 0.01,
+                dropout: 0.0,
+                word_dropout: 0.5,
+                pseudo_weight: 2.0,
+                pseudo_start: 0.1,
+                pseudo_full: 0.5,
+                pseudo_ratio: 1.0,
+                pseudo_teacher: Teacher::Current,
+                pseudo_threshold: 0.0,
+                pseudo_noise: 0.0,
+                ..Self::default()
+            },
         }
     }
 
@@ -222,32 +221,18 @@ impl Settings {
         }
     }
 
-    fn all_values(&self) -> Map<String, Value> {
-        match serde_json::to_value(self) {
-            Ok(Value::Object(map)) => map,
-            _ => unreachable!("a struct of numbers and strings is a JSON object"),
-        }
-    }
-
     /// The keys that this base has.
     pub fn to_map(&self) -> Map<String, Value> {
-        self.all_values().into_iter().filter(|(key, _)| self.base.has(key)).collect()
+        values::to_map(self).into_iter().filter(|(key, _)| self.base.has(key)).collect()
     }
 
     /// Says which value is out of range, if any.
     pub fn check(&self) -> Result<(), String> {
-        let values = self.all_values();
-        for &(key, least, most) in RANGES {
-            if !values[key].as_f64().is_some_and(|value| (least..=most).contains(&value)) {
-                let range = if most == f64::MAX {
-                    format!("at least {least}")
-                } else {
-                    format!("from {least} to {most}")
-                };
-                return Err(format!("{key} cannot be {}; it must be {range}", values[key]));
-            }
+        values::check(self, RANGES)?;
+        match self.word_window % 2 {
+            0 => Err(format!("word_window cannot be {}; it must be odd", self.word_window)),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// Another base keeps the settings that were changed, and brings its own defaults for the others.
@@ -264,24 +249,10 @@ impl Settings {
             *self = self.rebased(Base::named(value)?)?;
             return Ok(());
         }
-        let mut values = self.all_values();
-        let (parsed, expected) = match values.get(key).filter(|_| self.base.has(key)) {
-            None => return Err(self.unknown(key)),
-            Some(Value::String(_)) => (Some(value.into()), "a name"),
-            Some(Value::Bool(_)) => {
-                (value.to_lowercase().parse::<bool>().ok().map(Value::from), "true or false")
-            }
-            Some(Value::Number(number)) if number.is_u64() => {
-                (value.parse::<u32>().ok().map(Value::from), "a whole number")
-            }
-            Some(_) => {
-                (value.parse::<f64>().ok().filter(|number| number.is_finite()).map(Value::from), "a number")
-            }
-        };
-        values[key] = parsed.ok_or_else(|| format!("{key} must be {expected}, not {}", quoted(value)))?;
-        let changed: Self = serde_json::from_value(values.into()).map_err(|problem| {
-            format!("{key} {}", problem.to_string().replace("unknown variant", "cannot be"))
-        })?;
+        if !self.to_map().contains_key(key) {
+            return Err(self.unknown(key));
+        }
+        let changed = values::with_value(self, key, value)?;
         changed.check()?;
         *self = changed;
         Ok(())
@@ -289,7 +260,7 @@ impl Settings {
 
     fn unknown(&self, key: &str) -> String {
         let keys: Vec<String> = self.to_map().into_iter().map(|(key, _)| key).collect();
-        let hint = if self.all_values().contains_key(key) {
+        let hint = if values::to_map(self).contains_key(key) {
             let owners: Vec<&str> =
                 Base::ALL.iter().filter(|(_, base)| base.has(key)).map(|(name, _)| *name).collect();
             format!(" (it belongs to {})", owners.join(" and "))
@@ -305,9 +276,4 @@ impl Settings {
             keys.join(", ")
         )
     }
-}
-
-/// A value as `--set` takes it.
-pub(crate) fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -10,13 +10,16 @@ use super::augment::Augmenter;
 use super::examples::{Example, Examples};
 
 use crate::labels::Labels;
-use crate::network::{Batch, Clues, Gold, Network, Span, Word, word_classes};
+use crate::network::{Batch, Clues, Gold, Network, Span, Word, WordClasses};
 use crate::recipe::Settings;
 
 /// This many batches' worth of sequences are sorted by length together.
 const POOLED_BATCHES: usize = 16;
 /// In tokens.
 const LONGEST_JOINED: usize = 128;
+
+/// The commonest features are those that are hidden less often than this.
+const COMMONEST: f32 = 0.02;
 
 /// The examples that are read as one sequence.
 type Sequence = Vec<usize>;
@@ -39,6 +42,16 @@ pub(super) fn resolve_batch_size(settings: &mut Settings, tokens: usize) {
     }
 }
 
+/// What is hidden of the words.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Noise {
+    None,
+    /// Rare features.
+    Usual,
+    /// Also a share `pseudo_noise` of the vectors, with all but the commonest features of their words.
+    Student,
+}
+
 /// The training data, ready for any epoch.
 pub(super) struct Feed {
     examples: Vec<Example>,
@@ -47,28 +60,35 @@ pub(super) struct Feed {
     words: Vec<Word>,
     /// For each table row, the probability that it is hidden: a rare feature must often be missing in
     /// training, because its like will be missing for new words.
-    hide: Vec<f32>,
+    hide: Arc<[f32]>,
+    word_classes: Arc<WordClasses>,
     classes: Vec<usize>,
+}
+
+fn look_up(network: &Network, words: &[(&str, u32)], classes: &WordClasses) -> (Vec<Word>, Vec<usize>) {
+    let mut features = Vec::new();
+    let look_up = |&(text, _): &(&str, u32)| {
+        let mut word = Word::default();
+        network.embedder.look_up(text, &mut features, &mut word);
+        (word, classes.of(text))
+    };
+    words.iter().map(look_up).unzip()
 }
 
 impl Feed {
     pub fn new(network: &Network, all: &Examples, row_counts: &[u32], augmenter: Arc<Augmenter>) -> Self {
-        let (examples, words) = (all.examples.clone(), &all.words);
-        let mut features = Vec::new();
-        let look_up = |&(text, _): &(&str, u32)| {
-            let mut word = Word::default();
-            network.embedder.look_up(text, &mut features, &mut word);
-            word
-        };
         let strength = network.settings.word_dropout as f32;
         let hide = row_counts.iter().map(|&count| strength / (strength + count as f32)).collect();
-        Self {
-            examples,
-            augmenter,
-            words: words.iter().map(look_up).collect(),
-            hide,
-            classes: word_classes(words),
-        }
+        let word_classes = Arc::new(WordClasses::new(&all.words));
+        let (words, classes) = look_up(network, &all.words, &word_classes);
+        Self { examples: all.examples.clone(), augmenter, words, hide, word_classes, classes }
+    }
+
+    /// Other text for the same network.
+    pub fn for_text(&self, network: &Network, text: Examples) -> Self {
+        let (words, classes) = look_up(network, &text.words, &self.word_classes);
+        let (hide, word_classes) = (self.hide.clone(), self.word_classes.clone());
+        Self { examples: text.examples, augmenter: Arc::default(), words, hide, word_classes, classes }
     }
 
     /// The tokens outside entities, and then in each class.
@@ -163,7 +183,7 @@ impl Feed {
     }
 
     /// A shard as the network takes it, with fresh noise.
-    pub fn assemble(&self, network: &Network, shard: &Shard, rng: &mut Rng) -> Batch {
+    pub fn assemble(&self, network: &Network, shard: &Shard, noise: Noise, rng: &mut Rng) -> Batch {
         let (mut batch, mut places) = (Batch::default(), HashMap::new());
         for (sequence, examples) in shard.iter().enumerate() {
             let start = batch.tokens.len();
@@ -180,10 +200,15 @@ impl Feed {
                 for word in example.words.iter().map(|&word| word as usize) {
                     let place = *places.entry(word).or_insert_with(|| {
                         // One draw for the whole word: its rarest features go first, as they would be unknown first.
-                        let draw = rng.f32();
+                        let draw = if noise == Noise::None { 1.0 } else { rng.f32() };
+                        let is_masked = noise == Noise::Student && rng.f64() < network.settings.pseudo_noise;
+                        let draw = if is_masked { draw.min(COMMONEST) } else { draw };
                         network.embedder.push(&mut batch.words, &self.words[word], |lookup| {
                             draw >= self.hide[lookup.row as usize]
                         });
+                        if is_masked {
+                            batch.words.hide_last_vector();
+                        }
                         batch.words.identities.len() - 1
                     });
                     batch.tokens.push(place);

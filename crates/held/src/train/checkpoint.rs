@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use held_corpus::error::io_error;
 use held_corpus::output::write_file;
-use held_corpus::{Document, Place, Result, score};
+use held_corpus::{Place, Result, score};
 use held_nn::Matrix;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
+use super::data::Data;
 use super::fit::{Progress, State};
 use super::prepare::Stage;
 use crate::model::container::{Arrays, prefixed, seal, take_prefixed, unseal};
@@ -56,7 +57,7 @@ pub(super) struct Checkpoint {
 
 impl Checkpoint {
     /// `None` if `model` is a device or a pipe, beside which nothing belongs.
-    pub fn beside(model: &Path, stages: &[Stage], data: [&[Document]; 2], seed: u64) -> Option<Self> {
+    pub fn beside(model: &Path, stages: &[Stage], data: &Data, seed: u64) -> Option<Self> {
         if fs::metadata(model).is_ok_and(|existing| !existing.is_file()) {
             return None;
         }
@@ -71,7 +72,8 @@ impl Checkpoint {
             add(&store_matrix(&tensor.values).bytes);
         }
         add(network.labels.tree.to_toml().as_bytes());
-        for documents in data {
+        data.archive.iter().for_each(|archive| add(&archive.digest.to_le_bytes()));
+        for documents in [&data.train, &data.dev] {
             add(&(documents.len() as u64).to_le_bytes());
             for document in documents {
                 add(document.text.as_bytes());
@@ -118,7 +120,7 @@ impl Checkpoint {
         } else if theirs.settings != ours.settings {
             Err(self.refuse("it comes from other settings, another seed or other data"))
         } else if theirs.data != ours.data {
-            Err(self.refuse("it comes from other data (documents, dev split, label tree, vectors or --init)"))
+            Err(self.refuse("it comes from other data (documents, dev split, label tree, vectors, unlabelled text or --init)"))
         } else {
             Ok(Some(Saved { header, arrays: take_prefixed("", &mut arrays) }))
         }

@@ -11,12 +11,15 @@ use held_corpus::tokenise::{is_gap, note_unreachable, tokenise};
 use held_corpus::tree::families;
 use held_corpus::{Document, Entity, Error, ErrorKind, LabelTree, Notes, Place, Result};
 
+use crate::archive::Archive;
 use crate::labels::MOST_LABELS;
 
 pub(super) struct Data {
     pub train: Vec<Document>,
     /// Empty if none was given and none could be spared.
     pub dev: Vec<Document>,
+    /// The unlabelled text.
+    pub archive: Option<Archive>,
 }
 
 impl Data {
@@ -56,7 +59,7 @@ impl Data {
             None => hold_out(train, holdout, 0),
         };
         dev.iter().for_each(|document| note_unreachable(document, &tokenise(&document.text), notes));
-        Ok(Self { train, dev })
+        Ok(Self { train, dev, archive: None })
     }
 }
 

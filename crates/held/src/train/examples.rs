@@ -31,9 +31,7 @@ pub(super) struct Examples<'a> {
 
 impl<'a> Examples<'a> {
     pub fn new(documents: &'a [Document], labels: &Labels, window: usize, notes: &mut Notes) -> Result<Self> {
-        let mut all =
-            Self { examples: Vec::new(), words: Vec::new(), extent: Extent { levels: 1, longest: 0 } };
-        let mut numbers: HashMap<&str, u32> = HashMap::new();
+        let (mut all, mut numbers) = (Self::empty(), HashMap::new());
         for document in documents {
             let tokens = tokenise(&document.text);
             note_unreachable(document, &tokens, notes);
@@ -48,22 +46,38 @@ impl<'a> Examples<'a> {
                 .map(|gold| gold.span.tokens.clone())
                 .collect();
             for range in windows::disjoint(&document.text, &tokens, window, &outermost) {
-                let mut number = |index| {
-                    let word = word(&document.text, &tokens, index);
-                    let number = *numbers.entry(word).or_insert_with(|| {
-                        all.words.push((word, 0));
-                        all.words.len() as u32 - 1
-                    });
-                    all.words[number as usize].1 += 1;
-                    number
-                };
-                all.examples.push(Example {
-                    words: range.clone().map(&mut number).collect(),
-                    gold: within(&gold, range),
-                });
+                let words = range
+                    .clone()
+                    .map(|at| all.count(word(&document.text, &tokens, at), &mut numbers))
+                    .collect();
+                all.examples.push(Example { words, gold: within(&gold, range) });
             }
         }
         Ok(all)
+    }
+
+    /// Passages with no labels.
+    pub fn of_text(passages: impl Iterator<Item = impl Iterator<Item = &'a str>>) -> Self {
+        let (mut all, mut numbers) = (Self::empty(), HashMap::new());
+        for passage in passages {
+            let words = passage.map(|word| all.count(word, &mut numbers)).collect();
+            all.examples.push(Example { words, gold: Vec::new() });
+        }
+        all
+    }
+
+    fn empty() -> Self {
+        Self { examples: Vec::new(), words: Vec::new(), extent: Extent { levels: 1, longest: 0 } }
+    }
+
+    /// Returns the word's number.
+    fn count(&mut self, word: &'a str, numbers: &mut HashMap<&'a str, u32>) -> u32 {
+        let number = *numbers.entry(word).or_insert_with(|| {
+            self.words.push((word, 0));
+            self.words.len() as u32 - 1
+        });
+        self.words[number as usize].1 += 1;
+        number
     }
 
     pub fn tokens(&self) -> usize {

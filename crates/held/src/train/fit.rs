@@ -1,22 +1,24 @@
 //! The training loop.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use held_corpus::error::error;
 use held_corpus::{Document, ErrorKind, Result};
 use held_nn::optimiser::{Optimiser, Rates};
-use held_nn::{Gradients, Params, Rng, Workers};
+use held_nn::{Gradients, Params, Workers};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::batches::{Feed, Shard};
+use super::batches::{Feed, Noise, Shard};
 use super::checkpoint::Checkpoint;
+use super::pseudo::{self, Lesson};
 use super::{Event, dev};
+use crate::archive::Archive;
 use crate::model::container::Arrays;
 use crate::model::weights;
 use crate::network::Network;
-use crate::recipe::Settings;
+use crate::recipe::{Base, Settings};
 use crate::tag::engine::Engine;
+use crate::{check_stop, rng_at};
 
 /// Patience lasts at least this many updates. In a small corpus an epoch is only a few.
 const PATIENT_STEPS: usize = 1000;
@@ -44,24 +46,31 @@ pub(super) struct State {
     pub finished: Arrays<'static>,
 }
 
-/// The random numbers for one position in the training.
-pub(super) fn rng_at(position: [u64; 3]) -> Rng {
-    Rng::with_seed(xxh3_64(position.map(u64::to_le_bytes).as_flattened()))
-}
-
 impl State {
     pub fn new(mut params: Params, settings: &Settings, finished: Arrays<'static>) -> Self {
         params.pack(true);
-        let rates =
-            Rates { dense: settings.learning_rate as f32, table: settings.table_rate as f32, recency: 6.0 };
+        let dense = settings.learning_rate as f32;
+        let rates = match settings.base {
+            Base::Plsner => Rates { dense, dense_adagrad: true, table: dense, recency: f64::INFINITY },
+            _ => Rates { dense, dense_adagrad: false, table: settings.table_rate as f32, recency: 6.0 },
+        };
         let (optimiser, best) = (Optimiser::new(&params, rates), weights::store(&params));
         Self { optimiser, params, best, progress: Progress::default(), finished }
     }
 }
 
+/// One thread's part of an update.
+enum Job<'a> {
+    Labelled(&'a Shard),
+    /// With the weight of its loss.
+    Unlabelled(&'a Shard, &'a Lesson, f64),
+}
+
 pub(super) struct Fit<'a> {
     pub network: &'a Network,
     pub feed: &'a Feed,
+    /// The text to make pseudo-labels for.
+    pub archive: Option<&'a Archive>,
     pub dev: &'a [Document],
     pub seed: u64,
     pub workers: &'a Workers,
@@ -78,21 +87,37 @@ impl Fit<'_> {
             0 => settings.epochs,
             epochs => epochs.max(PATIENT_STEPS.div_ceil(plan(1).len())),
         };
-        let last_epoch = |progress: &Progress| settings.epochs.min(progress.improved_epoch.max(1) + patience);
-        let mut gradients: Vec<Gradients> =
-            (0..settings.shards).map(|_| Gradients::new(&state.params)).collect();
+        // Nor does patience run out before pseudo-labels have their full weight.
+        let ramp = self
+            .archive
+            .map_or(0.0, |_| settings.pseudo_full.max(settings.pseudo_start) * settings.epochs as f64);
+        let last_epoch = |progress: &Progress| {
+            settings.epochs.min(progress.improved_epoch.max(1).max(ramp.ceil() as usize) + patience)
+        };
+        let sets = settings.shards * (1 + usize::from(self.archive.is_some()));
+        let mut gradients: Vec<Gradients> = (0..sets).map(|_| Gradients::new(&state.params)).collect();
 
         while state.progress.epoch < last_epoch(&state.progress) {
             let epoch = state.progress.epoch + 1;
             let (batches, mut loss) = (plan(epoch), 0.0);
+            let weight = |step: usize| {
+                pseudo::weight(
+                    settings,
+                    ((epoch - 1) as f64 + step as f64 / batches.len() as f64) / settings.epochs as f64,
+                )
+            };
+            let lesson = self.archive.filter(|_| weight(batches.len()) > 0.0).map(|archive| {
+                Lesson::new(self.network, self.feed, archive, &state.optimiser.average, (epoch, self.seed))
+            });
+            let lesson = lesson.transpose()?;
             for (done, batch) in batches.iter().enumerate() {
-                if self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
-                    return Err(error(
-                        ErrorKind::Interrupted,
-                        format!("training was stopped in epoch {epoch}"),
-                    ));
+                check_stop(self.stop, format_args!("in epoch {epoch}"))?;
+                let mut jobs: Vec<Job> = batch.iter().map(Job::Labelled).collect();
+                if let Some(lesson) = lesson.as_ref().filter(|_| weight(done) > 0.0) {
+                    let shards = lesson.batch(done, batches.len()).iter();
+                    jobs.extend(shards.map(|shard| Job::Unlabelled(shard, lesson, weight(done))));
                 }
-                loss += self.step(state, batch, &mut gradients[..batch.len()]);
+                loss += self.step(state, &jobs, &mut gradients[..jobs.len()]);
                 if !loss.is_finite() {
                     return Err(diverged(epoch, settings));
                 }
@@ -111,22 +136,33 @@ impl Fit<'_> {
         Ok(())
     }
 
-    /// One update. Returns the batch's summed loss, which is not finite if a gradient is not.
-    fn step(&self, state: &mut State, batch: &[Shard], gradients: &mut [Gradients]) -> f64 {
-        let State { params, optimiser, .. } = state;
-        let scale = self.network.settings.shards as f32 / self.network.settings.batch_tokens as f32;
-        let mut losses = vec![0.0; batch.len()];
-        let shards = batch.iter().zip(gradients.iter_mut()).zip(&mut losses).enumerate();
-        self.workers.for_each(shards, |(index, ((shard, gradients), loss))| {
-            let mut rng = rng_at([self.seed, optimiser.steps + 1, index as u64]);
+    /// One update. Returns the summed loss of the labelled shards, which is not finite if any gradient is not.
+    fn step(&self, state: &mut State, jobs: &[Job], gradients: &mut [Gradients]) -> f64 {
+        let (State { params, optimiser, .. }, Self { network, feed, .. }) = (state, self);
+        let settings = &network.settings;
+        let scale = settings.shards as f32 / settings.batch_tokens as f32;
+        let limit = if settings.base == Base::Plsner { f32::INFINITY } else { LONGEST_GRADIENT };
+        let mut losses = vec![0.0; jobs.len()];
+        let jobs = jobs.iter().zip(gradients.iter_mut()).zip(&mut losses).enumerate();
+        self.workers.for_each(jobs, |(index, ((job, gradients), loss))| {
+            let rng = &mut rng_at([self.seed, optimiser.steps + 1, index as u64]);
             gradients.clear();
-            *loss = self.network.loss(
-                params,
-                self.feed.assemble(self.network, shard, &mut rng),
-                &mut rng,
-                gradients,
-            );
-            if !gradients.scale_and_clip(scale, LONGEST_GRADIENT).is_finite() {
+            let (scale, limit) = match *job {
+                Job::Labelled(shard) => {
+                    *loss = network.loss(
+                        params,
+                        feed.assemble(network, shard, Noise::Usual, rng),
+                        rng,
+                        gradients,
+                    );
+                    (scale, limit)
+                }
+                Job::Unlabelled(shard, lesson, weight) => {
+                    lesson.learn(network, params, shard, rng, gradients);
+                    (scale * (weight / settings.pseudo_ratio) as f32, limit * weight as f32)
+                }
+            };
+            if !gradients.scale_and_clip(scale, limit).is_finite() {
                 *loss = f32::NAN;
             }
         });

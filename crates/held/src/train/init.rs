@@ -14,7 +14,17 @@ use crate::recipe::{Base, Settings, plain};
 use crate::vectors::Vectors;
 
 /// The settings that fix the shapes of a network's weights.
-const SIZES: [&str; 5] = ["width", "layers", "x.table_width", "words", "characters"];
+const SIZES: [&str; 9] = [
+    "width",
+    "layers",
+    "x.table_width",
+    "words",
+    "characters",
+    "word_window",
+    "word_width",
+    "capital_width",
+    "tag_width",
+];
 /// The model's own entities count as labels if it is this sure of them.
 const SURE: f32 = 0.7;
 
@@ -82,6 +92,10 @@ impl Init<'_> {
                     "the model of --init was trained with other vectors, and brings them along; leave out --vectors",
                 ))
             }
+            (None, Some(_)) if self.part_for(Base::Plsner).is_some() => Err(error(
+                ErrorKind::Input,
+                "the model of --init learned its own word table, which vectors cannot replace; leave out --vectors",
+            )),
             (own, given) => Ok(given.or(own.cloned())),
         }
     }

@@ -9,8 +9,10 @@ mod examples;
 mod fit;
 mod init;
 mod prepare;
+mod pseudo;
 mod rows;
 mod run;
+mod unlabelled;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -38,12 +40,18 @@ pub enum Event {
         /// The epoch after which training stops, unless the dev score improves.
         last_epoch: usize,
     },
+    /// Word vectors are being learned.
+    #[non_exhaustive]
+    Vectors {
+        /// The share of that work that is done, from 0 to 1.
+        done: f64,
+    },
     /// An epoch ended, and its checkpoint is written.
     #[non_exhaustive]
     Epoch {
         /// Its number, from 1.
         epoch: usize,
-        /// The training loss per token.
+        /// The loss per labelled token.
         loss: f64,
         /// Exact-span micro F1 on dev, from 0 to 1.
         dev_f1: f64,
@@ -57,6 +65,7 @@ pub enum Event {
 #[must_use]
 pub struct Trainer<'a> {
     plan: Plan<'a>,
+    unlabelled: Vec<unlabelled::Texts<'a>>,
     listener: Box<dyn FnMut(Event) + Send + 'a>,
 }
 
@@ -84,7 +93,7 @@ impl Default for Trainer<'_> {
 impl<'a> Trainer<'a> {
     /// The `fast` recipe with flat labels and seed 0, on all cores.
     pub fn new() -> Self {
-        Self { plan: Plan::default(), listener: Box::new(|_| {}) }
+        Self { plan: Plan::default(), unlabelled: Vec::new(), listener: Box::new(|_| {}) }
     }
 
     /// What to train and how.
@@ -106,6 +115,16 @@ impl<'a> Trainer<'a> {
     /// A file of pre-trained word vectors: word2vec text or binary, GloVe or fastText `.vec`, gzipped or not.
     pub fn vectors(self, path: impl Into<PathBuf>) -> Self {
         Self { plan: Plan { vectors: Some(path.into()), ..self.plan }, ..self }
+    }
+
+    /// Adds text to learn from without labels, such as that of [`stream`](crate::stream). It is read once, and
+    /// may be larger than memory. Any entities in it are ignored.
+    pub fn unlabelled(
+        mut self,
+        documents: impl IntoIterator<Item = Result<Document>, IntoIter: Send + 'a>,
+    ) -> Self {
+        self.unlabelled.push(Box::new(documents.into_iter()));
+        self
     }
 
     /// Starts from a trained model, and keeps its labels. Its recipe, tree and vectors serve unless others are
@@ -147,12 +166,12 @@ impl<'a> Trainer<'a> {
 
     /// Trains in memory, and writes nothing.
     pub fn train(mut self, documents: &[Document]) -> Result<Model> {
-        self.plan.run(documents, None, &mut self.listener)
+        self.plan.run(documents, self.unlabelled, None, &mut self.listener)
     }
 
     /// Trains and saves the model. Until then a checkpoint is kept at `PATH.checkpoint`, so that a crash
     /// loses at most an epoch, and a file already at `path` stays as it is.
     pub fn train_to_file(mut self, documents: &[Document], path: impl AsRef<Path>) -> Result<Model> {
-        self.plan.run(documents, Some(path.as_ref()), &mut self.listener)
+        self.plan.run(documents, self.unlabelled, Some(path.as_ref()), &mut self.listener)
     }
 }

@@ -12,16 +12,17 @@ use super::augment::Augmenter;
 use super::batches::{Feed, resolve_batch_size};
 use super::data::Data;
 use super::examples::Examples;
-use super::fit::rng_at;
 use super::init::Init;
 use super::rows::choose_rows;
+use super::unlabelled::Texts;
 use super::{Event, Plan};
-use crate::Recipe;
+use crate::archive::Archive;
 use crate::labels::Labels;
 use crate::lexicon::Lexicon;
 use crate::network::{Extent, Network};
 use crate::recipe::{Augmentation, Base, Settings, WordInput};
 use crate::vectors::Vectors;
+use crate::{Recipe, rng_at};
 
 /// One network, with its starting weights and its data.
 pub(super) struct Stage {
@@ -39,6 +40,7 @@ impl Plan<'_> {
     pub(super) fn prepare(
         &self,
         documents: &[Document],
+        unlabelled: Vec<Texts>,
         workers: &Workers,
         report: &mut (dyn FnMut(Event) + Send),
     ) -> Result<(Data, Vec<Stage>)> {
@@ -51,7 +53,7 @@ impl Plan<'_> {
         let mut data = Data::new(documents, self.dev, (&tree, &inherited), settings.holdout, &mut notes)?;
         let given =
             self.vectors.as_deref().map(|path| Vectors::read(path, &mut notes).map(Arc::new)).transpose()?;
-        let vectors = init.as_ref().map_or(Ok(given.clone()), |init| init.vectors(given))?;
+        let mut vectors = init.as_ref().map_or(Ok(given.clone()), |init| init.vectors(given))?;
         resolve_words(&mut settings, vectors.as_deref(), init.is_some())?;
         if let Some(init) = &init {
             rehearse(init, &mut data, &tree, self.threads, report)?;
@@ -65,13 +67,18 @@ impl Plan<'_> {
             ));
         }
         let mut examples = Examples::new(&data.train, &labels, settings.window, &mut notes)?;
-        if settings.base != Base::Fast {
-            note_inner_entities(&data.train, &mut notes);
-            examples.extent.levels = 1;
-        }
+        note_deep_entities(&data.train, settings.base, &mut notes);
+        examples.extent.levels = examples.extent.levels.min(settings.base.levels());
         notes.messages().for_each(|message| report(Event::Warning(message)));
         self.describe(&data, &examples, report);
         resolve_batch_size(&mut settings, examples.tokens());
+        let archive = self.read_unlabelled(unlabelled, &settings, report)?;
+        if let Some(archive) = archive
+            .as_ref()
+            .filter(|_| vectors.is_none() && settings.base == Base::Fast && settings.learn_vectors)
+        {
+            vectors = self.learn_vectors(archive, (&data.train, &settings), workers, report)?;
+        }
         describe_vectors(
             &Lexicon::new(&settings, vectors.clone()),
             &settings,
@@ -89,10 +96,11 @@ impl Plan<'_> {
         }
 
         let coarse = (settings.base == Base::Held).then(|| (settings.coarse(), labels.roots_only()));
-        let stage =
-            |(settings, labels)| self.stage(settings, labels, vectors.clone(), &examples, augmenter.clone());
+        let stage = |(settings, labels)| {
+            self.stage(settings, labels, vectors.clone(), (&examples, archive.as_ref()), augmenter.clone())
+        };
         let stages = workers.run(|| coarse.into_iter().chain([(settings, labels)]).map(stage).collect());
-        Ok((data, stages))
+        Ok((Data { archive, ..data }, stages))
     }
 
     fn stage(
@@ -100,7 +108,7 @@ impl Plan<'_> {
         mut settings: Settings,
         labels: Labels,
         vectors: Option<Arc<Vectors>>,
-        examples: &Examples,
+        (examples, archive): (&Examples, Option<&Archive>),
         augmenter: Arc<Augmenter>,
     ) -> Stage {
         let init = self.init();
@@ -113,9 +121,10 @@ impl Plan<'_> {
             extent = Extent { levels: levels.max(extent.levels), longest: longest.max(extent.longest) };
         }
         let old_keys = old.map_or(&[][..], |old| old.network.embedder.keys.keys());
-        let (keys, row_counts) = choose_rows(&lexicon, &examples.words, settings.table_rows, old_keys);
-        let (mut network, mut params) = Network::new(settings, labels, extent, lexicon, keys);
-        let feed = Feed::new(&network, examples, &row_counts, augmenter);
+        let archive = archive.filter(|_| settings.pseudo_weight > 0.0);
+        let rows = choose_rows(&lexicon, (&examples.words, archive), settings.table_rows, old_keys);
+        let (mut network, mut params) = Network::new(settings, labels, extent, lexicon, rows.keys);
+        let feed = Feed::new(&network, examples, &rows.counts, augmenter);
         network.kind_counts = feed.kind_counts(&network.labels);
         if network.settings.base == Base::Fast && network.settings.epochs > 0 {
             network.clues = feed.clues(&network.labels);
@@ -124,6 +133,10 @@ impl Plan<'_> {
         if let Some((init, old)) = init.as_ref().zip(old) {
             network.inherit(&mut params, (&old.network, &old.params), &|label| init.rename(label));
             network.clues.include(&old.network.clues);
+        }
+        if network.settings.base != Base::Plsner {
+            // Until pseudo-labels reach such a row, it says as little as a missing one.
+            network.embedder.clear_rows(&mut params, &rows.unlabelled);
         }
         Stage { network, params, feed }
     }
@@ -193,10 +206,13 @@ fn rehearse(
     Ok(())
 }
 
-fn note_inner_entities(documents: &[Document], notes: &mut Notes) {
+fn note_deep_entities(documents: &[Document], base: Base, notes: &mut Notes) {
     for document in documents {
-        for entity in entities(document).iter().filter(|entity| entity.depth > 0) {
-            let kind = "entities inside others, which only the fast recipe can learn";
+        for entity in entities(document).iter().filter(|entity| entity.depth >= base.levels()) {
+            let kind = match base {
+                Base::Plsner => "entities below the second level, which only the fast recipe can learn",
+                _ => "entities inside others, which only the fast and plsner recipes can learn",
+            };
             notes.add(kind, place_of(document, entity.start), describe(entity));
         }
     }

@@ -12,6 +12,7 @@ use super::checkpoint::{Checkpoint, Saved};
 use super::data::Data;
 use super::fit::{Fit, Progress, State};
 use super::prepare::Stage;
+use super::unlabelled::Texts;
 use super::{Event, Plan, dev};
 use crate::Model;
 use crate::calibration::Calibration;
@@ -27,6 +28,7 @@ impl Plan<'_> {
     pub(super) fn run(
         &self,
         documents: &[Document],
+        unlabelled: Vec<Texts>,
         path: Option<&Path>,
         report: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Model> {
@@ -35,9 +37,8 @@ impl Plan<'_> {
             .map(Output::create)
             .transpose()?;
         let workers = crate::start_workers(self.threads)?;
-        let (data, stages) = self.prepare(documents, &workers, report)?;
-        let checkpoint =
-            path.and_then(|path| Checkpoint::beside(path, &stages, [&data.train, &data.dev], self.seed));
+        let (data, stages) = self.prepare(documents, unlabelled, &workers, report)?;
+        let checkpoint = path.and_then(|path| Checkpoint::beside(path, &stages, &data, self.seed));
         let mut saved = checkpoint.as_ref().map_or(Ok(None), |checkpoint| self.open(checkpoint, report))?;
         let (dev, count) = (if data.dev.is_empty() { &data.train } else { &data.dev }, stages.len());
 
@@ -53,7 +54,17 @@ impl Plan<'_> {
                 .map_or(Ok(false), |checkpoint| checkpoint.restore(&mut saved, &mut state))?;
             let dev = if number + 1 < count { &dev::with_root_labels(dev) } else { dev };
             let (seed, stop, checkpoint) = (self.seed, self.stop, checkpoint.as_ref());
-            let fit = Fit { network: &network, feed: &feed, dev, seed, workers: &workers, checkpoint, stop };
+            let archive = data.archive.as_ref().filter(|_| network.settings.pseudo_weight > 0.0);
+            let fit = Fit {
+                network: &network,
+                feed: &feed,
+                archive,
+                dev,
+                seed,
+                workers: &workers,
+                checkpoint,
+                stop,
+            };
             if let Err(problem) = workers.run(|| if is_done { Ok(()) } else { fit.run(&mut state, report) }) {
                 if problem.kind() == ErrorKind::Diverged && (state.progress.epoch > 0 || number > 0) {
                     // Resuming would only diverge again.
@@ -115,6 +126,7 @@ impl Plan<'_> {
             documents: data.train.len(),
             tokens,
             labels,
+            unlabelled_tokens: data.archive.as_ref().map_or(0, |archive| archive.tokens),
             dev_documents: data.dev.len(),
             epochs: progress.epoch,
             best_epoch: progress.best_epoch,

@@ -1,7 +1,10 @@
 //! Pre-trained word vectors: frozen, in eight bits, under hashed keys.
 
+mod learn;
 mod nearest;
 mod read;
+mod settings;
+mod trainer;
 
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -9,7 +12,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use held_nn::Matrix;
 use held_nn::kernels::dot;
 use held_nn::quantise::restore;
+pub(crate) use learn::Learner;
 pub(crate) use read::WIDEST;
+pub(crate) use settings::VectorSettings;
+pub use trainer::VectorTrainer;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::features::{normalise, spelling};
@@ -17,7 +23,7 @@ use crate::keys::KeyIndex;
 use nearest::NearestWords;
 
 /// Vectors are scaled to this length, at which they weigh about as much as the learned features.
-const LENGTH: f32 = 4.0;
+pub(crate) const LENGTH: f32 = 4.0;
 /// Searches for the nearest word whose answers are kept. Training asks again in every epoch.
 const REMEMBERED: usize = 200_000;
 

@@ -9,7 +9,8 @@ use held_corpus::read::{Bytes, binary_kind, open_bytes};
 use held_corpus::{Notes, Place, Result};
 use held_nn::quantise::quantise;
 
-use super::{Vectors, key};
+use super::{Learner, Vectors, key};
+use crate::Event;
 use crate::features::normalise;
 use crate::keys::KeyIndex;
 
@@ -31,6 +32,17 @@ struct Rows {
 }
 
 impl Vectors {
+    /// As if they were learned, written and read back. `None` if no word is frequent enough.
+    pub fn learn(learner: &Learner, report: &mut (dyn FnMut(Event) + Send)) -> Result<Option<Self>> {
+        let Some((words, model)) = learner.run(report)? else { return Ok(None) };
+        let (mut rows, place) =
+            (Rows { sum: vec![0.0; learner.settings.width], ..Rows::default() }, Place::file("vectors"));
+        for (number, word) in words.iter().enumerate() {
+            rows.add(word.as_bytes(), model.vector(number), &place, &mut Notes::default())?;
+        }
+        Ok(Some(rows.into_vectors()))
+    }
+
     pub fn read(path: &Path, notes: &mut Notes) -> Result<Self> {
         let (file, mut bytes) = open_bytes(path)?;
         let unreadable = |cause| io_error("read", &file, &cause);

@@ -78,6 +78,7 @@ pub fn f1(model: &Model, gold: &[Document]) -> f64 {
 pub fn trainer_of<'a>(base: &str, settings: &[(&str, &str)]) -> Trainer<'a> {
     let sizes: &[_] = match base {
         "cnn" => &[],
+        "plsner" => &[("word_width", "16")],
         "held" => &[("x.table_width", "16"), ("coarse_width", "24"), ("coarse_learning_rate", "0.01")],
         _ => &[("x.table_width", "16")],
     };

@@ -2,10 +2,13 @@
 
 mod cnn;
 mod lstm;
+mod window;
 
 use std::ops::Range;
 
 use held_nn::{Gradients, Matrix, Params, Rng};
+
+pub(super) use window::around;
 
 use super::Batch;
 use crate::recipe::{Base, Settings};
@@ -36,6 +39,9 @@ pub(super) trait Encoder: Send + Sync {
 pub(super) fn new(params: &mut Params, inputs: usize, settings: &Settings) -> (Box<dyn Encoder>, usize) {
     match settings.base {
         Base::Cnn => (Box::new(cnn::Convolutions::new(params, inputs, settings)), settings.width),
+        Base::Plsner => {
+            (Box::new(window::Window::new(params, inputs, settings)), settings.word_window * inputs)
+        }
         _ => (Box::new(lstm::LstmStack::new(params, inputs, settings)), 2 * settings.width),
     }
 }

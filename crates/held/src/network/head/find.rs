@@ -7,6 +7,7 @@ use held_nn::crf::{Crf, Segment, position};
 use held_nn::kernels::add;
 use held_nn::{Gradients, Matrix, Mlp, Params};
 
+use super::Context;
 use super::select::{Reading, select};
 use crate::network::{Found, Span};
 
@@ -98,8 +99,7 @@ impl Finder {
     pub fn loss<S: AsRef<Span>>(
         &self,
         params: &Params,
-        states: &Matrix,
-        sequences: &[Range<usize>],
+        &Context { states, sequences, outer_only, .. }: &Context,
         spans: &[S],
         gradients: &mut Gradients,
     ) -> (f32, Matrix) {
@@ -116,7 +116,7 @@ impl Finder {
             });
         }
         let (loss, mut d_states) = self.outer.loss(params, states, &outermost, gradients);
-        let Some(inner) = &self.inner else { return (loss, d_states) };
+        let Some(inner) = self.inner.as_ref().filter(|_| !outer_only) else { return (loss, d_states) };
 
         let parents: Vec<usize> =
             (0..spans.len()).filter(|&index| spans[index].as_ref().depth + 1 < self.levels).collect();

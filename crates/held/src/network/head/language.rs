@@ -18,29 +18,41 @@ const FALLBACKS: usize = 4;
 /// The classes for the commonest endings of words that have no class of their own.
 const ENDINGS: usize = 48;
 
-/// Each word's class: the word itself if it is frequent, else its last two letters, else its kind.
-pub(crate) fn word_classes(words: &[(&str, u32)]) -> Vec<usize> {
-    let plain = |word: &str| match word.starts_with(char::is_numeric) {
-        true => "0".repeat(word.len().min(5)),
-        false => word.to_lowercase(),
-    };
-    let ending = |word: &str| {
-        let letters = word.chars().rev().take(2).flat_map(char::to_lowercase);
-        format!("{}{}", word.starts_with(char::is_uppercase), String::from_iter(letters))
-    };
-    let frequent =
-        commonest(words.iter().map(|(word, count)| (plain(word), *count)), FALLBACKS + ENDINGS..CLASSES);
-    let others = words.iter().filter(|(word, _)| !frequent.contains_key(&plain(word)));
-    let endings =
-        commonest(others.map(|(word, count)| (ending(word), *count)), FALLBACKS..FALLBACKS + ENDINGS);
-    let class = |word: &str| {
+/// A word's class is the word itself if it is frequent, else its last two letters, else its kind.
+pub(crate) struct WordClasses {
+    frequent: HashMap<String, usize>,
+    endings: HashMap<String, usize>,
+}
+
+fn plain(word: &str) -> String {
+    if word.starts_with(char::is_numeric) { "0".repeat(word.len().min(5)) } else { word.to_lowercase() }
+}
+
+fn ending(word: &str) -> String {
+    let letters = word.chars().rev().take(2).flat_map(char::to_lowercase);
+    format!("{}{}", word.starts_with(char::is_uppercase), String::from_iter(letters))
+}
+
+impl WordClasses {
+    pub fn new(words: &[(&str, u32)]) -> Self {
+        let frequent =
+            commonest(words.iter().map(|(word, count)| (plain(word), *count)), FALLBACKS + ENDINGS..CLASSES);
+        let others = words.iter().filter(|(word, _)| !frequent.contains_key(&plain(word)));
+        let endings =
+            commonest(others.map(|(word, count)| (ending(word), *count)), FALLBACKS..FALLBACKS + ENDINGS);
+        Self { frequent, endings }
+    }
+
+    pub fn of(&self, word: &str) -> usize {
         let kind = [char::is_uppercase, char::is_alphabetic]
             .iter()
             .take_while(|&test| !word.starts_with(test))
             .count();
-        frequent.get(&plain(word)).or_else(|| endings.get(&ending(word))).map_or(1 + kind, |&class| class)
-    };
-    words.iter().map(|(word, _)| class(word)).collect()
+        self.frequent
+            .get(&plain(word))
+            .or_else(|| self.endings.get(&ending(word)))
+            .map_or(1 + kind, |&class| class)
+    }
 }
 
 /// Gives the `classes` to the keys with the highest total counts.

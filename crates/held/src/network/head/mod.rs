@@ -2,7 +2,9 @@
 
 mod chain;
 mod find;
+mod flat;
 mod language;
+mod levels;
 mod mask;
 mod moves;
 mod nested;
@@ -12,7 +14,7 @@ mod select;
 use std::ops::Range;
 
 use held_nn::{Gradients, Matrix, Params};
-pub(crate) use language::word_classes;
+pub(crate) use language::WordClasses;
 
 use super::{Batch, Found, Gold, Network};
 use crate::labels::Labels;
@@ -24,6 +26,8 @@ pub(super) struct Context<'a> {
     pub states: &'a Matrix,
     pub identities: &'a [u64],
     pub sequences: &'a [Range<usize>],
+    /// Only the first level matters.
+    pub outer_only: bool,
 }
 
 pub(super) trait Head: Send + Sync {
@@ -58,6 +62,7 @@ pub(super) fn new(
     match settings.base {
         Base::Fast => Box::new(nested::Nested::new(params, states, settings, labels, levels)),
         Base::Cnn => Box::new(moves::Moves::new(params, states, labels.classes.len())),
+        Base::Plsner => Box::new(levels::Levels::new(params, states, settings, labels.classes.len(), levels)),
         Base::BlstmCrf | Base::Held => Box::new(chain::Chain::new(params, states, labels.classes.len())),
     }
 }

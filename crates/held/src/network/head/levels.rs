@@ -1,0 +1,170 @@
+//! The head of `plsner`: a hidden layer for each of two levels, and one set of transitions for both.
+
+use std::ops::Range;
+
+use held_nn::crf::{Crf, position};
+use held_nn::kernels::add;
+use held_nn::softmax::set_loss;
+use held_nn::{Gradients, Matrix, Mlp, Params};
+
+use super::flat::{self, Entities, best_paths, bio_tags, gold_at};
+use super::{Context, Head, RoleGiver};
+use crate::network::capitals::Embeddings;
+use crate::network::encode::around;
+use crate::network::{Batch, Found};
+use crate::recipe::{FirstLevel, Likelihood, Mask, Settings};
+
+pub(super) struct Levels {
+    crf: Crf,
+    first: Mlp,
+    /// With the embeddings of the first level's BIO tags and of the padding. Flat data needs neither.
+    second: Option<(Mlp, Embeddings)>,
+}
+
+impl Levels {
+    pub fn new(
+        params: &mut Params,
+        states: usize,
+        settings: &Settings,
+        classes: usize,
+        levels: usize,
+    ) -> Self {
+        let crf = Crf::new(params, "chain", classes);
+        let first = Mlp::new(params, "levels.first", &[states, settings.width, crf.tags()]);
+        let second = (levels > 1).then(|| {
+            let inputs = states + settings.word_window * settings.tag_width;
+            let tags =
+                Embeddings::new(params, "levels.tags", [2 * classes + 2, settings.tag_width], settings);
+            (Mlp::new(params, "levels.second", &[inputs, settings.width, crf.tags()]), tags)
+        });
+        Self { crf, first, second }
+    }
+
+    /// One level's weighted loss. Replaces `scores` by their gradient.
+    fn likelihood(
+        &self,
+        params: &Params,
+        context: &Context,
+        (gold, weight): (&[Entities], f64),
+        scores: &mut Matrix,
+        gradients: &mut Gradients,
+    ) -> f32 {
+        let (mut lattice, mut loss) = (self.crf.lattice(params).weighted(weight), 0.0);
+        for (rows, gold) in context.sequences.iter().zip(gold) {
+            let scores = scores.slice_mut(rows.clone());
+            loss += match context.network.settings.likelihood {
+                Likelihood::Sentence => self.crf.partial_loss(&mut lattice, scores, gold, gradients),
+                Likelihood::Word => word_level_loss(scores, context.network.labels.classes.len(), gold),
+            };
+        }
+        scores.values_mut().iter_mut().for_each(|d| *d *= weight as f32);
+        weight as f32 * loss
+    }
+}
+
+/// A softmax over each token's tags, with no transitions.
+fn word_level_loss(scores: &mut [f32], classes: usize, gold: &Entities) -> f32 {
+    let mut right: Vec<Range<usize>> = vec![0..1; scores.len() / (4 * classes + 1)];
+    for (tokens, labels) in gold {
+        for token in tokens.clone() {
+            let first = 1 + position(token, tokens) * classes;
+            right[token] = first + labels.start..first + labels.end;
+        }
+    }
+    let rows = scores.chunks_exact_mut(4 * classes + 1).zip(right);
+    rows.map(|(row, right)| set_loss(row, |tag| right.contains(&tag))).sum()
+}
+
+/// The second level's input: the words' window, then that of the tags of `outer`. Returns those tags too.
+fn second_input(
+    params: &Params,
+    context: &Context,
+    embeddings: &Embeddings,
+    outer: &[Entities],
+) -> (Matrix, Vec<usize>) {
+    let (classes, size) = (context.network.labels.classes.len(), context.network.settings.word_window);
+    let tags =
+        context.sequences.iter().zip(outer).flat_map(|(rows, outer)| bio_tags(rows.len(), classes, outer));
+    let tags =
+        around(&Vec::from_iter(tags.map(|right| right.start)), context.sequences, size, 2 * classes + 1);
+    (context.states.beside(&embeddings.forward(params, &tags).with_columns(size * embeddings.width)), tags)
+}
+
+impl Head for Levels {
+    fn loss(
+        &self,
+        params: &Params,
+        context: &Context,
+        batch: &Batch,
+        gradients: &mut Gradients,
+    ) -> (f32, Matrix) {
+        let (settings, labels) = (&context.network.settings, &context.network.labels);
+        let second = self.second.as_ref().filter(|_| !context.outer_only);
+        let (mut scores, tape) = self.first.forward(params, context.states);
+        let predicted = (second.is_some() && settings.inner_reads == FirstLevel::Predicted)
+            .then(|| best_paths(&self.crf, params, context, &scores).1);
+        let outer = gold_at(0, batch, labels);
+        let mut loss =
+            self.likelihood(params, context, (&outer, 1.0 - settings.inner_weight), &mut scores, gradients);
+        let mut d_states = self.first.backward(params, context.states, &tape, scores, gradients);
+        if let Some((second, embeddings)) = second {
+            let (input, tags) = second_input(params, context, embeddings, &predicted.unwrap_or(outer));
+            let (mut scores, tape) = second.forward(params, &input);
+            loss += self.likelihood(
+                params,
+                context,
+                (&gold_at(1, batch, labels), settings.inner_weight),
+                &mut scores,
+                gradients,
+            );
+            let (d_words, d_tags) =
+                second.backward(params, &input, &tape, scores, gradients).split(d_states.columns());
+            add(d_states.values_mut(), d_words.values());
+            embeddings.backward(params, &tags, d_tags.with_columns(embeddings.width), gradients);
+        }
+        (loss, d_states)
+    }
+
+    fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
+        let (outer, entities) =
+            best_paths(&self.crf, params, context, &self.first.forward(params, context.states).0);
+        let Some((second, embeddings)) = self.second.as_ref().filter(|_| !context.outer_only) else {
+            return outer;
+        };
+        let scores = second.forward(params, &second_input(params, context, embeddings, &entities).0).0;
+        nest(outer, best_paths(&self.crf, params, context, &scores).0)
+    }
+
+    fn role_giver(&self) -> Option<&dyn RoleGiver> {
+        Some(self)
+    }
+}
+
+/// Depth follows from containment, so an `inner` span counts only inside an `outer` one that it does not repeat.
+fn nest(outer: Vec<Found>, inner: Vec<Found>) -> Vec<Found> {
+    let (mut all, mut inner) = (Vec::new(), inner.into_iter().peekable());
+    for outer in outer {
+        let (parent, around) = (all.len(), outer.span.clone());
+        all.push(outer);
+        while let Some(mut found) = inner.next_if(|found| found.span.tokens.end <= around.tokens.end) {
+            let repeats = (&found.span.tokens, found.span.root) == (&around.tokens, around.root);
+            if found.span.tokens.start >= around.tokens.start && !repeats {
+                (found.span.depth, found.span.parent) = (1, Some(parent));
+                all.push(found);
+            }
+        }
+    }
+    all
+}
+
+impl RoleGiver for Levels {
+    fn give_roles(&self, params: &Params, context: &Context, found: Vec<Found>, how: Mask) -> Vec<Found> {
+        flat::give_roles(
+            &self.crf,
+            params,
+            context,
+            &self.first.forward(params, context.states).0,
+            (found, how),
+        )
+    }
+}

@@ -1,0 +1,145 @@
+//! Pseudo-labels (Lee 2013): in each update, the network also learns its own best guess at unlabelled text.
+
+use held_corpus::Result;
+use held_nn::softmax::softmax;
+use held_nn::{Gradients, Params, Rng};
+
+use super::batches::{Feed, Noise, Shard};
+use super::examples::Examples;
+use crate::archive::{Archive, Block};
+use crate::network::{Found, Gold, Network, Span};
+use crate::recipe::{Settings, Teacher};
+use crate::rng_at;
+
+/// The weight β of pseudo-labels once a share `time` of the most steps allowed is done: Eq. 11 of PLsNER.
+pub(super) fn weight(settings: &Settings, time: f64) -> f64 {
+    let (start, full) = (settings.pseudo_start, settings.pseudo_full);
+    match time {
+        _ if time < start => 0.0,
+        _ if time < full => settings.pseudo_weight * (time - start) / (full - start),
+        _ => settings.pseudo_weight,
+    }
+}
+
+/// The next `count` blocks of an endless series of shuffled passes, for epoch `epoch`.
+fn draw(blocks: usize, count: usize, epoch: usize, seed: u64) -> Vec<usize> {
+    let (mut drawn, mut at) = (Vec::new(), (epoch - 1) * count);
+    while drawn.len() < count {
+        let mut order: Vec<usize> = (0..blocks).collect();
+        rng_at([seed, (at / blocks) as u64, u64::MAX - 1]).shuffle(&mut order);
+        drawn.extend(order[at % blocks..].iter().take(count - drawn.len()));
+        at = (epoch - 1) * count + drawn.len();
+    }
+    drawn
+}
+
+/// One epoch's unlabelled text.
+pub(super) struct Lesson {
+    feed: Feed,
+    batches: Vec<Vec<Shard>>,
+    /// The averaged weights at the epoch's start, unless the current ones make the labels.
+    teacher: Option<Params>,
+}
+
+impl Lesson {
+    pub fn new(
+        network: &Network,
+        labelled: &Feed,
+        archive: &Archive,
+        average: &Params,
+        (epoch, seed): (usize, u64),
+    ) -> Result<Self> {
+        let settings = &network.settings;
+        let share = settings.pseudo_ratio * labelled.tokens_in_all() as f64 / archive.tokens as f64;
+        let count = (share.min(1.0) * archive.blocks() as f64).ceil() as usize;
+        let blocks: Vec<Block> = draw(archive.blocks(), count, epoch, seed)
+            .into_iter()
+            .map(|block| archive.read(block))
+            .collect::<Result<_>>()?;
+        let feed = labelled.for_text(network, Examples::of_text(blocks.iter().flat_map(Block::passages)));
+        let batch_tokens = (settings.pseudo_ratio * settings.batch_tokens as f64).ceil() as usize;
+        let batches = feed.plan(
+            &Settings { batch_tokens, ..settings.clone() },
+            &mut rng_at([seed, epoch as u64, u64::MAX - 2]),
+        );
+        let teacher = (settings.pseudo_teacher == Teacher::Average).then(|| {
+            let mut teacher = average.duplicate();
+            teacher.pack(false);
+            teacher
+        });
+        Ok(Self { feed, batches, teacher })
+    }
+
+    /// The shards for step `step` of `steps`. If there are too few batches, they are spread evenly.
+    pub fn batch(&self, step: usize, steps: usize) -> &[Shard] {
+        let [this, next] = [step, step + 1].map(|step| step * self.batches.len() / steps);
+        if this < next { &self.batches[this] } else { &[] }
+    }
+
+    /// Labels a shard as it is, and learns those labels from a noisy copy.
+    pub fn learn(
+        &self,
+        network: &Network,
+        params: &Params,
+        shard: &Shard,
+        rng: &mut Rng,
+        gradients: &mut Gradients,
+    ) {
+        let clean = self.feed.assemble(network, shard, Noise::None, rng);
+        let found = network.find_outermost(self.teacher.as_ref().unwrap_or(params), &clean);
+        let (mut kept, mut gold, mut tokens, mut rest) = (Shard::new(), Vec::new(), 0, &found[..]);
+        for (index, (sequence, rows)) in shard.iter().zip(&clean.sequences).enumerate() {
+            let own = rest
+                .split_off(..rest.partition_point(|found| found.span.sequence == index))
+                .unwrap_or_default();
+            let threshold = network.settings.pseudo_threshold as f32;
+            if own.iter().all(|found| found.probability >= threshold) {
+                gold.extend(own.iter().map(|found| {
+                    let Span { tokens: at, root, .. } = &found.span;
+                    let tokens = at.start - rows.start + tokens..at.end - rows.start + tokens;
+                    let span = Span { tokens, root: *root, sequence: kept.len(), depth: 0, parent: None };
+                    Gold { span, roles: roles(found, threshold) }
+                }));
+                tokens += rows.len();
+                kept.push(sequence.clone());
+            }
+        }
+        if kept.is_empty() {
+            return;
+        }
+        let mut batch = self.feed.assemble(network, &kept, Noise::Student, rng);
+        (batch.gold, batch.outer_only) = (gold, true);
+        network.loss(params, batch, rng, gradients);
+    }
+}
+
+/// The likeliest role if it is sure enough, and else any.
+fn roles(found: &Found, threshold: f32) -> std::ops::Range<usize> {
+    let mut shares = found.role_scores.clone();
+    softmax(&mut shares);
+    match (0..shares.len()).max_by(|&a, &b| shares[a].total_cmp(&shares[b])) {
+        Some(best) if shares[best] >= threshold => best..best + 1,
+        _ => 0..shares.len().max(1),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::recipe::Base;
+
+    #[test]
+    fn the_ramp_of_plsner_is_that_of_the_paper_over_a_thousand_steps() {
+        let at = |step: f64| weight(&Settings::of(Base::Plsner), step / 1000.0);
+        assert_eq!([0.0, 99.0, 100.0, 500.0, 900.0].map(at), [0.0, 0.0, 0.0, 2.0, 2.0]);
+        assert!((at(300.0) - 1.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn every_block_is_drawn_once_before_any_is_drawn_again() {
+        let series: Vec<usize> = (1..=10).flat_map(|epoch| draw(20, 6, epoch, 0)).collect();
+        for pass in series.chunks(20) {
+            assert!(!pass.is_sorted() && std::collections::BTreeSet::from_iter(pass).len() == 20);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! What is made of the unlabelled text before training starts.
+
+use std::sync::Arc;
+
+use held_corpus::error::error;
+use held_corpus::{Document, ErrorKind, Result};
+use held_nn::Workers;
+
+use super::{Event, Plan};
+use crate::archive::Archive;
+use crate::recipe::Settings;
+use crate::vectors::{Learner, VectorSettings, Vectors};
+
+/// A stream of documents.
+pub(super) type Texts<'a> = Box<dyn Iterator<Item = Result<Document>> + Send + 'a>;
+
+impl Plan<'_> {
+    /// `None` if no text was given.
+    pub(super) fn read_unlabelled(
+        &self,
+        texts: Vec<Texts>,
+        settings: &Settings,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<Option<Archive>> {
+        if texts.is_empty() {
+            return Ok(None);
+        }
+        if settings.epochs == 0 {
+            return Err(error(
+                ErrorKind::Recipe,
+                "epochs=0 learns nothing; leave out --unlabelled, or give more epochs",
+            ));
+        }
+        report(Event::Notice("Reading the unlabelled text.".into()));
+        let archive = Archive::new(texts.into_iter().flatten(), settings.window, self.stop)?;
+        if archive.tokens == 0 {
+            return Err(error(
+                ErrorKind::Input,
+                "the unlabelled documents hold no text; give some, or leave them out",
+            ));
+        }
+        report(Event::Notice(format!("It has {} tokens.", archive.tokens)));
+        Ok(Some(archive))
+    }
+
+    /// Vectors from the unlabelled text and that of the training documents.
+    pub(super) fn learn_vectors(
+        &self,
+        archive: &Archive,
+        (train, settings): (&[Document], &Settings),
+        workers: &Workers,
+        report: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<Option<Arc<Vectors>>> {
+        let texts = train.iter().map(|document| Ok(Document::new(&document.text)));
+        let archives = [archive, &Archive::new(texts, settings.window, self.stop)?];
+        let learner = Learner {
+            archives: &archives,
+            settings: VectorSettings::default(),
+            seed: self.seed,
+            workers,
+            stop: self.stop,
+        };
+        Ok(Vectors::learn(&learner, report)?.map(Arc::new))
+    }
+}

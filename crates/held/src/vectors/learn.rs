@@ -1,0 +1,140 @@
+//! Learns word vectors from an archive.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
+
+use held_corpus::error::error;
+use held_corpus::{ErrorKind, Result};
+use held_nn::Workers;
+use held_nn::skipgram::{GROUPS, Pairs, Shape, SkipGram};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::settings::VectorSettings;
+use crate::archive::Archive;
+use crate::features::{normalise, spelling};
+use crate::{Event, check_stop, rng_at};
+
+/// The most blocks in one round. A small vocabulary gets fewer, or one pair would come up many times in a row.
+const ROUND_BLOCKS: usize = 128;
+const WORDS_FOR_A_BLOCK: usize = 256;
+/// The share of the learning rate that is left at the end.
+const LAST_RATE: f64 = 0.004;
+
+/// The words that get a vector, commonest first.
+struct Vocabulary {
+    words: Vec<String>,
+    counts: Vec<u64>,
+    /// For the hash of each word as the text spells it. Several may share a normal form.
+    numbers: HashMap<u64, u32>,
+}
+
+impl Vocabulary {
+    fn new(archives: &[&Archive], settings: &VectorSettings) -> Self {
+        let spelled = || archives.iter().flat_map(|archive| &archive.counts);
+        let mut totals = HashMap::new();
+        spelled().for_each(|(word, count)| *totals.entry(normalise(spelling(word))).or_insert(0) += count);
+        // A file of vectors has no way to spell these.
+        totals.retain(|word, count| {
+            *count >= settings.min_count && !word.contains(|c: char| c.is_whitespace() || c.is_control())
+        });
+        let mut ranked: Vec<_> = totals.into_iter().map(|(word, count)| (Reverse(count), word)).collect();
+        ranked.sort_unstable();
+        ranked.truncate(settings.max_words);
+        let ranks: HashMap<&str, u32> = ranked.iter().map(|(_, word)| &**word).zip(0..).collect();
+        let numbers = spelled()
+            .filter_map(|(word, _)| {
+                Some((xxh3_64(word.as_bytes()), *ranks.get(&*normalise(spelling(word)))?))
+            })
+            .collect();
+        let (counts, words) = ranked.into_iter().map(|(count, word)| (count.0, word.into_owned())).unzip();
+        Self { words, counts, numbers }
+    }
+}
+
+/// One run of word2vec.
+pub(crate) struct Learner<'a> {
+    pub archives: &'a [&'a Archive],
+    pub settings: VectorSettings,
+    pub seed: u64,
+    pub workers: &'a Workers,
+    pub stop: Option<&'a AtomicBool>,
+}
+
+impl Learner<'_> {
+    /// The words and their vectors, or `None` if no word is frequent enough.
+    pub(super) fn run(
+        &self,
+        report: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<Option<(Vec<String>, SkipGram)>> {
+        let vocabulary = Vocabulary::new(self.archives, &self.settings);
+        if vocabulary.words.is_empty() {
+            return Ok(None);
+        }
+        let tokens: u64 = self.archives.iter().map(|archive| archive.tokens).sum();
+        let (words, epochs) = (vocabulary.words.len(), self.settings.epochs_for(tokens));
+        report(Event::Notice(format!(
+            "Learning vectors for {words} words, which make up {:.1}% of {tokens} tokens, in {epochs} passes.",
+            100.0 * vocabulary.counts.iter().sum::<u64>() as f64 / tokens as f64
+        )));
+        let model = self.workers.run(|| self.train(&vocabulary, epochs, report))?;
+        if (0..words).any(|word| !model.vector(word).iter().sum::<f32>().is_finite()) {
+            return Err(error(
+                ErrorKind::Diverged,
+                "the vectors turned NaN or infinite; lower learning_rate",
+            ));
+        }
+        Ok(Some((vocabulary.words, model)))
+    }
+
+    fn train(
+        &self,
+        vocabulary: &Vocabulary,
+        epochs: usize,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<SkipGram> {
+        let VectorSettings { width, window, negatives, sample, ordered, learning_rate, .. } = self.settings;
+        let mut rng = rng_at([self.seed, u64::MAX, u64::MAX]);
+        let mut model =
+            SkipGram::new(Shape { width, window, negatives, sample, ordered }, &vocabulary.counts, &mut rng);
+        let mut blocks: Vec<(&Archive, usize)> = self
+            .archives
+            .iter()
+            .flat_map(|&archive| (0..archive.blocks()).map(move |at| (archive, at)))
+            .collect();
+        let size = (vocabulary.words.len() / WORDS_FOR_A_BLOCK).clamp(1, ROUND_BLOCKS);
+        let mut pairs: Vec<Pairs> = (0..GROUPS.min(size)).map(|_| Pairs::default()).collect();
+        let (rounds, mut round) = ((epochs * blocks.len().div_ceil(size)) as f64, 0.0);
+        for _ in 0..epochs {
+            rng.shuffle(&mut blocks);
+            for blocks in blocks.chunks(size) {
+                check_stop(self.stop, "while learning vectors")?;
+                let pieces = blocks.chunks(blocks.len().div_ceil(pairs.len()));
+                let mut outcomes: Vec<_> = pairs.iter().map(|_| (rng.fork(), Ok(()))).collect();
+                self.workers.for_each(
+                    pieces.zip(&mut pairs).zip(&mut outcomes),
+                    |((piece, pairs), (rng, outcome))| {
+                        *outcome = piece.iter().try_for_each(|&(archive, block)| {
+                            for passage in archive.read(block)?.passages() {
+                                model.pair(
+                                    passage.filter_map(|word| {
+                                        vocabulary.numbers.get(&xxh3_64(word.as_bytes())).copied()
+                                    }),
+                                    rng,
+                                    pairs,
+                                );
+                            }
+                            Result::Ok(())
+                        });
+                    },
+                );
+                outcomes.into_iter().try_for_each(|(_, outcome): (_, Result<()>)| outcome)?;
+                let rate = learning_rate * (1.0 - round / rounds).max(LAST_RATE);
+                model.learn(&mut pairs, rate as f32, &mut rng, self.workers);
+                round += 1.0;
+                report(Event::Vectors { done: round / rounds });
+            }
+        }
+        Ok(model)
+    }
+}

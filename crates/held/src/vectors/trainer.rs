@@ -1,0 +1,114 @@
+//! Word vectors from the user's own text, written as word2vec files.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use held_corpus::error::error;
+use held_corpus::output::Output;
+use held_corpus::{Document, ErrorKind, Result};
+
+use super::learn::Learner;
+use super::settings::VectorSettings;
+use crate::Event;
+use crate::archive::Archive;
+
+/// In tokens. Context does not reach across a cut.
+const PASSAGE: usize = 1024;
+
+/// Learns word vectors by skip-gram with negative sampling (word2vec). On one machine, the same text and seed
+/// give the same file, with any number of threads.
+#[must_use]
+pub struct VectorTrainer<'a> {
+    settings: VectorSettings,
+    binary: Option<bool>,
+    seed: u64,
+    threads: usize,
+    stop: Option<&'a AtomicBool>,
+    listener: Box<dyn FnMut(Event) + Send + 'a>,
+}
+
+impl Default for VectorTrainer<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a> VectorTrainer<'a> {
+    /// The default settings and seed 0, on all cores.
+    pub fn new() -> Self {
+        let settings = VectorSettings::default();
+        Self { settings, binary: None, seed: 0, threads: 0, stop: None, listener: Box::new(|_| {}) }
+    }
+
+    /// Changes one setting. `docs/unlabelled.md` lists the keys; an unknown one is an error.
+    pub fn set(self, key: &str, value: impl Display) -> Result<Self> {
+        let settings = self.settings.with(key, &value.to_string());
+        Ok(Self { settings: settings.map_err(|problem| error(ErrorKind::Recipe, problem))?, ..self })
+    }
+
+    /// Whether to write word2vec's binary format or its text. By default a name with `.bin` means binary.
+    pub fn binary(self, binary: bool) -> Self {
+        Self { binary: Some(binary), ..self }
+    }
+
+    /// The seed of all random choices.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The number of threads; 0 means one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Once `flag` is set, the work ends with [`Interrupted`](crate::ErrorKind::Interrupted).
+    pub fn stop_when(self, flag: &'a AtomicBool) -> Self {
+        Self { stop: Some(flag), ..self }
+    }
+
+    /// Hears of progress. It may be called on another thread.
+    pub fn on_event(self, listener: impl FnMut(Event) + Send + 'a) -> Self {
+        Self { listener: Box::new(listener), ..self }
+    }
+
+    /// Reads the documents once, learns from their text, and writes the vectors, whole or not at all.
+    pub fn train_to_file(
+        mut self,
+        documents: impl IntoIterator<Item = Result<Document>>,
+        path: impl AsRef<Path>,
+    ) -> Result<()> {
+        let (path, settings, seed, stop) = (path.as_ref(), self.settings, self.seed, self.stop);
+        let mut output = Output::named(path)?;
+        let name = path.to_string_lossy().to_lowercase();
+        let binary = self.binary.unwrap_or(name.trim_end_matches(".gz").ends_with(".bin"));
+        let (archive, workers) =
+            (Archive::new(documents.into_iter(), PASSAGE, stop)?, crate::start_workers(self.threads)?);
+        let learner = Learner { archives: &[&archive], settings, seed, workers: &workers, stop };
+        let Some((words, model)) = learner.run(&mut self.listener)? else {
+            let (tokens, least) = (archive.tokens, settings.min_count);
+            let problem = format!(
+                "no word occurs {least} times in these {tokens} tokens; give more text, or lower min_count"
+            );
+            return Err(error(ErrorKind::Input, problem));
+        };
+        output.write(format!("{} {}\n", words.len(), settings.width).as_bytes())?;
+        for (number, word) in words.iter().enumerate() {
+            output.write(&record(word, model.vector(number), binary))?;
+        }
+        output.finish()
+    }
+}
+
+fn record(word: &str, vector: &[f32], binary: bool) -> Vec<u8> {
+    let mut record = word.as_bytes().to_vec();
+    if binary {
+        record.push(b' ');
+        record.extend(vector.iter().flat_map(|value| value.to_le_bytes()));
+    } else {
+        vector.iter().for_each(|value| write!(record, " {value}").expect("writing to memory"));
+    }
+    record.push(b'\n');
+    record
+}
