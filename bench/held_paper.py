@@ -130,12 +130,13 @@ def accuracy_targets(roles: list[str], court: dict[str, Runs], cnn: dict[str, Ru
     yield [f"{title}: `held` against `cnn`", f"{masked:.1f} against {coarse:.1f}", "higher", verdict(masked > coarse)]
     yield [f"{title}: `held` less `blstm-crf`", f"{masked - alone:+.1f}", "the paper gains 1.8", ""]
     for name, runs in cnn.items():
-        target = f"{SPACY_F1[name] - 1:.1f} (spaCy {SPACY_F1[name]})"
+        spacy = SPACY_F1[name.split()[0]]
+        target = f"{spacy - 1:.1f} (spaCy with vectors {spacy})"
         yield [
             f"{name}, outer F1 of `cnn`",
-            f"{span_f1(runs):.1f}",
+            f"{span_f1(runs):.2f}",
             target,
-            verdict(span_f1(runs) >= SPACY_F1[name] - 1),
+            verdict(span_f1(runs) >= spacy - 1),
         ]
 
 
@@ -164,6 +165,7 @@ def print_experiments(lab: Lab, corpora: Path, vectors: Path) -> None:
     third = {corpus.name: recipes(lab, corpus) for corpus in (court, ulysses)}
     cnn = {name: systems["cnn"] for name, systems in third.items()}
     cnn[germeval.name] = lab.trained(germeval, ["--recipe", "cnn"], SEEDS[:1])
+    cnn["ulysses with vectors"] = lab.trained(ulysses, ["--recipe", "cnn", "--vectors", vectors])
     first, second = coarse_recogniser(lab, ulysses, lener), inputs_and_losses(lab, ulysses, vectors)
 
     for name, systems in third.items():

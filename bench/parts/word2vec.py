@@ -12,7 +12,7 @@ from pathlib import Path
 from .held import Held, run
 
 TOOLS = ("held", "gensim")
-SETTINGS = {"width": 128, "window": 2, "negatives": 5, "min_count": 3, "sample": 0.001, "learning_rate": 0.05}
+SETTINGS = {"width": 128, "window": 2, "negatives": 5, "min_count": 2, "sample": 0.001, "learning_rate": 0.05}
 EPOCHS, TIMED_EPOCHS = 10, 2
 
 

@@ -39,11 +39,11 @@ impl Default for VectorSettings {
             width: 128,
             window: 2,
             negatives: 5,
-            min_count: 3,
+            min_count: 2,
             max_words: 500_000,
             epochs: 0,
             sample: 0.001,
-            learning_rate: 0.025,
+            learning_rate: 0.05,
             ordered: false,
         }
     }
