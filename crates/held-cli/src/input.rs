@@ -4,39 +4,28 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use held::{Document, LabelTree, Result};
-use held_corpus::Place;
 use held_corpus::error::io_error;
-use held_corpus::read::{Format, Options, Reader};
+use held_corpus::read::{Options, Reader, Wanted};
 use held_corpus::relabel::LabelMap;
 use held_corpus::score::entities;
 use held_corpus::tree::families;
+use held_corpus::{Notes, Place};
 
+use crate::reading::FormatOptions;
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 pub(crate) struct InputOptions {
-    /// The format of the input [default: detected]
-    #[arg(long, value_name = "FORMAT")]
-    from: Option<FormatName>,
-    /// Read plain text as one document per line, not one per file
-    #[arg(long)]
-    lines: bool,
+    #[command(flatten)]
+    format: FormatOptions,
     /// Rename a label of the files or the model; an empty NEW drops it
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     map: Vec<(String, String)>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum FormatName {
-    Jsonl,
-    #[value(alias = "conll")]
-    Columns,
-    #[value(alias = "txt")]
-    Text,
 }
 
 /// Parses `KEY=VALUE`.
@@ -62,23 +51,20 @@ fn documents(
 }
 
 impl InputOptions {
-    fn options(&self) -> Options {
-        let format = self.from.map(|name| match name {
-            FormatName::Jsonl => Format::Jsonl,
-            FormatName::Columns => Format::Columns,
-            FormatName::Text => Format::Text,
-        });
-        Options { format, lines: self.lines, passages: false }
+    pub fn options(&self, wanted: Wanted) -> Options {
+        let listener = Arc::new(|notes: Notes| notes.messages().for_each(terminal::warn));
+        Options { wanted, listener: Some(listener), ..self.format.options() }
     }
 
     /// The documents of all `paths`, each file opened when its turn comes.
     pub fn stream(
         &self,
         paths: Vec<PathBuf>,
+        wanted: Wanted,
         terminal: Terminal,
     ) -> impl Iterator<Item = Result<Document>> + Send + use<> {
-        let options = self.options();
-        paths.into_iter().flat_map(move |path| documents(&path, options, terminal))
+        let options = self.options(wanted);
+        paths.into_iter().flat_map(move |path| documents(&path, options.clone(), terminal))
     }
 
     /// The text of files of any size, of which none may be empty. `--from` counts only if they are the `main` input.
@@ -92,12 +78,13 @@ impl InputOptions {
         for path in paths.iter().filter(|&path| path != Path::new("-")) {
             fs::metadata(path).map_err(|cause| io_error("read", path.display(), &cause))?;
         }
-        let options = self.options();
+        let options = self.options(Wanted::Text);
         let options = Options { passages: true, format: options.format.filter(|_| main), ..options };
         Ok(paths.into_iter().flat_map(move |path| {
             let is_blank =
                 |document: &Result<Document>| document.as_ref().is_ok_and(|one| one.text.trim().is_empty());
-            let mut texts = documents(&path, options, terminal).filter(move |one| !is_blank(one)).peekable();
+            let mut texts =
+                documents(&path, options.clone(), terminal).filter(move |one| !is_blank(one)).peekable();
             let empty = || {
                 Err(Place::of_path(&path)
                     .error("the file is empty, or holds no text; give some, or leave it out"))
@@ -111,7 +98,7 @@ impl InputOptions {
         let mut all = Vec::new();
         for path in paths {
             let documents: Vec<Document> =
-                self.stream(vec![path.clone()], terminal).collect::<Result<_>>()?;
+                self.stream(vec![path.clone()], Wanted::Gold, terminal).collect::<Result<_>>()?;
             if documents.iter().all(|document| document.text.trim().is_empty()) {
                 return Err(Place::of_path(path)
                     .error("the file is empty, or holds no text; give labelled documents"));
@@ -126,10 +113,14 @@ impl InputOptions {
         self.map.iter().map(|(old, _)| old.clone())
     }
 
+    pub fn label_map(&self) -> Result<LabelMap> {
+        LabelMap::new(self.map.iter().map(|(old, new)| (old.as_str(), new.as_str())))
+    }
+
     /// The renaming that `--map` asks for, and `tree` under the new names. `in_use` holds the labels of the
     /// data and the model.
     pub fn renaming(&self, tree: &LabelTree, in_use: &BTreeSet<String>) -> Result<(LabelMap, LabelTree)> {
-        let map = LabelMap::new(self.map.iter().map(|(old, new)| (old.as_str(), new.as_str())))?;
+        let map = self.label_map()?;
         let in_tree = |name: &str| {
             families(tree)
                 .iter()
@@ -154,10 +145,10 @@ pub(crate) fn labels_of(model: &held::Model) -> BTreeSet<String> {
     model.info().labels.keys().flat_map(|label| model.labels().path(label)).collect()
 }
 
-/// Refuses an `output` that would replace one of the `inputs`.
+/// Refuses an `output` that would replace one of the `inputs`, or a file in one.
 pub(crate) fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> Result<()> {
     let Some(real) = fs::canonicalize(output).ok().filter(|real| real.is_file()) else { return Ok(()) };
-    match inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == real)) {
+    match inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| real.starts_with(input))) {
         true => Err(Place::of_path(output)
             .error("this is also an input, and would be overwritten; give -o another name")),
         false => Ok(()),

@@ -4,8 +4,11 @@ mod commands;
 mod demo;
 mod input;
 mod interrupt;
+mod output;
 mod progress;
 mod queue;
+mod reading;
+mod scores_page;
 mod table;
 mod terminal;
 
@@ -55,12 +58,18 @@ enum Command {
     Demo(commands::demo::Demo),
     /// Train a model on labelled documents
     Train(commands::train::Train),
-    /// Find entities in texts, and write JSON Lines
+    /// Find entities in texts
     Tag(commands::tag::Tag),
     /// Score a model, or a file of predictions, against labelled documents
     Eval(commands::eval::Eval),
     /// Show a model's labels, training and recipe
     Info(commands::info::Info),
+    /// Replace the entities in texts by placeholders such as [VICTIM_1]
+    Redact(commands::redact::Redact),
+    /// Write documents in another format
+    Convert(commands::convert::Convert),
+    /// Count the labels of labelled documents, and find what is wrong with them
+    Check(commands::check::Check),
     /// Divide labelled documents into train, dev and test, each with its share of every label
     Split(commands::split::Split),
     /// Learn word vectors from your own text (word2vec)
@@ -75,6 +84,9 @@ impl Command {
             Self::Tag(command) => command.run(common),
             Self::Eval(command) => command.run(common),
             Self::Info(command) => command.run(),
+            Self::Redact(command) => command.run(common),
+            Self::Convert(command) => command.run(common),
+            Self::Check(command) => command.run(),
             Self::Split(command) => command.run(common),
             Self::Vectors(command) => command.run(common),
         }

@@ -6,12 +6,14 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use held::{Document, Result};
 use held_corpus::document::approximate_bytes;
 
+/// Enough documents to sort into batches of like length, and to keep many threads busy. As much is read ahead.
+const BATCH_BYTES: usize = 2 << 20;
+
 /// Batches of whatever has been read so far: large when the input is a file, and a single document when
 /// someone is typing into a pipe.
 pub(crate) struct Batches {
     documents: Receiver<Result<Document>>,
     backlog: Arc<Backlog>,
-    limit: usize,
     failure: Option<held::Error>,
 }
 
@@ -23,8 +25,7 @@ struct Backlog {
 }
 
 impl Batches {
-    /// A batch has about `limit` bytes at most, and so has what is read ahead.
-    pub fn new(documents: impl Iterator<Item = Result<Document>> + Send + 'static, limit: usize) -> Self {
+    pub fn new(documents: impl Iterator<Item = Result<Document>> + Send + 'static) -> Self {
         let (sender, receiver) = channel();
         let backlog = Arc::new(Backlog::default());
         let shared = backlog.clone();
@@ -36,10 +37,10 @@ impl Batches {
                 if sender.send(document).is_err() || failed {
                     return;
                 }
-                drop(shared.taken.wait_while(bytes, |bytes| *bytes >= limit));
+                drop(shared.taken.wait_while(bytes, |bytes| *bytes >= BATCH_BYTES));
             }
         });
-        Self { documents: receiver, backlog, limit, failure: None }
+        Self { documents: receiver, backlog, failure: None }
     }
 
     fn release(&self, change: impl FnOnce(usize) -> usize) {
@@ -55,7 +56,7 @@ impl Iterator for Batches {
     /// The documents before a bad one come first, then its error.
     fn next(&mut self) -> Option<Self::Item> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while self.failure.is_none() && bytes < self.limit {
+        while self.failure.is_none() && bytes < BATCH_BYTES {
             match if batch.is_empty() { self.documents.recv().ok() } else { self.documents.try_recv().ok() } {
                 Some(Ok(document)) => {
                     bytes += approximate_bytes(&document);

@@ -30,7 +30,7 @@ pub(crate) fn error(message: impl Display) {
 }
 
 /// A closed standard error must not end the job, as `eprintln!` would.
-fn say(message: impl Display) {
+pub(crate) fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 

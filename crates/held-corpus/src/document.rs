@@ -1,10 +1,13 @@
 //! Documents and their entities.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::value::RawValue;
 
 use crate::error::quoted;
+use crate::limits::{LABEL_BYTES, NESTING};
 use crate::offsets::CharIndex;
 use crate::{Place, Result};
 
@@ -53,6 +56,27 @@ pub struct Document {
     pub(crate) other_keys: IndexMap<String, Box<RawValue>>,
     pub(crate) place: Option<Place>,
     pub(crate) columns: Option<Box<Columns>>,
+    pub(crate) table: Option<Arc<TableShape>>,
+    /// A model chose its entities, even if it found none.
+    pub(crate) is_predicted: bool,
+}
+
+/// The table that a document was a row of, so that it can be written back.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct TableShape {
+    pub columns: Vec<TableColumn>,
+    pub has_header: bool,
+    /// `None` for a workbook.
+    pub delimiter: Option<char>,
+    /// It came from a program that needs a byte order mark to read UTF-8.
+    pub needs_mark: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TableColumn {
+    pub name: String,
+    /// Where the document keeps its cell; `None` for the text.
+    pub key: Option<String>,
 }
 
 /// What a column file says beyond the text and the entities.
@@ -61,6 +85,8 @@ pub(crate) struct Columns {
     pub tokens: Vec<FileToken>,
     /// In GermEval's layout, an outer and an inner column: the entities as written, `depth` being the column.
     pub two_levels: Option<Vec<Entity>>,
+    /// In a file with `-DOCSTART-` lines, the first token of each sentence.
+    pub sentence_starts: Vec<usize>,
 }
 
 /// One row of a column file, in code points.
@@ -68,13 +94,28 @@ pub(crate) struct Columns {
 pub(crate) struct FileToken {
     pub start: usize,
     pub end: usize,
+    /// 0 if the token has no line of its own.
     pub line: u64,
+}
+
+impl FileToken {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start, end, line: 0 }
+    }
 }
 
 impl Document {
     /// A text that is not annotated.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), entities: None, other_keys: IndexMap::new(), place: None, columns: None }
+        Self {
+            text: text.into(),
+            entities: None,
+            other_keys: IndexMap::new(),
+            place: None,
+            columns: None,
+            table: None,
+            is_predicted: false,
+        }
     }
 
     /// A text with all of its entities.
@@ -112,9 +153,9 @@ pub fn set_key(document: &mut Document, key: &str, value: &str) {
     document.other_keys.insert(key.to_owned(), raw);
 }
 
-/// Replaces the entities, and forgets how the file wrote the earlier ones.
+/// Puts in a model's entities, and forgets how the file wrote the earlier ones.
 pub fn replace_entities(document: &mut Document, entities: Vec<Entity>) {
-    document.entities = Some(entities);
+    (document.entities, document.is_predicted) = (Some(entities), true);
     if let Some(columns) = &mut document.columns {
         columns.two_levels = None;
     }
@@ -129,7 +170,9 @@ pub fn number(document: &mut Document, index: usize) {
 pub fn place_of(document: &Document, offset: usize) -> Place {
     let place = document.place.clone().unwrap_or_else(|| Place::file("document"));
     let rows = document.columns.as_ref().map_or(&[][..], |columns| &columns.tokens);
-    rows.get(rows.partition_point(|row| row.end <= offset)).map_or(place.clone(), |row| place.at(row.line))
+    rows.get(rows.partition_point(|row| row.end <= offset))
+        .filter(|row| row.line > 0)
+        .map_or(place.clone(), |row| place.at(row.line))
 }
 
 /// An entity as messages show it.
@@ -137,14 +180,11 @@ pub fn describe(entity: &Entity) -> String {
     format!("{} {} at {}..{}", entity.label, quoted(&entity.text), entity.start, entity.end)
 }
 
-/// The longest label, in bytes.
-const MAX_LABEL_BYTES: usize = 1000;
-
 /// Says what is wrong with a label's name, if anything.
 pub(crate) fn label_problem(label: &str) -> Option<String> {
     let problem = if label.trim().is_empty() {
         "is empty"
-    } else if label.len() > MAX_LABEL_BYTES {
+    } else if label.len() > LABEL_BYTES {
         "is longer than 1000 bytes"
     } else if label.contains(char::is_control) {
         "holds a control character"
@@ -159,9 +199,15 @@ pub fn check_entities(document: &mut Document) -> Result<()> {
     let Some(mut entities) = document.entities.take_if(|entities| !entities.is_empty()) else {
         return Ok(());
     };
+    if let Some(offset) = overcrowded(&entities) {
+        let problem = format!(
+            "more than the limit of {NESTING} entities are nested or overlap at offset {offset}; remove some"
+        );
+        return Err(place_of(document, offset).bad_record(problem));
+    }
     let index = CharIndex::new(&document.text);
     for entity in &mut entities {
-        let refuse = |problem: String| Err(place_of(document, entity.start).error(problem));
+        let refuse = |problem: String| Err(place_of(document, entity.start).bad_record(problem));
         if let Some(problem) = label_problem(&entity.label) {
             return refuse(problem);
         }
@@ -172,13 +218,13 @@ pub fn check_entities(document: &mut Document) -> Result<()> {
         let Some(text) = index.slice(entity.start, entity.end) else {
             return refuse(format!(
                 "{name} reaches past the text, which has {} characters; offsets count Unicode code points, \
-                 not bytes",
+                 unless --offsets says otherwise",
                 index.count()
             ));
         };
         if !entity.text.is_empty() && entity.text.trim() != text.trim() {
             return refuse(format!(
-                "{name} covers {} but its `text` says {}; offsets count Unicode code points, end exclusive",
+                "{name} covers {} but its `text` says {}; offsets count Unicode code points (unless --offsets says otherwise), end exclusive",
                 quoted(text),
                 quoted(&entity.text)
             ));
@@ -187,6 +233,24 @@ pub fn check_entities(document: &mut Document) -> Result<()> {
     }
     document.entities = Some(entities);
     Ok(())
+}
+
+/// An offset that too many entities cover. Each holds a copy of its text, so this also bounds the memory.
+fn overcrowded(entities: &[Entity]) -> Option<usize> {
+    if entities.len() <= NESTING {
+        return None;
+    }
+    let real = || entities.iter().filter(|entity| entity.start < entity.end);
+    let (mut starts, mut ends): (Vec<usize>, Vec<usize>) =
+        real().map(|entity| (entity.start, entity.end)).unzip();
+    starts.sort_unstable();
+    ends.sort_unstable();
+    starts.into_iter().skip(NESTING).zip(ends).find(|(start, end)| start < end).map(|(start, _)| start)
+}
+
+/// The keys that pass through, other than `id`.
+pub fn other_keys(document: &Document) -> impl Iterator<Item = &str> {
+    document.other_keys.keys().map(String::as_str).filter(|&key| key != "id")
 }
 
 /// Roughly the memory that a document takes.

@@ -14,6 +14,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    /// Where the record stands, if the fault is that of one record and reading could go on.
+    record: Option<Place>,
 }
 
 /// What went wrong, for programs that react to it.
@@ -45,7 +47,19 @@ impl Error {
 
 /// Builds an error.
 pub fn error(kind: ErrorKind, message: impl Display) -> Error {
-    Error { kind, message: message.to_string() }
+    Error { kind, message: message.to_string(), record: None }
+}
+
+/// Whether reading can go on after it.
+pub(crate) fn is_bad_record(error: &Error) -> bool {
+    error.record.is_some()
+}
+
+/// The place and the problem of a bad record, or else the error as it is.
+pub(crate) fn into_bad_record(error: Error) -> Result<(Place, String)> {
+    let Some(place) = error.record.clone() else { return Err(error) };
+    let problem = error.message[place.to_string().len() + ": ".len()..].to_owned();
+    Ok((place, problem))
 }
 
 /// Builds an error for a failed `action` ("read", "write") on `file`.
@@ -58,6 +72,12 @@ pub fn io_error(action: &str, file: impl Display, cause: &io::Error) -> Error {
         _ => "",
     };
     error(ErrorKind::Io(cause.kind()), format!("cannot {action} {file}: {cause}{remedy}"))
+}
+
+/// Builds an error for a file in the system's folder for temporary files.
+pub fn scratch_error(cause: io::Error) -> Error {
+    let name = format!("a scratch file in {} (TMPDIR names another folder)", std::env::temp_dir().display());
+    io_error("use", name, &cause)
 }
 
 /// Text from the user, short and harmless enough to stand in a message.
@@ -76,12 +96,16 @@ pub struct Place {
     pub file: Arc<str>,
     /// The line.
     pub line: u64,
+    /// The record's number in a JSON list, which may be all on one line; otherwise 0.
+    pub record: u64,
+    /// The lines are the rows of a sheet.
+    pub counts_rows: bool,
 }
 
 impl Place {
     /// A whole file.
     pub fn file(name: impl Display) -> Self {
-        Self { file: name.to_string().into(), line: 0 }
+        Self { file: name.to_string().into(), line: 0, record: 0, counts_rows: false }
     }
 
     /// A whole file, where `-` is standard input.
@@ -91,7 +115,7 @@ impl Place {
 
     /// Another line of the same file.
     pub fn at(&self, line: u64) -> Self {
-        Self { file: self.file.clone(), line }
+        Self { line, ..self.clone() }
     }
 
     /// The line on which byte `offset` of the file's `content` lies.
@@ -103,13 +127,20 @@ impl Place {
     pub fn error(&self, problem: impl Display) -> Error {
         error(ErrorKind::Input, format!("{self}: {problem}"))
     }
+
+    /// A fault of the record at this place alone, which `--skip-bad` can leave out.
+    pub fn bad_record(&self, problem: impl Display) -> Error {
+        Error { record: Some(self.clone()), ..self.error(problem) }
+    }
 }
 
 impl Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            0 => write!(f, "{}", self.file),
-            line => write!(f, "{}, line {line}", self.file),
+        let noun = if self.counts_rows { "row" } else { "line" };
+        match (self.line, self.record) {
+            (0, _) => write!(f, "{}", self.file),
+            (line, 0) => write!(f, "{}, {noun} {line}", self.file),
+            (line, record) => write!(f, "{}, line {line}, record {record}", self.file),
         }
     }
 }

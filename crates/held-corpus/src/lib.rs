@@ -3,19 +3,25 @@
 //! This crate is internal to `held`, which re-exports the few types that are public. Whatever must stay
 //! internal is therefore a free function here, never a method of one of those types.
 
+pub mod check;
 pub mod document;
 pub mod error;
 pub mod holdout;
+pub mod html;
+pub mod limits;
 pub mod nesting;
 pub mod notes;
 pub mod offsets;
 pub mod output;
 pub mod read;
+pub mod redact;
 pub mod relabel;
 pub mod score;
 pub mod stratify;
 pub mod tokenise;
 pub mod tree;
+pub mod units;
+pub mod write;
 
 pub use document::{Document, Entity};
 pub use error::{Error, ErrorKind, Place, Result};

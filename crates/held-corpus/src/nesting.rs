@@ -52,6 +52,42 @@ pub fn merge(entities: &mut Vec<Entity>, mut merged: impl FnMut(&Entity, bool)) 
     nest(entities);
 }
 
+/// Trims a checked document's entities, merges duplicates and nests them. Every repair goes into `notes`.
+pub fn tidy(document: &mut Document, notes: &mut Notes) {
+    let Some(mut entities) = document.entities.take() else { return };
+    entities.retain_mut(|entity| {
+        let is_blank = entity.text.chars().all(is_gap);
+        if is_blank {
+            notes.add(
+                "entities of nothing but white space, left out",
+                place_of(document, entity.start),
+                describe(entity),
+            );
+        } else if trim(entity) {
+            notes.add(
+                "entities with white space at an edge, trimmed",
+                place_of(document, entity.start),
+                describe(entity),
+            );
+        }
+        !is_blank
+    });
+    merge(&mut entities, |gone, duplicate| {
+        let kind = match duplicate {
+            true => "duplicate entities, merged",
+            false => "labels on the same span as a finer one, merged into it",
+        };
+        notes.add(kind, place_of(document, gone.start), describe(gone));
+    });
+    document.entities = Some(entities);
+}
+
+/// The same, with each entity placed in `tree`, so that a label and its ancestor merge too.
+pub fn place_entities(document: &mut Document, tree: &LabelTree, notes: &mut Notes) {
+    document.entities.iter_mut().flatten().for_each(|entity| place_in_tree(entity, tree));
+    tidy(document, notes);
+}
+
 /// Brings documents into the form that training and scoring expect: checked, trimmed, merged, nested and
 /// placed in `tree`. Every repair goes into `notes`.
 pub fn arrange(documents: &[Document], tree: &LabelTree, notes: &mut Notes) -> Result<Vec<Document>> {
@@ -59,21 +95,8 @@ pub fn arrange(documents: &[Document], tree: &LabelTree, notes: &mut Notes) -> R
         let mut document = document.clone();
         number(&mut document, index);
         check_entities(&mut document)?;
-        let Some(mut entities) = document.entities.take() else { return Ok(document) };
-        for entity in &mut entities {
-            if trim(entity) {
-                let kind = "entities with white space at an edge, trimmed";
-                notes.add(kind, place_of(&document, entity.start), describe(entity));
-            }
-            place_in_tree(entity, tree);
-        }
-        merge(&mut entities, |gone, duplicate| {
-            let kind = match duplicate {
-                true => "duplicate entities, merged",
-                false => "labels on the same span as a finer one, merged into it",
-            };
-            notes.add(kind, place_of(&document, gone.start), describe(gone));
-        });
+        place_entities(&mut document, tree, notes);
+        let Some(entities) = document.entities.take() else { return Ok(document) };
         if let Some(written) = document.columns.as_mut().and_then(|columns| columns.two_levels.as_mut()) {
             written.iter_mut().for_each(|entity| place_in_tree(entity, tree));
             // A parent in one column with its role in the other is one entity, not two levels.
@@ -93,10 +116,10 @@ pub fn arrange(documents: &[Document], tree: &LabelTree, notes: &mut Notes) -> R
     documents.iter().enumerate().map(arrange_one).collect()
 }
 
-/// Moves the edges past white space, unless nothing would be left. Says whether they moved.
+/// Moves the edges past white space. Says whether they moved.
 fn trim(entity: &mut Entity) -> bool {
     let core = entity.text.trim_matches(is_gap);
-    if core.is_empty() || core.len() == entity.text.len() {
+    if core.len() == entity.text.len() {
         return false;
     }
     entity.start += entity.text.chars().take_while(|&c| is_gap(c)).count();

@@ -6,10 +6,15 @@ use indexmap::IndexMap;
 
 use crate::Place;
 
-/// Cases of one kind that are described in full.
+/// Cases of one kind that a message describes.
 const DESCRIBED: usize = 10;
 /// Further cases that get only their place.
 const LOCATED: usize = 200;
+/// Beyond this, cases are only counted, which bounds the memory on a stream.
+const KEPT: usize = 100_000;
+
+/// The kind that `--skip-bad` asks for. Every case of it is described.
+pub const SKIPPED: &str = "bad records, left out";
 
 /// Things that were repaired, left out or cannot be learned, grouped by kind.
 #[derive(Debug, Default)]
@@ -17,11 +22,13 @@ pub struct Notes {
     kinds: IndexMap<&'static str, Cases>,
 }
 
+/// The cases of one kind.
 #[derive(Debug, Default)]
-struct Cases {
-    count: usize,
-    described: Vec<String>,
-    located: Vec<Place>,
+pub struct Cases {
+    /// How many there are.
+    pub count: usize,
+    /// Where they are, and what is there.
+    pub listed: Vec<(Place, String)>,
 }
 
 impl Notes {
@@ -29,31 +36,62 @@ impl Notes {
     pub fn add(&mut self, kind: &'static str, place: Place, detail: impl Display) {
         let cases = self.kinds.entry(kind).or_default();
         cases.count += 1;
-        if cases.described.len() < DESCRIBED {
-            cases.described.push(format!("{place}: {detail}"));
-        } else if cases.located.len() < LOCATED {
-            cases.located.push(place);
+        if cases.listed.len() < KEPT {
+            cases.listed.push((place, detail.to_string()));
         }
+    }
+
+    /// For what holds of nearly every record: only the first case is located.
+    pub fn add_briefly(&mut self, kind: &'static str, place: Place, detail: impl Display) {
+        match self.kinds.get_mut(kind) {
+            Some(cases) => cases.count += 1,
+            None => self.add(kind, place, detail),
+        }
+    }
+
+    /// Takes over the cases of `other`.
+    pub fn append(&mut self, other: Self) {
+        for (kind, Cases { count, listed }) in other.kinds {
+            let cases = self.kinds.entry(kind).or_default();
+            cases.count += count;
+            cases.listed.extend(listed.into_iter().take(KEPT - cases.listed.len()));
+        }
+    }
+
+    /// Each kind with its cases.
+    pub fn kinds(&self) -> impl Iterator<Item = (&'static str, &Cases)> {
+        self.kinds.iter().map(|(&kind, cases)| (kind, cases))
     }
 
     /// One message per kind.
     pub fn messages(&self) -> impl Iterator<Item = String> {
-        self.kinds.iter().map(|(kind, cases)| {
-            let mut message = format!("{kind}: {}", cases.count);
-            for case in &cases.described {
-                let _ = write!(message, "\n  {case}");
+        self.kinds()
+            .map(|(kind, cases)| cases.message(kind, if kind == SKIPPED { KEPT } else { DESCRIBED }, LOCATED))
+    }
+}
+
+impl Cases {
+    /// The count, some cases in full, and the places of some more.
+    pub fn message(&self, kind: &str, described: usize, located: usize) -> String {
+        let mut message = format!("{kind}: {}", self.count);
+        let (described, rest) = self.listed.split_at(described.min(self.listed.len()));
+        let located = &rest[..located.min(rest.len())];
+        for (place, detail) in described {
+            let _ = write!(message, "\n  {place}: {detail}");
+        }
+        for same_file in located.chunk_by(|a, b| a.0.file == b.0.file) {
+            let _ = write!(message, "\n  also {}", same_file[0].0);
+            for pair in same_file.windows(2).filter(|pair| pair[0].0 != pair[1].0) {
+                let _ = match &pair[1].0 {
+                    Place { line, record: 0, .. } => write!(message, ", {line}"),
+                    Place { record, .. } => write!(message, ", record {record}"),
+                };
             }
-            for same_file in cases.located.chunk_by(|a, b| a.file == b.file) {
-                let _ = write!(message, "\n  also {}", same_file[0]);
-                for place in &same_file[1..] {
-                    let _ = write!(message, ", {}", place.line);
-                }
-            }
-            let unlisted = cases.count - cases.described.len() - cases.located.len();
-            if unlisted > 0 {
-                let _ = write!(message, "\n  and {unlisted} more");
-            }
-            message
-        })
+        }
+        let unlisted = self.count - described.len() - located.len();
+        if unlisted > 0 {
+            let _ = write!(message, "\n  and {unlisted} more");
+        }
+        message
     }
 }

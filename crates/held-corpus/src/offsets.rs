@@ -7,9 +7,6 @@ pub struct ByteSpan {
     end: u32,
 }
 
-/// The longest document, in bytes. Offsets are 32 bits wide.
-pub const MAX_DOCUMENT_BYTES: usize = 1 << 28;
-
 impl ByteSpan {
     pub(crate) fn new(start: usize, end: usize) -> Self {
         Self { start: start as u32, end: end as u32 }

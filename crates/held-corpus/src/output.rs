@@ -42,11 +42,26 @@ impl Output {
 
     /// Starts a file. An existing one stays as it is until the new one is complete.
     pub fn create(path: &Path) -> Result<Self> {
+        Self::open(path, &AtomicWriteFile::options())
+    }
+
+    /// The same, but on Unix only its owner can read it.
+    pub fn private(path: &Path) -> Result<Self> {
+        let mut options = AtomicWriteFile::options();
+        #[cfg(unix)]
+        {
+            use atomic_write_file::unix::OpenOptionsExt as _;
+            std::os::unix::fs::OpenOptionsExt::mode(options.preserve_mode(false), 0o600);
+        }
+        Self::open(path, &options)
+    }
+
+    fn open(path: &Path, options: &atomic_write_file::OpenOptions) -> Result<Self> {
         let sink = if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             File::options().write(true).open(path).map(|file| Sink::Stream(Box::new(file)))
         } else {
             // Write through a symbolic link, rather than replace it.
-            AtomicWriteFile::open(fs::canonicalize(path).as_deref().unwrap_or(path)).map(Sink::Atomic)
+            options.open(fs::canonicalize(path).as_deref().unwrap_or(path)).map(Sink::Atomic)
         };
         let sink = sink.map_err(|cause| io_error("write", path.display(), &cause))?;
         Ok(Self::new(path.display().to_string(), sink))
@@ -65,9 +80,14 @@ impl Output {
         self.writer.write_all(bytes).map_err(|cause| self.failed(cause))
     }
 
+    /// Appends a value as JSON.
+    pub fn write_json(&mut self, value: &impl serde::Serialize) -> Result<()> {
+        serde_json::to_writer(&mut self.writer, value).map_err(|cause| self.failed(cause.into()))
+    }
+
     /// Appends a document as one JSON line.
     pub fn write_document(&mut self, document: &Document) -> Result<()> {
-        serde_json::to_writer(&mut self.writer, document).map_err(|cause| self.failed(cause.into()))?;
+        self.write_json(document)?;
         self.write(b"\n")
     }
 

@@ -48,9 +48,12 @@ impl LabelMap {
 
     /// Renames and drops the entities of a document.
     pub fn apply(&self, document: &mut Document) {
+        if self.names.is_empty() {
+            return;
+        }
         let rename = |entity: &mut Entity| {
             let name = self.name(&entity.label).map(str::to_owned);
-            name.map(|name| entity.label = name).is_some()
+            name.map(|name| (entity.path, entity.label) = (vec![name.clone()], name)).is_some()
         };
         if let Some(entities) = &mut document.entities {
             let before = entities.len();

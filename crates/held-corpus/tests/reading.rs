@@ -1,18 +1,14 @@
 //! The readers. All names in the samples are fictional.
 
-use std::io::{Cursor, Write};
+mod common;
+
 use std::path::Path;
 
-use held_corpus::read::{Options, Reader, Source};
-use held_corpus::{Document, Entity, Place, Result};
+use common::{gzip, read, read_path, seeded};
+use held_corpus::read::{Options, Reader};
+use held_corpus::{Document, Entity};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-
-fn read(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Vec<Document>> {
-    let source = Source::new(Place::file(name), Box::new(Cursor::new(bytes.into())))?;
-    Reader::new(source, Path::new(name), Options::default())?.collect()
-}
 
 fn nested(document: &Document) -> Vec<(&str, &str, usize)> {
     document.entities.iter().flatten().map(|entity| (&*entity.text, &*entity.label, entity.depth)).collect()
@@ -21,13 +17,15 @@ fn nested(document: &Document) -> Vec<(&str, &str, usize)> {
 #[test]
 fn each_case_file_gives_what_is_expected_beside_it() {
     let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).unwrap();
-    let cases: Vec<_> =
-        files.map(|file| file.unwrap().path()).filter(|path| path.extension().unwrap() == "conll").collect();
-    assert!(cases.len() >= 6);
+    let is_input = |path: &std::path::PathBuf| {
+        !path.to_string_lossy().ends_with(".expected.json") && path.extension().unwrap() != "txt"
+    };
+    let cases: Vec<_> = files.map(|file| file.unwrap().path()).filter(is_input).collect();
+    assert!(cases.len() >= 23);
     for path in cases {
         let expected: Value =
             serde_json::from_slice(&std::fs::read(path.with_extension("expected.json")).unwrap()).unwrap();
-        match Reader::open(&path, Options::default()).and_then(Iterator::collect::<Result<Vec<_>>>) {
+        match read_path(&path, Options::default()) {
             Err(error) => {
                 let mentions = expected["error_mentions"].as_array().unwrap_or_else(|| panic!("{error}"));
                 assert!(
@@ -35,11 +33,11 @@ fn each_case_file_gives_what_is_expected_beside_it() {
                     "{error}"
                 );
             }
-            Ok(documents) => {
+            Ok((documents, _)) => {
                 let essence = |documents: &Value| -> Vec<Value> {
                     let span = |entity: &Value| json!([entity["start"], entity["end"], entity["label"]]);
                     let spans = |document: &Value| {
-                        document["entities"].as_array().unwrap().iter().map(span).collect::<Value>()
+                        document["entities"].as_array().into_iter().flatten().map(span).collect::<Value>()
                     };
                     documents
                         .as_array()
@@ -74,11 +72,9 @@ fn byte_order_marks_line_ends_and_gzip_change_nothing() {
     for clean in
         ["Zoë B-PER\nran O\n\nAda B-PER\n", "{\"text\":\"Zoë\",\"entities\":[]}\n{\"text\":\"Ada\"}\n"]
     {
-        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        gzip.write_all(clean.as_bytes()).unwrap();
         let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes();
-        for bytes in [windows, utf16, gzip.finish().unwrap(), clean.trim_end().into()] {
+        for bytes in [windows, utf16, gzip(clean.as_bytes()), clean.trim_end().into()] {
             let path = folder.path().join("data");
             std::fs::write(&path, bytes).unwrap();
             let documents: Vec<_> =
@@ -116,7 +112,7 @@ fn a_bad_record_is_refused_with_its_line() {
         (br#"{"entities":[]}"#.to_vec(), "no `text`"),
         (br#"{"text":"\ud800"}"#.to_vec(), "Unicode"),
         (br#"{"text":"cut"#.to_vec(), "not a JSON object"),
-        (b"{\"text\":\"Zo\xeb\"}".to_vec(), "UTF-8"),
+        (b"{\"text\":\"\xc3\xa9 Zo\xeb\"}".to_vec(), "UTF-8"),
     ];
     for (record, cause) in cases {
         let message =
@@ -126,10 +122,10 @@ fn a_bad_record_is_refused_with_its_line() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
-    fn json_lines_round_trip_and_count_code_points(before in "(?s).{0,9}", name in "(?s).{1,9}", after in "(?s).{0,9}") {
+    fn json_lines_round_trip_and_count_code_points(before in "(?s).{0,9}", name in "(?s)[^\\s\\p{Cf}](.{0,8}[^\\s\\p{Cf}])?", after in "(?s).{0,9}") {
         let start = before.chars().count();
         let entity = Entity::new(start, start + name.chars().count(), "P");
         let document = Document::annotated(format!("{before}{name}{after}"), [entity]);

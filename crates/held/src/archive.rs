@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, PoisonError};
 
-use held_corpus::error::io_error;
+use held_corpus::error::scratch_error;
 use held_corpus::tokenise::tokenise;
-use held_corpus::{Document, Error, Result};
+use held_corpus::{Document, Result};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::features::word;
@@ -38,11 +38,6 @@ impl Block {
     pub fn passages(&self) -> impl Iterator<Item = impl Iterator<Item = &str>> {
         self.0.split_terminator('\n').map(|passage| passage.split(' '))
     }
-}
-
-fn scratch_error(cause: io::Error) -> Error {
-    let name = format!("a scratch file in {} (TMPDIR names another folder)", std::env::temp_dir().display());
-    io_error("use", name, &cause)
 }
 
 impl Archive {

@@ -44,15 +44,17 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use held_corpus::read::{Options, Reader};
+pub use held_corpus::redact::Replacement;
 pub use held_corpus::score::{Mistakes, Report, Score, Scores, evaluate};
 pub use held_corpus::{Document, Entity, Error, ErrorKind, LabelTree, Result};
 pub use model::{Info, Model};
 pub use recipe::Recipe;
-pub use tag::Tagger;
+pub use tag::{Redactor, Tagger};
 pub use train::{Event, Trainer};
 pub use vectors::VectorTrainer;
 
-/// Reads all documents of a file: JSON Lines, columns or plain text, gzipped or not.
+/// Reads all documents of a file or a folder, in any format of `docs/formats.md`. What had to be guessed,
+/// repaired or left out is reported on standard error.
 pub fn read(path: impl AsRef<Path>) -> Result<Vec<Document>> {
     Reader::open(path.as_ref(), Options::default())?.collect()
 }

@@ -6,11 +6,13 @@ use std::slice;
 
 use clap::{ArgGroup, Args};
 use held::{LabelTree, Model, Report, Result, Score, Scores};
+use held_corpus::output::Output;
+use held_corpus::score::{Kind, examine};
 
-use crate::Common;
-use crate::input::{InputOptions, labels_in};
+use crate::input::{InputOptions, labels_in, protect};
 use crate::table::table;
 use crate::terminal::{self, percent};
+use crate::{Common, scores_page};
 
 /// A confusion table with more labels than this would not fit a screen, and becomes a list.
 const WIDEST_CONFUSION: usize = 8;
@@ -18,7 +20,7 @@ const WIDEST_CONFUSION: usize = 8;
 #[derive(Args)]
 #[command(group = ArgGroup::new("system").required(true))]
 pub(crate) struct Eval {
-    /// Labelled documents: JSON Lines or columns
+    /// Labelled documents, in any input format
     gold: PathBuf,
     /// Tag the gold texts with this model, and score that
     #[arg(long, group = "system")]
@@ -32,12 +34,27 @@ pub(crate) struct Eval {
     /// Print every figure as JSON, scores from 0 to 1
     #[arg(long)]
     json: bool,
+    /// Also write a page with intervals, the confusion matrix, curves, and the errors in their context
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     input: InputOptions,
 }
 
 impl Eval {
     pub fn run(self, common: &Common) -> Result<()> {
+        let system = self.model.iter().chain(&self.predictions);
+        let title = format!(
+            "{} on {}",
+            system.clone().map(|path| path.to_string_lossy()).collect::<String>(),
+            self.gold.display()
+        );
+        let inputs = system.chain(&self.labels).chain([&self.gold]);
+        let page = self
+            .html
+            .as_deref()
+            .map(|path| protect(inputs, path).and_then(|()| Output::named(path)))
+            .transpose()?;
         let model = self.model.map(Model::load).transpose()?;
         let given_tree = self.labels.map(LabelTree::load).transpose()?;
         let mut gold = self.input.read(slice::from_ref(&self.gold), common.terminal())?;
@@ -52,7 +69,14 @@ impl Eval {
         let (map, tree) = self.input.renaming(&tree, &in_use)?;
         gold.iter_mut().chain(&mut predicted).for_each(|document| map.apply(document));
 
-        let report = held::evaluate(&gold, &predicted, &tree)?;
+        let report = match page {
+            None => held::evaluate(&gold, &predicted, &tree)?,
+            Some(mut page) => {
+                let details = examine(&gold, &predicted, &tree)?;
+                page.write(scores_page::render(&details, &title).as_bytes())?;
+                page.finish().map(|()| details.report)?
+            }
+        };
         report.warnings.iter().for_each(terminal::warn);
         if self.json { terminal::print_json(&report) } else { terminal::print(render(&report)) }
     }
@@ -90,18 +114,8 @@ fn render(report: &Report) -> String {
         row("token-level macro (HELD)", &report.tokens.macro_average),
     ];
     parts.push(score_table("Other measures", others));
-    let errors = report.errors;
-    let kinds = [
-        ("right span, wrong role", errors.wrong_role),
-        ("right span, wrong root label", errors.wrong_label),
-        ("wrong span", errors.wrong_span),
-        ("missed", errors.missed),
-        ("spurious", errors.spurious),
-    ];
-    parts.push(table(
-        &["Errors", "Count"],
-        kinds.map(|(kind, count)| vec![kind.to_owned(), count.to_string()]),
-    ));
+    let kinds = Kind::counted(report.errors).map(|(_, name, count)| vec![name.to_owned(), count.to_string()]);
+    parts.push(table(&["Errors", "Count"], kinds));
     parts.extend(confusion(report));
     parts.extend(
         report.calibration_error.map(|error| format!("Expected calibration error of the scores: {error:.3}")),

@@ -1,8 +1,11 @@
 //! One file per command.
 
+pub(crate) mod check;
+pub(crate) mod convert;
 pub(crate) mod demo;
 pub(crate) mod eval;
 pub(crate) mod info;
+pub(crate) mod redact;
 pub(crate) mod split;
 pub(crate) mod tag;
 pub(crate) mod train;

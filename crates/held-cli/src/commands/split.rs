@@ -18,7 +18,7 @@ use crate::terminal;
 
 #[derive(Args)]
 pub(crate) struct Split {
-    /// Labelled files: JSON Lines or columns [default: standard input]
+    /// Labelled files or folders, in any input format [default: standard input]
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
     inputs: Vec<PathBuf>,
     /// The folder for train.jsonl, dev.jsonl and test.jsonl

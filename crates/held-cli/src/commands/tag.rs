@@ -3,36 +3,31 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use held::{Document, LabelTree, Model, Result};
 use held_corpus::Notes;
 use held_corpus::document::{describe, place_of};
 use held_corpus::error::quoted;
 use held_corpus::nesting::{merge, place_in_tree};
-use held_corpus::output::Output;
+use held_corpus::read::Wanted;
 use held_corpus::relabel::LabelMap;
 use held_corpus::score::entities;
+use held_corpus::write::Purpose;
 
-use crate::input::{InputOptions, labels_of, protect};
+use crate::input::{InputOptions, labels_of};
+use crate::output::{OutputOptions, finish};
 use crate::queue::Batches;
 use crate::{Common, terminal};
-
-/// Enough documents to sort into batches of like length, and to keep many threads busy.
-const BATCH_BYTES: usize = 2 << 20;
 
 #[derive(Args)]
 pub(crate) struct Tag {
     /// A model from `held train`
     model: PathBuf,
-    /// Plain text, JSON Lines or columns [default: standard input]
+    /// Text files, folders, tables or any labelled format [default: standard input]
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
     inputs: Vec<PathBuf>,
-    /// The file to write, whole or not at all [default: standard output]
-    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
-    /// The format of the output
-    #[arg(long, value_name = "FORMAT", default_value = "jsonl")]
-    to: OutputFormat,
+    #[command(flatten)]
+    output: OutputOptions,
     /// Keep only entities that score at least this; an unsure role first backs off to its parent
     #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = probability)]
     min_score: f32,
@@ -43,20 +38,15 @@ pub(crate) struct Tag {
     input: InputOptions,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum OutputFormat {
-    Jsonl,
-}
-
 fn probability(argument: &str) -> Result<f32, &'static str> {
     argument.parse().ok().filter(|p| (0.0..=1.0).contains(p)).ok_or("give a number from 0 to 1")
 }
 
 impl Tag {
     pub fn run(self, common: &Common) -> Result<()> {
-        protect(self.inputs.iter().chain([&self.model]), &self.output)?;
-        let mut output = Output::named(&self.output)?;
-        let batches = Batches::new(self.input.stream(self.inputs, common.terminal()), BATCH_BYTES);
+        let mut writer = self.output.create(self.inputs.iter().chain([&self.model]), Purpose::Predictions)?;
+        let wanted = if self.keep_spans { Wanted::All } else { Wanted::Text };
+        let batches = Batches::new(self.input.stream(self.inputs, wanted, common.terminal()));
         let model = Model::load(&self.model)?;
         let known = labels_of(&model);
         // With --keep-spans, names that the model lacks may be those of the input.
@@ -82,14 +72,12 @@ impl Tag {
             }
             for document in &mut batch {
                 rename(document, &map, &tree);
-                match self.to {
-                    OutputFormat::Jsonl => output.write_document(document)?,
-                }
+                writer.write(document)?;
             }
-            output.flush()?;
+            writer.flush()?;
         }
         notes.messages().for_each(terminal::warn);
-        output.finish()
+        finish(writer)
     }
 }
 

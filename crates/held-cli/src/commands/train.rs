@@ -14,7 +14,7 @@ use crate::{Common, interrupt};
 
 #[derive(Args)]
 pub(crate) struct Train {
-    /// Labelled files: JSON Lines or columns [default: standard input]
+    /// Labelled files or folders, in any input format [default: standard input]
     #[arg(default_value = "-", hide_default_value = true)]
     train: Vec<PathBuf>,
     /// The model file to write

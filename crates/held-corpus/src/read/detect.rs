@@ -1,51 +1,80 @@
-//! Tells a file's format from its name or, failing that, from how it starts.
+//! Tells a file's format from its name and from how it starts.
 
 use std::path::Path;
 
-use serde::de::IgnoredAny;
-
-use super::layout::{Layout, could_be_row, is_document_start};
-use super::{Format, Source};
+use super::columns::{Layout, could_be_row, is_document_start};
+use super::{Format, Options, Source, conllu, table, webanno};
 use crate::Result;
 
-/// Blank lines and comments that may come before the first telling line.
-const MOST_SKIPPED: usize = 200;
+/// In lower case, and without a last `.gz`.
+pub(super) fn extension(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+}
 
-/// Reads no further than it must, so that a line typed into a pipe is answered at once.
-pub(super) fn detect(path: &Path, source: &mut Source) -> Result<Format> {
-    let name = path.to_string_lossy().to_ascii_lowercase();
-    match name.trim_end_matches(".gz").rsplit_once('.').map(|(_, extension)| extension) {
-        Some("jsonl" | "ndjson" | "json") => return Ok(Format::Jsonl),
-        Some("conll" | "iob" | "iob2" | "bio" | "bmes") => return Ok(Format::Columns),
-        Some(extension @ ("csv" | "conllu" | "ann")) => {
-            return Err(source.place().error(format!(
-                ".{extension} files cannot be read; give JSON Lines or columns, or use --from text"
-            )));
-        }
-        Some("tsv") => return Ok(Format::Columns),
-        _ => {}
+fn by_name(extension: &str) -> Option<Format> {
+    match extension {
+        "jsonl" | "ndjson" | "json" | "json1" => Some(Format::Json(None)),
+        "conll" | "iob" | "iob2" | "bio" | "bmes" | "bioes" | "bilou" => Some(Format::Columns),
+        "conllu" | "conllup" => Some(Format::Conllu),
+        "ann" => Some(Format::Brat),
+        "csv" => Some(Format::Table(None)),
+        "tsv" | "tab" => Some(Format::Table(Some('\t'))),
+        _ => None,
     }
-    for index in 0..MOST_SKIPPED {
-        let Some(line) = source.peek(index)?.map(str::trim) else { break };
-        if is_json_object(line) {
-            return Ok(Format::Jsonl);
-        }
-        if is_document_start(line) {
-            return Ok(Format::Columns);
-        }
-        if could_be_row(line) {
-            return Ok(if Layout::looks_tagged(source)? { Format::Columns } else { Format::Text });
-        }
-        if !line.is_empty() && !line.starts_with('#') {
-            break;
-        }
-    }
-    Ok(Format::Text)
+}
+
+/// Whether a file with this extension is read when it lies in a folder.
+pub(super) fn is_readable(extension: &str) -> bool {
+    by_name(extension).is_some() || ["", "txt", "text", "md", "xlsx", "xlsm", "xls"].contains(&extension)
 }
 
 /// A broken first record must give an error, not be tagged as prose, so its opening is enough.
-fn is_json_object(line: &str) -> bool {
-    line.strip_prefix('{').is_some_and(|rest| {
-        rest.trim_start().starts_with('"') || serde_json::from_str::<IgnoredAny>(line).is_ok()
+fn is_json(start: &[u8]) -> bool {
+    let marks: Vec<u8> = start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(4).collect();
+    let has_mapping = start.windows(10).any(|key| key == b"\"entities\"");
+    matches!(marks[..], [b'{', b'"' | b'}', ..] | [b'[', b'{', b'"', ..] | [b'[', b'[', b'"', ..])
+        || (marks.starts_with(b"[\"") && has_mapping)
+}
+
+/// With `--lines` it reads no further than it must, so that a line typed into a pipe is answered at once.
+pub(super) fn detect(path: &Path, source: &mut Source, options: &Options) -> Result<Format> {
+    let (extension, file) = (extension(path), source.place().clone());
+    let (named, start) = (by_name(&extension), source.start()?);
+    let opening = start.trim_ascii_start().iter().take(14).map(u8::to_ascii_lowercase).collect::<Vec<_>>();
+    if start.starts_with(webanno::HEADER.as_bytes()) {
+        return Ok(Format::WebAnno);
+    } else if is_json(start) && named.is_none_or(|format| format != Format::Table(None)) {
+        return Ok(Format::Json(None));
+    } else if extension == "spacy" {
+        return Err(
+            file.error("spaCy's binary format cannot be read; write each document with Doc.to_json()")
+        );
+    } else if extension.starts_with("htm") || opening == b"<!doctype html" {
+        return Err(
+            file.bad_record("this is a web page; give its text, or --from text to read the markup as it is")
+        );
+    } else if opening.starts_with(b"[(") && start.windows(8).any(|key| key == b"entities") {
+        return Err(file.error("this is Python, not JSON; write the list with json.dump"));
+    }
+    match named {
+        Some(Format::Columns) if conllu::looks_like(source)? => Ok(Format::Conllu),
+        Some(Format::Table(Some(_))) | None => by_content(source, named, options),
+        Some(format) => Ok(format),
+    }
+}
+
+fn by_content(source: &mut Source, named: Option<Format>, options: &Options) -> Result<Format> {
+    let first = source.peek(0)?.unwrap_or_default().trim_end();
+    let is_table = options.text_column.is_some() || table::is_header(first);
+    if options.lines && named.is_none() && !is_table && !could_be_row(first) && !is_document_start(first) {
+        return Ok(Format::Text);
+    }
+    Ok(match named {
+        _ if conllu::looks_like(source)? => Format::Conllu,
+        _ if options.text_column.is_none() && Layout::looks_tagged(source)? => Format::Columns,
+        Some(table) => table,
+        None if is_table => Format::Table(None),
+        None => Format::Text,
     })
 }

@@ -1,124 +1,204 @@
 //! Reads documents from every input format, as a stream.
 
+mod brat;
+mod bytes;
 mod columns;
+mod conllu;
+mod counting;
 mod detect;
-mod jsonl;
-mod layout;
+mod draft;
+mod file;
+mod folder;
+mod json;
+mod options;
 mod source;
+mod table;
 mod tags;
+mod text;
+mod webanno;
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::io::{BufRead, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-pub use source::{Bytes, Source, binary_kind, open_bytes, too_long};
+pub use bytes::{Bytes, binary_kind, open_bytes};
+pub use options::{Dialect, Format, Gaps, Listener, Options, Wanted, encoding_named};
+pub use source::{Source, too_long};
 
-use crate::document::{check_entities, set_key};
-use crate::nesting::nest;
-use crate::{Document, Result};
-use columns::ColumnReader;
+use crate::document::place_of;
+use crate::error::{into_bad_record, io_error};
+use crate::limits::LABELS;
+use crate::notes::SKIPPED;
+use crate::score::entities;
+use crate::{Document, Notes, Place, Result};
+use draft::Parser;
+use file::FileReader;
+use folder::Store;
 
-/// An input format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// Our JSON Lines.
-    Jsonl,
-    /// One token a line, with its tags.
-    Columns,
-    /// Plain text.
-    Text,
-}
-
-/// How to read a file.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    /// Detected from the name and the content if not given.
-    pub format: Option<Format>,
-    /// Plain text has one document per line.
-    pub lines: bool,
-    /// Otherwise it comes a passage at a time, so that a file of any size can be read.
-    pub passages: bool,
-}
-
-/// The documents of one file, in order. It ends at the first error.
+/// The documents of a file, a folder or a zip archive, in order. It ends at the first error.
 pub struct Reader {
-    /// `None` once the file is read.
-    source: Option<Source>,
-    parser: Parser,
-}
-
-enum Parser {
-    Jsonl,
-    Columns(ColumnReader),
-    Lines,
-    Passages,
-    Whole { id: Option<String> },
+    options: Arc<Options>,
+    store: Store,
+    /// The files to come, the next one last.
+    files: Vec<PathBuf>,
+    current: Option<FileReader>,
+    labels: HashSet<String>,
+    /// `None` once it has ended.
+    notes: Option<Notes>,
 }
 
 impl Reader {
     /// Opens `path`, or standard input for `-`.
     pub fn open(path: &Path, options: Options) -> Result<Self> {
-        Self::new(Source::open(path)?, path, options)
+        if path != Path::new("-") && path.is_dir() {
+            return Self::with_options(options).list(path, folder::on_disk(path)?);
+        }
+        let (place, bytes) = open_bytes(path)?;
+        Self::new(place, bytes, path, options)
     }
 
-    /// Reads `source`, whose name `path` is a hint at its format.
-    pub fn new(mut source: Source, path: &Path, options: Options) -> Result<Self> {
+    /// Reads `bytes`, whose name `path` is a hint at their format.
+    pub fn new(place: Place, mut bytes: Bytes, path: &Path, options: Options) -> Result<Self> {
+        let mut reader = Self::with_options(options);
+        if bytes.fill_buf().map_err(|cause| io_error("read", &place, &cause))?.starts_with(b"PK\x03\x04") {
+            let packed = bytes::zip::read_whole(bytes, &place)?;
+            let members = bytes::zip::unpack(&packed, &place)?;
+            if !table::excel::is_office_file(&members) {
+                let files;
+                (reader.store, files) = folder::in_zip(path, members);
+                return reader.list(path, files);
+            }
+            bytes = Box::new(std::io::Cursor::new(packed));
+        }
+        let mut notes = Notes::default();
+        reader.current = Some(reader.start(place, bytes, path, &mut notes)?);
+        Ok(Self { notes: Some(notes), ..reader })
+    }
+
+    fn with_options(options: Options) -> Self {
+        let (options, labels) = (Arc::new(options), HashSet::new());
+        Self { options, store: Store::Disk, files: Vec::new(), current: None, labels, notes: None }
+    }
+
+    fn list(self, folder: &Path, files: Vec<PathBuf>) -> Result<Self> {
+        let mut notes = Notes::default();
+        let mut files = folder::choose(
+            files,
+            self.options.format.is_some_and(|format| format != Format::Brat),
+            &mut notes,
+        );
+        if files.is_empty() {
+            return Err(Place::of_path(folder)
+                .error("there is no file of a known kind in here; name the files, or give --from"));
+        }
+        files.reverse();
+        Ok(Self { files, notes: Some(notes), ..self })
+    }
+
+    fn start(
+        &mut self,
+        place: Place,
+        mut bytes: Bytes,
+        path: &Path,
+        notes: &mut Notes,
+    ) -> Result<FileReader> {
+        let options = self.options.clone();
+        if table::excel::may_be_workbook(bytes.fill_buf().map_err(|cause| io_error("read", &place, &cause))?)
+        {
+            let parser = table::excel::open(bytes, &place, &options, notes)?;
+            return Ok(FileReader::new(place, parser, Arc::default()));
+        }
+        let mut source = Source::new(place.clone(), bytes, options.encoding)?;
+        let (mut verdict, ready) = (source.verdict.clone(), |draft| Box::new(text::Ready(Some(vec![draft]))));
         let format = match options.format {
+            Some(Format::Brat) if detect::extension(path) == "txt" => Format::Text,
             Some(format) => format,
-            None => detect::detect(path, &mut source)?,
+            None => detect::detect(path, &mut source, &options)?,
         };
-        let parser = match format {
-            Format::Jsonl => Parser::Jsonl,
-            Format::Columns => Parser::Columns(ColumnReader::new(&mut source)?),
-            Format::Text if options.lines => Parser::Lines,
-            Format::Text if options.passages => Parser::Passages,
-            Format::Text => {
-                Parser::Whole { id: (path != Path::new("-")).then(|| path.display().to_string()) }
+        let parser: Box<dyn Parser> = match format {
+            Format::Json(dialect) => Box::new(json::JsonParser::new(source, dialect, options)),
+            Format::Columns => Box::new(columns::ColumnReader::new(source, notes)?),
+            Format::Conllu => Box::new(conllu::Conllu::new(source)?),
+            Format::WebAnno => ready(webanno::read(source, notes)?),
+            Format::Table(delimiter) => table::csv::open(source, delimiter, &options, notes)?,
+            Format::Text if options.lines => Box::new(text::Lines(source)),
+            Format::Text if options.passages => Box::new(text::Passages(source)),
+            Format::Text => ready(text::whole(source, path)?.into()),
+            Format::Brat => {
+                let text_path = path.with_extension("txt");
+                let (text_place, text) = self.store.open(&text_path).map_err(|cause| {
+                    place.bad_record(format!("an .ann file needs its .txt beside it ({cause})"))
+                })?;
+                let text = Source::new(text_place, text, options.encoding)?;
+                verdict = text.verdict.clone();
+                let document = text::whole(text, &text_path)?;
+                let has_mark = verdict.get().is_some_and(|verdict| verdict.has_mark);
+                ready(if options.wanted == Wanted::Text {
+                    document.into()
+                } else {
+                    brat::read(source, document, has_mark, notes)?
+                })
             }
         };
-        Ok(Self { source: Some(source), parser })
+        Ok(FileReader::new(place, parser, verdict))
     }
 
-    fn read(&mut self, mut source: Source) -> Result<Option<Document>> {
-        let document = match &mut self.parser {
-            Parser::Jsonl => jsonl::next(&mut source)?,
-            Parser::Columns(reader) => reader.next(&mut source)?,
-            Parser::Lines => source.next_line()?.map(|line| Document {
-                place: Some(source.place().clone()),
-                ..Document::new(source::without_line_end(&line))
-            }),
-            Parser::Passages => next_passage(&mut source)?,
-            Parser::Whole { id } => {
-                let mut document =
-                    Document { place: Some(source.place().at(0)), ..Document::new(source.into_text()?) };
-                id.iter().for_each(|id| set_key(&mut document, "id", id));
-                return Ok(Some(document));
+    fn read(&mut self, notes: &mut Notes) -> Result<Option<Document>> {
+        loop {
+            if let Some(current) = &mut self.current
+                && let Some(document) = current.next(&self.options, notes)?
+            {
+                return self.count_labels(&document).map(|()| Some(document));
             }
-        };
-        let Some(mut document) = document else { return Ok(None) };
-        check_entities(&mut document)?;
-        document.entities.iter_mut().for_each(|entities| nest(entities));
-        self.source = Some(source);
-        Ok(Some(document))
+            self.current.take().into_iter().for_each(|file| file.close(notes));
+            let Some(path) = self.files.pop() else { return Ok(None) };
+            let (place, bytes) = self.store.open(&path)?;
+            self.current = Some(self.start(place, bytes, &path, notes)?);
+        }
     }
-}
 
-/// A line, with those after it that go on with its sentence, as in text that is wrapped at a margin.
-fn next_passage(source: &mut Source) -> Result<Option<Document>> {
-    const LONGEST_JOINED: usize = 1 << 16;
-    let Some(mut text) = source.next_line()? else { return Ok(None) };
-    let place = Some(source.place().clone());
-    while text.len() < LONGEST_JOINED
-        && source.peek(0)?.is_some_and(|next| next.trim_start().starts_with(char::is_lowercase))
-    {
-        text.extend(source.next_line()?);
+    fn count_labels(&mut self, document: &Document) -> Result<()> {
+        for entity in entities(document) {
+            if !self.labels.contains(&entity.label)
+                && self.labels.insert(entity.label.clone())
+                && self.labels.len() > LABELS
+            {
+                let problem = format!(
+                    "the input has more than the limit of {LABELS} labels; is the label in the right field?"
+                );
+                return Err(place_of(document, entity.start).error(problem));
+            }
+        }
+        Ok(())
     }
-    Ok(Some(Document { place, ..Document::new(text) }))
 }
 
 impl Iterator for Reader {
     type Item = Result<Document>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let source = self.source.take()?;
-        self.read(source).transpose()
+        let mut notes = self.notes.take()?;
+        let last = loop {
+            match self.read(&mut notes).map_err(into_bad_record) {
+                Ok(Some(document)) => {
+                    self.notes = Some(notes);
+                    return Some(Ok(document));
+                }
+                Ok(None) => break None,
+                Err(Ok((place, problem))) if self.options.skip_bad => notes.add(SKIPPED, place, problem),
+                Err(Ok((place, problem))) => {
+                    break Some(Err(place.error(format!("{problem} (--skip-bad leaves out bad records)"))));
+                }
+                Err(Err(error)) => break Some(Err(error)),
+            }
+        };
+        match &self.options.listener {
+            Some(listener) => listener(notes),
+            None => {
+                notes.messages().for_each(|message| _ = writeln!(std::io::stderr(), "warning: {message}"))
+            }
+        }
+        last
     }
 }

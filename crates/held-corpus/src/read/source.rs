@@ -1,86 +1,65 @@
 //! Turns a file or a pipe into numbered lines of text.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
+use encoding_rs::Encoding;
 
+use super::bytes::{Bytes, Decoded, Verdict, binary_kind, open_bytes};
 use crate::error::io_error;
-use crate::offsets::MAX_DOCUMENT_BYTES;
+use crate::limits::RECORD_BYTES;
 use crate::{Error, Place, Result};
 
-const BUFFER_BYTES: usize = 1 << 16;
-
-/// A buffered stream of bytes.
-pub type Bytes = Box<dyn BufRead + Send>;
-
-/// The bytes of `path`, or of standard input for `-`, unpacked if they are gzipped.
-pub fn open_bytes(path: &Path) -> Result<(Place, Bytes)> {
-    let place = Place::of_path(path);
-    let stream: io::Result<Box<dyn Read + Send>> = match path == Path::new("-") {
-        true => Ok(Box::new(io::stdin())),
-        false => File::open(path).map(|file| Box::new(file) as _),
-    };
-    let unpack = |stream| -> io::Result<Bytes> {
-        let mut bytes = BufReader::with_capacity(BUFFER_BYTES, stream);
-        Ok(match bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-            true => Box::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(bytes))),
-            false => Box::new(bytes),
-        })
-    };
-    let bytes = stream.and_then(unpack).map_err(|cause| io_error("read", &place, &cause))?;
-    Ok((place, bytes))
-}
-
-/// Says what a file is, if its first bytes show a well-known kind that is not text.
-pub fn binary_kind(start: &[u8]) -> Option<&'static str> {
-    match start {
-        [b'P', b'K', 3, 4, ..] => Some("a zip archive or an Office file"),
-        [b'%', b'P', b'D', b'F', b'-', ..] => Some("a PDF file"),
-        [0x80, 2..=5, ..] => Some("a Python pickle"),
-        [0xba, 0x16, 0x4f, 0x2f, ..] => Some("a fastText .bin model"),
-        [0x89, b'H', b'E', b'L', b'D', ..] => Some("a held model"),
-        _ => None,
-    }
-}
-
-/// Lines of UTF-8 (or of UTF-16 with a byte order mark), with a look ahead.
+/// Lines of text, with a look ahead.
 pub struct Source {
     bytes: Bytes,
+    pub(super) verdict: Arc<OnceLock<Verdict>>,
+    /// A carriage return, in a file that has no other line end.
+    line_end: u8,
     /// The line last handed out.
     place: Place,
-    ahead: VecDeque<String>,
+    ahead: VecDeque<Line>,
+}
+
+struct Line {
+    text: String,
+    /// The bytes as they are, if they are not valid.
+    damaged: Option<Vec<u8>>,
 }
 
 impl Source {
     /// Opens `path`, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self> {
         let (place, bytes) = open_bytes(path)?;
-        Self::new(place, bytes)
+        Self::new(place, bytes, None)
     }
 
     /// Reads from any stream, which messages will call `place`.
-    pub fn new(place: Place, mut bytes: Bytes) -> Result<Self> {
-        let start = bytes.fill_buf().map_err(|cause| io_error("read", &place, &cause))?;
-        if let Some(kind) = binary_kind(start) {
-            return Err(
-                place.error(format!("this is {kind}, not text; give JSON Lines, columns or plain text"))
-            );
+    pub fn new(place: Place, mut bytes: Bytes, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let unreadable = |cause| io_error("read", &place, &cause);
+        if let Some(kind) = binary_kind(bytes.fill_buf().map_err(unreadable)?) {
+            return Err(place
+                .bad_record(format!("this is {kind}, not text; save it as plain text, CSV or JSON Lines")));
         }
-        // The decoder waits for three bytes, which would hold back a short first line in a pipe.
-        if matches!(start, [0xef | 0xfe | 0xff, ..]) {
-            let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-            bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, decoded));
-        }
-        Ok(Self { bytes, place, ahead: VecDeque::new() })
+        let decoded = Decoded::new(bytes, encoding).map_err(unreadable)?;
+        let (verdict, mut bytes) = (decoded.verdict.clone(), BufReader::with_capacity(1 << 16, decoded));
+        let start = bytes.fill_buf().map_err(unreadable)?;
+        let only_returns =
+            !start.contains(&b'\n') && start.split_last().is_some_and(|(_, rest)| rest.contains(&b'\r'));
+        let line_end = if only_returns { b'\r' } else { b'\n' };
+        Ok(Self { bytes: Box::new(bytes), verdict, line_end, place, ahead: VecDeque::new() })
     }
 
     /// The line last handed out.
     pub fn place(&self) -> &Place {
         &self.place
+    }
+
+    /// The bytes that are at hand without waiting for a whole line. Call it before anything else.
+    pub(super) fn start(&mut self) -> Result<&[u8]> {
+        self.bytes.fill_buf().map_err(|cause| io_error("read", &self.place, &cause))
     }
 
     /// The next line, with its line end.
@@ -90,7 +69,8 @@ impl Source {
             None => self.read_line()?,
         };
         self.place.line += u64::from(line.is_some());
-        Ok(line)
+        line.map(|line| line.damaged.map_or(Ok(line.text), |bytes| Err(undecodable(&self.place, &bytes))))
+            .transpose()
     }
 
     /// The line `index` lines ahead, which stays unread.
@@ -99,7 +79,7 @@ impl Source {
             let Some(line) = self.read_line()? else { return Ok(None) };
             self.ahead.push_back(line);
         }
-        Ok(Some(&self.ahead[index]))
+        Ok(Some(&self.ahead[index].text))
     }
 
     /// The next lines without their ends, about `bytes` of them. They stay unread.
@@ -111,43 +91,61 @@ impl Source {
                 break;
             }
         }
-        Ok(self.ahead.iter().take(lines).map(|line| without_line_end(line)).collect())
+        Ok(self.ahead.iter().take(lines).map(|line| without_line_end(&line.text)).collect())
+    }
+
+    /// All that is left, not yet checked to be UTF-8.
+    pub(super) fn into_bytes(self) -> Bytes {
+        let ahead = self.ahead.into_iter().flat_map(|line| line.damaged.unwrap_or(line.text.into_bytes()));
+        Box::new(Cursor::new(Vec::from_iter(ahead)).chain(self.bytes))
     }
 
     /// All that is left, untouched.
-    pub fn into_text(mut self) -> Result<String> {
-        let mut text = String::new();
-        while let Some(line) = self.next_line()? {
-            if text.len() + line.len() > MAX_DOCUMENT_BYTES {
-                return Err(too_long(&self.place));
-            }
-            text.push_str(&line);
+    pub fn into_text(self) -> Result<String> {
+        let (place, mut bytes) = (self.place.at(0), Vec::new());
+        let mut limited = self.into_bytes().take(RECORD_BYTES as u64 + 1);
+        if limited.read_to_end(&mut bytes).map_err(|cause| io_error("read", &place, &cause))? > RECORD_BYTES {
+            return Err(too_long(&place));
         }
-        Ok(text)
+        String::from_utf8(bytes).map_err(|problem| {
+            undecodable(
+                &place.at_byte(problem.as_bytes(), problem.utf8_error().valid_up_to()),
+                problem.as_bytes(),
+            )
+        })
     }
 
-    fn read_line(&mut self) -> Result<Option<String>> {
-        let number = self.place.line + self.ahead.len() as u64 + 1;
-        let mut line = Vec::new();
-        let mut limited = self.bytes.by_ref().take(MAX_DOCUMENT_BYTES as u64 + 1);
-        match limited.read_until(b'\n', &mut line) {
+    fn read_line(&mut self) -> Result<Option<Line>> {
+        let (number, mut line) = (self.place.line + self.ahead.len() as u64 + 1, Vec::new());
+        let mut limited = self.bytes.by_ref().take(RECORD_BYTES as u64 + 1);
+        match limited.read_until(self.line_end, &mut line) {
             Err(cause) => Err(io_error("read", self.place.at(number), &cause)),
             Ok(0) => Ok(None),
-            Ok(length) if length > MAX_DOCUMENT_BYTES => Err(too_long(&self.place.at(number))),
-            Ok(_) => String::from_utf8(line).map(Some).map_err(|problem| {
-                let byte = problem.as_bytes()[problem.utf8_error().valid_up_to()];
-                let place = self.place.at(number);
-                place.error(format!("this is not UTF-8 text (byte 0x{byte:02X}); save the file as UTF-8"))
-            }),
+            Ok(length) if length > RECORD_BYTES => Err(too_long(&self.place.at(number))),
+            Ok(_) => Ok(Some(match String::from_utf8(line) {
+                Ok(text) => Line { text, damaged: None },
+                Err(problem) => Line {
+                    text: String::from_utf8_lossy(problem.as_bytes()).into(),
+                    damaged: Some(problem.into_bytes()),
+                },
+            })),
         }
     }
+}
+
+pub(super) fn undecodable(place: &Place, bytes: &[u8]) -> Error {
+    let before = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let before = &before[before.floor_char_boundary(before.len().saturating_sub(20))..];
+    place.bad_record(format!(
+        "the bytes after {before:?} are not text in the file's encoding; save the file as UTF-8, or give --encoding"
+    ))
 }
 
 /// The error for a document over the size limit.
 pub fn too_long(place: &Place) -> Error {
     place.error(format!(
         "the document is larger than the limit of {} MB; split it, or use --lines if each line is a document",
-        MAX_DOCUMENT_BYTES >> 20
+        RECORD_BYTES >> 20
     ))
 }
 

@@ -1,5 +1,6 @@
 //! Scores predictions against gold entities. `docs/scoring.md` defines each metric.
 
+mod details;
 mod matching;
 mod mistakes;
 mod report;
@@ -7,6 +8,8 @@ mod tally;
 
 use std::collections::BTreeMap;
 
+pub use details::{Details, Example, Excerpt, MOST_EXAMPLES, Point, RESAMPLES, Uncertainty, examine};
+pub use mistakes::Kind;
 pub use report::{Mistakes, Report, Score, Scores};
 
 use crate::document::place_of;

@@ -21,7 +21,7 @@ use crate::calibration::Calibration;
 use crate::network::Network;
 use crate::tag::engine::Engine;
 use crate::vectors::Vectors;
-use crate::{Recipe, Tagger, features};
+use crate::{Recipe, Redactor, Tagger, features};
 use container::Arrays;
 
 /// A trained recogniser. Threads can share it.
@@ -181,6 +181,11 @@ impl Model {
     /// A tagger for many documents, with this many `threads`; 0 means one for each core.
     pub fn tagger(&self, threads: usize) -> Result<Tagger> {
         Tagger::new(self.trained.clone(), threads)
+    }
+
+    /// A redactor, with this many `threads`; 0 means one for each core.
+    pub fn redactor(&self, threads: usize) -> Result<Redactor> {
+        self.tagger(threads).map(Redactor::new)
     }
 
     /// The label tree that it was trained with.

@@ -114,7 +114,7 @@ impl Default for Settings {
             pseudo_ratio: 1.0,
             pseudo_teacher: Teacher::Average,
             pseudo_threshold: 0.0,
-            pseudo_noise: 0.0,
+            pseudo_noise: 0.3,
             table_rate: 0.05,
             table_rows: 120_000,
             table_width: 64,

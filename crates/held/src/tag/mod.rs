@@ -4,13 +4,14 @@ mod cache;
 pub(crate) mod engine;
 pub(crate) mod entities;
 mod given;
+mod redactor;
 mod stitch;
 
 use std::sync::Arc;
 
 use held_corpus::document::{check_entities, place_of, replace_entities};
 use held_corpus::error::error;
-use held_corpus::offsets::MAX_DOCUMENT_BYTES;
+use held_corpus::limits::RECORD_BYTES;
 use held_corpus::read::too_long;
 use held_corpus::score::entities as given_entities;
 use held_corpus::{Document, ErrorKind, Result};
@@ -18,6 +19,7 @@ use held_nn::Workers;
 
 use crate::model::Trained;
 use engine::Caches;
+pub use redactor::Redactor;
 
 /// Tags many documents on several threads. [`Model::tagger`](crate::Model::tagger) makes one.
 ///
@@ -97,6 +99,6 @@ fn texts(documents: &[Document]) -> Vec<&str> {
 }
 
 fn check_sizes(documents: &[Document]) -> Result<()> {
-    let large = documents.iter().find(|document| document.text.len() > MAX_DOCUMENT_BYTES);
+    let large = documents.iter().find(|document| document.text.len() > RECORD_BYTES);
     large.map_or(Ok(()), |document| Err(too_long(&place_of(document, 0))))
 }

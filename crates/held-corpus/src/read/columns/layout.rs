@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Source;
-use super::tags::{Tag, spans};
+use super::super::Source;
+use super::super::tags::{Tag, spans};
 use crate::error::quoted;
+use crate::limits::NESTING;
 use crate::{Error, Result};
 
 /// How much of the file decides its layout.
@@ -20,7 +21,7 @@ pub(super) enum Line<'a> {
     Row { token: &'a str, tags: Vec<Tag<'a>> },
 }
 
-pub(super) struct Layout {
+pub(in crate::read) struct Layout {
     tabs: bool,
     width: usize,
     token: usize,
@@ -31,35 +32,48 @@ pub(super) struct Layout {
     pub has_documents: bool,
 }
 
-pub(super) fn is_document_start(line: &str) -> bool {
+pub(in crate::read) fn is_document_start(line: &str) -> bool {
     line.split([' ', '\t']).next() == Some("-DOCSTART-")
 }
 
 /// Whether a line, seen alone, might be a token with a tag.
-pub(super) fn could_be_row(line: &str) -> bool {
-    let fields = split(line, line.contains('\t'));
-    fields.len() <= 20 && fields.iter().skip(1).any(|field| Tag::prefixed(field).is_some())
+pub(in crate::read) fn could_be_row(line: &str) -> bool {
+    let fields = if line.len() < 4096 { split(line, line.contains('\t')) } else { Vec::new() };
+    fields.len() <= NESTING + 20 && fields.iter().skip(1).any(|field| Tag::prefixed(field).is_some())
 }
 
 /// Only ASCII separates fields: a no-break space can be a token, or part of one.
 fn split(line: &str, tabs: bool) -> Vec<&str> {
+    /// No layout is this wide, and a line of prose should not be taken apart whole.
+    const MOST_FIELDS: usize = 1000;
     let line = line.trim_end_matches([' ', '\t']);
     match tabs {
         _ if line.is_empty() => Vec::new(),
-        true => line.split('\t').map(|field| field.trim_matches(' ')).collect(),
-        false => line.split(' ').filter(|field| !field.is_empty()).collect(),
+        true => line.split('\t').map(|field| field.trim_matches(' ')).take(MOST_FIELDS).collect(),
+        false => line.split(' ').filter(|field| !field.is_empty()).take(MOST_FIELDS).collect(),
     }
 }
 
 impl Layout {
-    /// Whether nearly all lines at the start of `source` are tagged rows.
+    /// Whether most lines at the start of `source` are tagged rows: with prefixes, or with bare labels among O.
     pub fn looks_tagged(source: &mut Source) -> Result<bool> {
-        let lines = source.sample(1 << 12)?;
+        let lines = source.sample(1 << 14)?;
+        if lines.iter().find(|line| !line.trim().is_empty()).is_some_and(|line| is_document_start(line)) {
+            return Ok(true);
+        }
         let telling = lines.iter().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-        let (rows, all) = telling.fold((0, 0), |(rows, all), line| {
-            (rows + usize::from(could_be_row(line) || is_document_start(line)), all + 1)
-        });
-        Ok(3 * rows >= 2 * all && all > 1)
+        let rows: Vec<(bool, Vec<&str>)> =
+            telling.map(|line| (could_be_row(line), split(line, line.contains('\t')))).collect();
+        let count = |test: &dyn Fn(&(bool, Vec<&str>)) -> bool| rows.iter().filter(|row| test(row)).count();
+        let width = rows.iter().find(|row| row.0).map_or(0, |row| row.1.len());
+        let is_token = |fields: &[&str]| fields.iter().all(|field| field.matches(' ').count() < 2);
+        let (tagged, alike) =
+            (count(&|row| row.0 && is_token(&row.1)), count(&|row| row.1.len() == width && is_token(&row.1)));
+        let is_bare = width <= 4 && 10 * alike >= 9 * rows.len() && 5 * tagged >= rows.len();
+        let is_short = rows.len() == 1 && width == 2 && rows[0].1[1] != "O" && lines[0].contains('\t');
+        Ok(tagged > 0
+            && (is_short
+                || (rows.len() > 1 && (is_bare || (3 * tagged >= 2 * rows.len() && 2 * alike > rows.len())))))
     }
 
     pub fn detect(source: &mut Source) -> Result<Self> {
@@ -140,8 +154,21 @@ impl Layout {
         matches!(self.tags[..], [outer, inner] if outer < inner)
     }
 
+    /// Whether a first line names the columns.
+    pub fn is_header(&self, line: &str) -> bool {
+        let is_name = |field: &str| {
+            ["token", "tokens", "word", "words", "form", "text"].contains(&&*field.to_lowercase())
+        };
+        let fields = split(line, self.tabs);
+        let names_tags = fields
+            .last()
+            .is_some_and(|last| ["tag", "tags", "label", "labels", "ner"].contains(&&*last.to_lowercase()));
+        fields.get(self.token).is_some_and(|field| is_name(field))
+            && (names_tags || self.parse(line).is_err())
+    }
+
     /// A line that starts with `#` is a token if it is a valid row, and otherwise a comment.
-    pub fn parse<'a>(&self, line: &'a str) -> Result<Line<'a>, String> {
+    pub(super) fn parse<'a>(&self, line: &'a str) -> Result<Line<'a>, String> {
         if line.trim().is_empty() {
             return Ok(Line::Blank);
         }
@@ -180,7 +207,7 @@ impl Layout {
 }
 
 fn no_tags(file: &crate::Place) -> Error {
-    file.error(
+    file.bad_record(
         "no column holds tags such as O and B-PERSON; write a token and its tag on each line, or use --from text \
          for plain text",
     )

@@ -1,0 +1,95 @@
+//! `held check`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use clap::Args;
+use held::{LabelTree, Result};
+use held_corpus::check::{Checker, Summary};
+use held_corpus::read::{Options, Reader, Wanted};
+use held_corpus::{Notes, Place};
+use serde_json::json;
+
+use crate::input::{InputOptions, labels_in};
+use crate::table::table;
+use crate::terminal;
+
+/// Cases of a kind that are shown in full. The others get their place, and `--json` has all in full.
+const DESCRIBED: usize = 20;
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// Labelled files or folders; give train, dev and test together to find overlap [default: standard input]
+    #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
+    inputs: Vec<PathBuf>,
+    /// The label tree to compare the labels with
+    #[arg(long, value_name = "TREE")]
+    labels: Option<PathBuf>,
+    /// Print the counts and every finding as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Check {
+    pub fn run(self) -> Result<()> {
+        let (tree, map) = (self.labels.map(LabelTree::load).transpose()?, self.input.label_map()?);
+        let mut checker = Checker::new(tree.as_ref().map(|tree| map.apply_to_tree(tree, &BTreeSet::new())));
+        let (repairs, mut in_use) = (Arc::new(Mutex::new(Notes::default())), BTreeSet::new());
+        let shared = repairs.clone();
+        let listener =
+            Arc::new(move |notes| shared.lock().unwrap_or_else(PoisonError::into_inner).append(notes));
+        let options = Options { listener: Some(listener), ..self.input.options(Wanted::Gold) };
+        for path in &self.inputs {
+            checker.start_input(Place::of_path(path).to_string());
+            for document in Reader::open(path, options.clone())? {
+                let mut document = document?;
+                in_use.extend(labels_in([&document]));
+                map.apply(&mut document);
+                checker.add(document);
+            }
+        }
+        self.input.renaming(&tree.unwrap_or_default(), &in_use)?;
+        let (summary, findings) = checker.finish();
+        let mut notes = std::mem::take(&mut *repairs.lock().unwrap_or_else(PoisonError::into_inner));
+        notes.append(findings);
+        for input in summary.inputs.iter().filter(|input| input.documents == 0) {
+            notes.add("inputs with no documents", Place::file(&input.name), "empty");
+        }
+        if !self.json {
+            return terminal::print(render(&summary, &notes));
+        }
+        let case = |(place, detail): &(Place, String)| json!({"file": &*place.file, "line": place.line, "record": (place.record > 0).then_some(place.record), "detail": detail});
+        let findings = notes.kinds().map(|(kind, cases)| json!({"kind": kind, "count": cases.count, "cases": Vec::from_iter(cases.listed.iter().map(case))}));
+        let mut all = json!(summary);
+        all["findings"] = findings.collect();
+        terminal::print_json(&all)
+    }
+}
+
+fn render(summary: &Summary, notes: &Notes) -> String {
+    let row = |name: &str, counts: &[usize]| {
+        Vec::from_iter([name.to_owned()].into_iter().chain(counts.iter().map(usize::to_string)))
+    };
+    let inputs =
+        summary.inputs.iter().map(|input| row(&input.name, &[input.documents, input.tokens, input.entities]));
+    let mut parts = vec![table(&["Input", "Documents", "Tokens", "Entities"], inputs)];
+    if let Some(deepest) = &summary.deepest {
+        let labels =
+            summary.labels.iter().map(|(label, count)| row(label, &[count.entities, count.documents]));
+        parts.push(table(&["Label", "Entities", "Documents"], labels));
+        let depths =
+            summary.depths.iter().enumerate().map(|(depth, &count)| row(&depth.to_string(), &[count]));
+        let deepest = if summary.depths.len() > 1 {
+            format!("\nThe first of the deepest: {deepest}")
+        } else {
+            String::new()
+        };
+        parts.push(table(&["Nesting depth", "Entities"], depths) + &deepest);
+    }
+    parts.extend(notes.kinds().map(|(kind, cases)| cases.message(kind, DESCRIBED, usize::MAX)));
+    parts.extend(notes.kinds().next().is_none().then(|| "Nothing to report.".to_owned()));
+    parts.join("\n\n")
+}

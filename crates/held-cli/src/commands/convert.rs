@@ -1,0 +1,63 @@
+//! `held convert`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use clap::Args;
+use held::{LabelTree, Result};
+use held_corpus::Notes;
+use held_corpus::nesting::{place_entities, tidy};
+use held_corpus::read::Wanted;
+use held_corpus::score::entities;
+use held_corpus::write::Purpose;
+
+use crate::input::{InputOptions, labels_in};
+use crate::output::{OutputOptions, finish};
+use crate::{Common, terminal};
+
+#[derive(Args)]
+pub(crate) struct Convert {
+    /// Files or folders in any input format [default: standard input]
+    #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputOptions,
+    /// The label tree, which gives each entity its path, and merges a label with its role on one span
+    #[arg(long, value_name = "TREE")]
+    labels: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Convert {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let mut writer = self.output.create(self.inputs.iter().chain(&self.labels), Purpose::Labels)?;
+        let tree = self.labels.map(LabelTree::load).transpose()?;
+        let map = self.input.label_map()?;
+        let renamed = tree.as_ref().map(|tree| map.apply_to_tree(tree, &BTreeSet::new()));
+        let (mut notes, mut in_use, mut counts) = (Notes::default(), BTreeSet::new(), (0, 0));
+        for document in self.input.stream(self.inputs, Wanted::Gold, common.terminal()) {
+            let mut document = document?;
+            in_use.extend(labels_in([&document]));
+            map.apply(&mut document);
+            match &renamed {
+                Some(tree) => place_entities(&mut document, tree, &mut notes),
+                None => tidy(&mut document, &mut notes),
+            }
+            writer.write(&document)?;
+            counts = (counts.0 + 1, counts.1 + entities(&document).len());
+        }
+        self.input.renaming(&tree.unwrap_or_default(), &in_use)?;
+        notes.messages().for_each(terminal::warn);
+        finish(writer)?;
+        if self.output.output.as_os_str() != "-" {
+            common.terminal().status(format!(
+                "Wrote {} documents with {} entities to {}.",
+                counts.0,
+                counts.1,
+                self.output.output.display()
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! The options that say where and how to write documents.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use held::Result;
+use held_corpus::Place;
+use held_corpus::write::{Format, Purpose, Writer};
+
+use crate::input::protect;
+use crate::terminal;
+
+#[derive(Args)]
+pub(crate) struct OutputOptions {
+    /// The file or folder to write, whole or not at all [default: standard output]
+    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
+    pub output: PathBuf,
+    /// The format of the output [default: from the name of OUT, else jsonl]
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    to: Option<FormatName>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    Jsonl,
+    Json,
+    #[value(alias = "conll")]
+    Columns,
+    Csv,
+    Tsv,
+    #[value(alias = "xlsx")]
+    Excel,
+    Html,
+    Doccano,
+    #[value(alias = "labelstudio", alias = "label_studio")]
+    LabelStudio,
+    Brat,
+    #[value(alias = "txt")]
+    Text,
+}
+
+impl OutputOptions {
+    /// Refuses to replace one of the `inputs`.
+    pub fn create<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+        purpose: Purpose,
+    ) -> Result<Writer> {
+        protect(inputs, &self.output)?;
+        let unwritten = ["xls", "ods", "docx", "pdf", "zip", "conllu", "spacy", "parquet"];
+        let extension = self
+            .output
+            .extension()
+            .and_then(|own| unwritten.into_iter().find(|other| own.eq_ignore_ascii_case(other)));
+        let format = match self.to {
+            None if let Some(extension) = extension => {
+                return Err(Place::of_path(&self.output).error(format!(
+                    ".{extension} files cannot be written; give -o another name, or give --to"
+                )));
+            }
+            None => Format::of_name(&self.output, purpose),
+            Some(FormatName::Jsonl) => Format::Jsonl,
+            Some(FormatName::Json) => Format::Json,
+            Some(FormatName::Columns) => Format::Columns,
+            Some(FormatName::Csv) => Format::Csv,
+            Some(FormatName::Tsv) => Format::Tsv,
+            Some(FormatName::Excel) => Format::Excel,
+            Some(FormatName::Html) => Format::Html,
+            Some(FormatName::Doccano) => Format::Doccano,
+            Some(FormatName::LabelStudio) => Format::LabelStudio,
+            Some(FormatName::Brat) => Format::Brat,
+            Some(FormatName::Text) => Format::Text,
+        };
+        if format == Format::Excel
+            && self.output == Path::new("-")
+            && std::io::IsTerminal::is_terminal(&std::io::stdout())
+        {
+            return Err(
+                Place::file("--to excel").error("a workbook cannot be shown on a terminal; give -o a name")
+            );
+        }
+        Writer::create(&self.output, format, purpose)
+    }
+}
+
+/// Completes the output, and warns of what its format could not hold.
+pub(crate) fn finish(writer: Writer) -> Result<()> {
+    writer.finish().map(|losses| losses.messages().for_each(terminal::warn))
+}

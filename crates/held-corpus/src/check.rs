@@ -1,0 +1,227 @@
+//! What `held check` finds in labelled data.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::document::{describe, place_of};
+use crate::error::quoted;
+use crate::nesting::place_entities;
+use crate::score::entities;
+use crate::tokenise::{Token, align, note_unreachable, tokenise};
+use crate::tree::families;
+use crate::{Document, Entity, LabelTree, Notes, Place};
+
+/// With fewer examples, a label is rare.
+pub const RARE: usize = 10;
+
+/// How much there is of something.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Count {
+    /// The documents that have it.
+    pub documents: usize,
+    /// Its entities.
+    pub entities: usize,
+}
+
+/// The counts of a check.
+#[derive(Default, Serialize)]
+pub struct Summary {
+    /// For each input, in order.
+    pub inputs: Vec<Input>,
+    /// For each label.
+    pub labels: BTreeMap<String, Count>,
+    /// The entities at each depth, from the outermost.
+    pub depths: Vec<usize>,
+    /// Where the first of the deepest entities stands.
+    pub deepest: Option<String>,
+}
+
+/// The counts of one file or folder.
+#[derive(Default, Serialize)]
+pub struct Input {
+    /// As the user gave it.
+    pub name: String,
+    /// All of them, annotated or not.
+    pub documents: usize,
+    /// As our tokeniser counts them.
+    pub tokens: usize,
+    /// At any depth.
+    pub entities: usize,
+}
+
+/// Where a text was seen first, and last.
+struct Sighting {
+    place: Place,
+    input: usize,
+    /// The first annotated one: its place, and its entities as runs of tokens.
+    labelled: Option<(Place, Labelling)>,
+}
+
+type Labelling = BTreeMap<(usize, usize, String), String>;
+
+/// Looks at documents one at a time.
+#[derive(Default)]
+pub struct Checker {
+    tree: Option<LabelTree>,
+    summary: Summary,
+    notes: Notes,
+    /// Each label's first places: all of them, while it is rare.
+    places: BTreeMap<String, Vec<Place>>,
+    texts: HashMap<String, Sighting>,
+}
+
+/// Equal for labels that differ only in case, accents' encoding or separators.
+fn folded(label: &str) -> String {
+    label.nfkc().filter(|&c| !c.is_whitespace() && !"-_".contains(c)).flat_map(char::to_lowercase).collect()
+}
+
+impl Checker {
+    /// With a `tree`, labels are compared with it.
+    pub fn new(tree: Option<LabelTree>) -> Self {
+        Self { tree, ..Self::default() }
+    }
+
+    /// The documents that follow come from this file or folder.
+    pub fn start_input(&mut self, name: String) {
+        self.summary.inputs.push(Input { name, ..Input::default() });
+    }
+
+    /// Takes a document as a reader gives it.
+    pub fn add(&mut self, mut document: Document) {
+        place_entities(&mut document, self.tree.as_ref().unwrap_or(&LabelTree::default()), &mut self.notes);
+        let (tokens, place) = (tokenise(&document.text), place_of(&document, 0));
+        if let Some(input) = self.summary.inputs.last_mut() {
+            (input.documents, input.tokens, input.entities) = (
+                input.documents + 1,
+                input.tokens + tokens.len(),
+                input.entities + entities(&document).len(),
+            );
+        }
+        if tokens.is_empty() {
+            return self.notes.add("empty documents", place, quoted(&document.text));
+        } else if document.entities.is_none() {
+            self.notes.add("documents that are not annotated", place, quoted(&document.text));
+        }
+        self.count(&document);
+        note_crossing(&document, &mut self.notes);
+        note_unreachable(&document, &tokens, &mut self.notes);
+        self.compare(&document, &tokens);
+    }
+
+    fn count(&mut self, document: &Document) {
+        let (Summary { labels, depths, deepest, .. }, mut seen) = (&mut self.summary, HashSet::new());
+        for entity in entities(document) {
+            let count = labels.entry(entity.label.clone()).or_default();
+            (count.entities, count.documents) =
+                (count.entities + 1, count.documents + usize::from(seen.insert(&entity.label)));
+            if count.entities < RARE {
+                self.places.entry(entity.label.clone()).or_default().push(place_of(document, entity.start));
+            }
+            if entity.depth >= depths.len() {
+                depths.resize(entity.depth + 1, 0);
+                *deepest = Some(format!("{}: {}", place_of(document, entity.start), describe(entity)));
+            }
+            depths[entity.depth] += 1;
+        }
+    }
+
+    /// Texts are equal if their tokens are, as a model sees no difference then.
+    fn compare(&mut self, document: &Document, tokens: &[Token]) {
+        let key: String =
+            tokens.iter().flat_map(|token| token.bytes.of(&document.text).nfc().chain([' '])).collect();
+        let (place, input) = (place_of(document, 0), self.summary.inputs.len());
+        let run = |entity: &Entity| {
+            let run = align(tokens, entity.start, entity.end).0;
+            ((run.start, run.end, entity.label.clone()), describe(entity))
+        };
+        let labelling: Option<Labelling> =
+            document.entities.as_ref().map(|entities| entities.iter().map(run).collect());
+        let Some(earlier) = self.texts.get_mut(&key) else {
+            self.texts.insert(
+                key,
+                Sighting { labelled: labelling.map(|labelling| (place.clone(), labelling)), place, input },
+            );
+            return;
+        };
+        let kind =
+            if earlier.input == input { "duplicate texts" } else { "texts that overlap between files" };
+        self.notes.add(
+            kind,
+            place.clone(),
+            format_args!("{} is also at {}", quoted(&document.text), earlier.place),
+        );
+        if earlier.input != input {
+            (earlier.place, earlier.input) = (place.clone(), input);
+        }
+        let Some(own) = labelling else { return };
+        let (other_place, other) = earlier.labelled.get_or_insert_with(|| (place.clone(), own.clone()));
+        let lone = |a: &Labelling, b: &Labelling| {
+            a.iter().find(|(key, _)| !b.contains_key(*key)).map(|(_, shown)| shown.clone())
+        };
+        let detail = match (lone(&own, other), lone(other, &own)) {
+            (None, None) => return,
+            (Some(here), None) => format!("{here} is missing at {other_place}"),
+            (None, Some(there)) => format!("{there} is marked only at {other_place}"),
+            (Some(here), Some(there)) => format!("{here}, but {there} at {other_place}"),
+        };
+        self.notes.add("texts labelled in two ways, which conflict", place, detail);
+    }
+
+    /// The counts, and all findings.
+    pub fn finish(mut self) -> (Summary, Notes) {
+        let listed: BTreeSet<&String> = self
+            .tree
+            .iter()
+            .flat_map(families)
+            .flat_map(|(parent, children)| children.iter().chain([parent]))
+            .collect();
+        let mut spellings: HashMap<String, &String> =
+            listed.iter().map(|&label| (folded(label), label)).collect();
+        let mut by_count: Vec<_> = self.summary.labels.iter().collect();
+        by_count.sort_by_key(|(_, count)| std::cmp::Reverse(count.entities));
+        for (label, count) in by_count {
+            let (places, name) = (&self.places[label], quoted(label));
+            let usual = *spellings.entry(folded(label)).or_insert(label);
+            if usual != label {
+                let detail = format!("{name} beside {}; --map {label}={usual} merges them", quoted(usual));
+                self.notes.add("labels that differ only in case or spelling", places[0].clone(), detail);
+            }
+            if self.tree.is_some() && !listed.contains(label) {
+                self.notes.add("labels missing from the tree, taken as roots", places[0].clone(), &name);
+            }
+            if count.entities < RARE {
+                let others: String = places[1..].iter().map(|place| format!("; {place}")).collect();
+                self.notes.add(
+                    "rare labels, with fewer than 10 examples",
+                    places[0].clone(),
+                    format_args!("{name} has {}{others}", count.entities),
+                );
+            }
+        }
+        let is_parent = |label: &String| self.tree.iter().any(|tree| families(tree).contains_key(label));
+        for label in
+            listed.iter().filter(|&&label| !self.summary.labels.contains_key(label) && !is_parent(label))
+        {
+            self.notes.add("labels of the tree with no example", Place::file("label tree"), quoted(label));
+        }
+        (self.summary, self.notes)
+    }
+}
+
+fn note_crossing(document: &Document, notes: &mut Notes) {
+    let mut around: Vec<&Entity> = Vec::new();
+    for entity in entities(document) {
+        around.retain(|other| other.end > entity.start);
+        if let Some(other) = around.iter().find(|other| other.end < entity.end) {
+            let detail = format!("{} crosses {}", describe(entity), describe(other));
+            notes.add(
+                "entities that cross another and cannot be learned",
+                place_of(document, entity.start),
+                detail,
+            );
+        }
+        around.push(entity);
+    }
+}

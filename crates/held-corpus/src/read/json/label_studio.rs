@@ -1,0 +1,132 @@
+//! Label Studio's tasks, in its JSON and JSON_MIN exports.
+
+use serde_json::Value;
+
+use super::super::draft::{Counting, Draft, Span};
+use super::Context;
+use super::record::{Parsed, Record, offset};
+use crate::Document;
+use crate::error::quoted;
+use crate::write::MODEL_VERSION;
+
+/// JSON_MIN's own keys.
+const BOOKKEEPING: [&str; 5] = ["annotator", "annotation_id", "created_at", "updated_at", "lead_time"];
+
+/// JSON_MIN has a list of spans under each control's name.
+fn controls(record: &Record) -> Vec<String> {
+    record.0.keys().filter(|key| record.lists(key, "labels") && record.lists(key, "start")).cloned().collect()
+}
+
+pub(super) fn recognises(record: &Record) -> bool {
+    (record.opens("data", "{") && !record.has("text"))
+        || record.has("annotation_id")
+        || !controls(record).is_empty()
+}
+
+pub(super) fn read(mut task: Record, context: &mut Context) -> Parsed<Vec<Draft>> {
+    let Some(data) = task.0.get("data").filter(|_| task.opens("data", "{")) else {
+        return minimal(task, context);
+    };
+    let mut data = Record::parse(data.get())?;
+    if let Some(id) = task.0.shift_remove("id") {
+        data.0.entry("id".into()).or_insert(id);
+    }
+    let is_export = task.has("annotations") || task.has("completions");
+    let key = if task.has("completions") { "completions" } else { "annotations" };
+    let all: Vec<Value> = task.take(key, "a list of annotations")?.unwrap_or_default();
+    let done: Vec<&Value> =
+        all.iter().filter(|one| one["was_cancelled"] != true && one["skipped"] != true).collect();
+    let predictions: Vec<Value> = task.get("predictions").unwrap_or_default();
+    // A file that we wrote for import, and no one has seen yet.
+    let ours = predictions.iter().find(|one| one["model_version"] == MODEL_VERSION && !is_export);
+    let chosen = done
+        .iter()
+        .copied()
+        .max_by_key(|one| (one["ground_truth"] == true, one["updated_at"].as_str()))
+        .or(ours);
+    let results = chosen.and_then(|one| one["result"].as_array()).map_or(&[][..], Vec::as_slice);
+    let document = document(data, results.iter().find_map(|result| result["to_name"].as_str()), context)?;
+
+    if !context.wants_entities() {
+        return Ok(vec![document.into()]);
+    } else if chosen.is_none() && !all.is_empty() {
+        return Ok(context.unaccepted(document, "skipped"));
+    } else if chosen.is_none() {
+        if !predictions.is_empty() || task.opens("drafts", "[{") {
+            context
+                .note("tasks with only predictions or drafts, read as not annotated", quoted(&document.text));
+        }
+        return Ok(vec![document.into()]);
+    } else if done.len() > 1 {
+        context.note(
+            "tasks with several annotations, of which the ground truth or else the latest was taken",
+            quoted(&document.text),
+        );
+    }
+    let mut spans = Vec::new();
+    for result in results {
+        let score = result["score"].as_f64().filter(|_| done.is_empty()).map(|score| score as f32);
+        spans.extend(spans_of(&result["value"], context)?.into_iter().map(|span| Span { score, ..span }));
+    }
+    Ok(vec![Draft::with_spans(document, spans, Counting::Unknown)])
+}
+
+fn minimal(mut task: Record, context: &mut Context) -> Parsed<Vec<Draft>> {
+    let mut values: Vec<Value> = Vec::new();
+    for key in controls(&task) {
+        values.extend(task.take::<Vec<Value>>(&key, "a list of spans")?.unwrap_or_default());
+    }
+    let is_annotated = !values.is_empty() || task.get::<u64>("annotation_id").is_some();
+    task.drop(&BOOKKEEPING);
+    let document = document(task, None, context)?;
+    if !is_annotated || !context.wants_entities() {
+        return Ok(vec![document.into()]);
+    }
+    let spans: Vec<Vec<Span>> = values.iter().map(|value| spans_of(value, context)).collect::<Parsed<_>>()?;
+    Ok(vec![Draft::with_spans(document, spans.concat(), Counting::Unknown)])
+}
+
+/// The project names the text's key. Failing `text` and the annotated object's `name`, it is the only string.
+fn document(mut data: Record, name: Option<&str>, context: &Context) -> Parsed<Document> {
+    let strings: Vec<String> =
+        data.0.keys().filter(|key| *key != "id" && data.opens(key, "\"")).cloned().collect();
+    let only = if let [only] = &strings[..] { Some(only.as_str()) } else { None };
+    let text =
+        data.take_text(context.options, &Vec::from_iter(name.into_iter().chain(["text"]).chain(only)))?;
+    let places = ["/data/", "http://", "https://", "s3://", "gs://", "azure-blob://"];
+    if places.iter().any(|start| text.starts_with(start)) && !text.trim().contains(char::is_whitespace) {
+        let place = text.chars().take(300).collect::<String>();
+        return Err(format!(
+            "the task holds the place {place:?} and not the text, which is never fetched; put the text itself there"
+        ));
+    }
+    Ok(data.into_document(Document::new(text)))
+}
+
+/// A region's labels. A choice or a taxonomy on a region is one more label on its span.
+fn spans_of(value: &Value, context: &mut Context) -> Parsed<Vec<Span>> {
+    if value["start"].is_string() {
+        return Err(
+            "the offsets are paths into HTML, which do not fit its text; label it in a Text project".into()
+        );
+    }
+    let lists = ["labels", "choices", "taxonomy"].map(|key| value[key].as_array());
+    let names = lists
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|name| name.as_array().map_or(Some(name), |path| path.last())?.as_str());
+    let names: Vec<&str> = names.collect();
+    if names.is_empty() || value["start"].is_null() {
+        context.note("annotations other than entities, left out", quoted(&value.to_string()));
+        return Ok(Vec::new());
+    }
+    let malformed =
+        || format!("{} is malformed; a region needs a whole `start` and `end`", quoted(&value.to_string()));
+    let (start, end) = offset(&value["start"]).zip(offset(&value["end"])).ok_or_else(malformed)?;
+    let quote = value["text"].as_str().filter(|_| names.len() <= crate::limits::NESTING).map(str::to_owned);
+    Ok(names
+        .into_iter()
+        .map(|name| Span { quote: quote.clone(), quote_is_hint: true, ..Span::new(start..end, name) })
+        .collect())
+}

@@ -1,0 +1,104 @@
+//! Redaction: which entities are masked, and under which label.
+
+use std::collections::BTreeMap;
+
+use held_corpus::error::{error, quoted};
+use held_corpus::redact::{Replacement, redact};
+use held_corpus::{Document, Entity, ErrorKind, Result};
+
+use super::engine::Tagged;
+use super::entities::label;
+use super::{Tagger, check_sizes, texts};
+use crate::labels::Class;
+
+/// An entity is masked if it is at least this likely to lie under a chosen label.
+const POSSIBLE: f32 = 0.1;
+/// A placeholder names a role only if it is at least this likely, and else the role's parent.
+const SURE: f32 = 0.7;
+
+/// Replaces entities by placeholders such as `[VICTIM_1]`. [`Model::redactor`](crate::Model::redactor) makes one.
+///
+/// Within a document, one name has one placeholder, and its other mentions are replaced too. A model misses
+/// names: have a person read the result before it is shared.
+#[must_use]
+pub struct Redactor {
+    tagger: Tagger,
+    only: Vec<String>,
+    names: BTreeMap<String, String>,
+}
+
+impl Redactor {
+    pub(crate) fn new(tagger: Tagger) -> Self {
+        Self { tagger, only: Vec::new(), names: BTreeMap::new() }
+    }
+
+    /// Masks only what may have this label of the model, or one below it. Each call adds a label.
+    pub fn only(mut self, label: &str) -> Result<Self> {
+        let paths = || self.tagger.trained.main.network.labels.classes.iter().flat_map(|class| &class.path);
+        if !paths().any(|known| known == label) {
+            let known =
+                Vec::from_iter(std::collections::BTreeSet::from_iter(paths().map(String::as_str))).join(", ");
+            return Err(error(
+                ErrorKind::Input,
+                format!("the model has no label {}; choose from: {known}", quoted(label)),
+            ));
+        }
+        self.only.push(label.to_owned());
+        Ok(self)
+    }
+
+    /// Gives a label of the model another name in placeholders. With an empty `new`, it is not masked.
+    pub fn rename_label(mut self, old: impl Into<String>, new: impl Into<String>) -> Self {
+        self.names.insert(old.into(), new.into());
+        self
+    }
+
+    /// Rewrites each document's text and removes its entities. Its other keys stay as they are. Returns what was
+    /// replaced in each.
+    pub fn redact(&mut self, documents: &mut [Document]) -> Result<Vec<Vec<Replacement>>> {
+        check_sizes(documents)?;
+        let Tagger { trained, workers, caches, .. } = &mut self.tagger;
+        let tagged = workers.run(|| trained.engine().find(workers, caches, &texts(documents)));
+        let mut all = vec![Vec::new(); documents.len()];
+        let jobs = documents.iter_mut().zip(tagged).zip(&mut all);
+        self.tagger.workers.for_each(jobs, |((document, tagged), replaced)| {
+            *replaced = redact(document, &self.chosen(tagged))
+        });
+        Ok(all)
+    }
+
+    fn is_wanted(&self, class: &Class) -> bool {
+        let is_chosen = self.only.is_empty() || class.path.iter().any(|label| self.only.contains(label));
+        is_chosen && self.names.get(class.label()).is_none_or(|name| !name.is_empty())
+    }
+
+    fn chosen(&self, Tagged { tokens, found }: Tagged) -> Vec<Entity> {
+        let (trained, mut chosen) = (&self.tagger.trained, Vec::new());
+        for found in found {
+            let (classes, roles) =
+                (trained.main.network.labels.under(found.span.root), trained.calibration.roles(&found));
+            let wanted = classes.iter().zip(&roles).filter(|(class, _)| self.is_wanted(class));
+            let (start, end) = (tokens[found.span.tokens.start].start, tokens[found.span.tokens.end - 1].end);
+            let mut entity = Entity::new(start as usize, end as usize, "");
+            if wanted.map(|(_, probability)| probability).sum::<f32>() >= POSSIBLE {
+                let labelled = label(&mut entity, classes, &roles, 1.0, SURE);
+                // A sure role that was not chosen is masked for the chance of another, and must not be named.
+                if !labelled
+                    || !classes
+                        .iter()
+                        .any(|class| self.is_wanted(class) && class.path.starts_with(&entity.path))
+                {
+                    entity = Entity::new(entity.start, entity.end, &classes[0].path[0]);
+                }
+                entity.score =
+                    Some(trained.calibration.span(&found) * roles.iter().copied().fold(0.0, f32::max));
+                self.names
+                    .get(&entity.label)
+                    .filter(|name| !name.is_empty())
+                    .inspect(|name| entity.label.clone_from(name));
+                chosen.push(entity);
+            }
+        }
+        chosen
+    }
+}
