@@ -32,17 +32,17 @@ class Run:
     peak_megabytes: float
 
 
-def run(*command: Argument, environment: dict[str, str] | None = None) -> Run:
+def run(*command: Argument, environment: dict[str, str] | None = None, status: int = 0) -> Run:
     words = [str(word) for word in command]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         start = time.perf_counter()
         child = subprocess.Popen(words, stdout=output, stderr=messages, env=environment)
-        _, status, usage = os.wait4(child.pid, 0)
+        _, ending, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
+        child.returncode = os.waitstatus_to_exitcode(ending)
         output.seek(0)
         messages.seek(0)
-        if child.returncode != 0:
+        if child.returncode != status:
             raise SystemExit(f"{' '.join(words)} failed:\n{messages.read()}")
         peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         return Run(output.read(), messages.read(), seconds, peak_bytes / 1e6)

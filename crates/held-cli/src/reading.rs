@@ -29,7 +29,7 @@ pub(crate) struct FormatOptions {
     /// The column or JSON key that names each document [default: guessed]
     #[arg(long, value_name = "NAME")]
     id_column: Option<String>,
-    /// The sheet of a workbook [default: the first]
+    /// The sheet of a workbook [default: the one with the text]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     /// The encoding of files with no byte order mark, such as windows-1250 [default: detected]

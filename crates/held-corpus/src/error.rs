@@ -80,6 +80,15 @@ pub fn scratch_error(cause: io::Error) -> Error {
     io_error("use", name, &cause)
 }
 
+/// A number with its noun: "1 entity", "2 entities".
+pub fn counted(count: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ies"),
+        None => format!("{count} {noun}s"),
+    }
+}
+
 /// Text from the user, short and harmless enough to stand in a message.
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;

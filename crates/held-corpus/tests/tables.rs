@@ -15,6 +15,7 @@ fn an_untidy_table_gives_what_a_clean_one_gives() {
         clean.replace("id,text", " ID ,Text").into_bytes(),
         format!("Report\nMonday, week 2\n\n{}", clean.replace("\n7", "\n,,\n\n7")).into_bytes(),
         "Notes;;\r\nid;text;unit\r\n0042;Zoë, não;N/A\r\n7;Ada left.;x".into(),
+        "id, text, unit\n0042, \"Zoë, não\", N/A\n7, Ada left., x\n".into(),
         "sep=|\nid|text|unit\n0042|Zoë, não|N/A\n7|Ada left.|x\n".into(),
         "id\ttext\tunit\t\r0042\tZoë, não\tN/A\t\r7\tAda left.\tx\t\r".into(),
         encoding_rs::WINDOWS_1252.encode(clean).0.into_owned(),
@@ -43,6 +44,7 @@ fn the_text_column_is_guessed_only_when_it_is_obvious() {
     assert_eq!(texts("case_id,What happened\nA1,Ada left the house early\n"), ["Ada left the house early"]);
     assert_eq!(texts("text\nAda, then Bea\nCy, then Dov\n"), ["Ada, then Bea", "Cy, then Dov"]);
     assert_eq!(texts("1,Ada left early.\n2,Bea stayed.\n"), ["Ada left early.", "Bea stayed."]);
+    assert!(refusal("a.csv", "id,unit\n1,Northern\n").contains("--text-column"));
     let two = "before,after\nAda left early,Bea came late\n";
     assert!(refusal("a.csv", two).contains("--text-column"));
     let options =
@@ -65,6 +67,7 @@ fn a_stray_quote_loses_no_character_and_swallows_no_row() {
 fn a_workbook_gives_its_cells_as_they_show() {
     let mut book = Workbook::new();
     book.add_worksheet();
+    book.add_worksheet().write(0, 0, "A cover sheet").unwrap();
     let sheet = book.add_worksheet().set_name("Cases").unwrap();
     sheet.write(0, 0, "Week 2").unwrap().write_row(2, 0, ["ID", "Text", "day"]).unwrap();
     sheet
@@ -94,6 +97,14 @@ fn a_workbook_gives_its_cells_as_they_show() {
         ),
         ["Ada"]
     );
+}
+
+#[test]
+fn our_table_of_entities_may_be_sorted_and_rearranged() {
+    let file = "Label,Document Text,remark,end,start,document\nLOC,,,8.0,5,1\n,Nothing,,,,2\nPER,Ada: Oak,seen,3,0,1\n";
+    let documents = read("a.csv", file).unwrap();
+    assert_eq!(shown(&documents), ["Ada: Oak: PER=Ada, LOC=Oak", "Nothing"]);
+    assert_eq!(json!(documents)[0]["remark"], "seen");
 }
 
 proptest! {

@@ -28,8 +28,6 @@ pub struct Shape {
     pub negatives: usize,
     /// Words with more than about this share of the text are thinned out; 0 keeps all.
     pub sample: f64,
-    /// Each place in the window has output rows of its own (Ling et al. 2015).
-    pub ordered: bool,
 }
 
 /// Training pairs, as rows within their groups, for each input group and output group.
@@ -63,12 +61,6 @@ fn in_proportion(weights: &[f64], slots: usize) -> Vec<u32> {
     table
 }
 
-impl Shape {
-    fn places(self) -> usize {
-        if self.ordered { 2 * self.window } else { 1 }
-    }
-}
-
 impl SkipGram {
     /// Random vectors for words with these `counts`, of which there is at least one.
     pub fn new(shape: Shape, counts: &[u64], rng: &mut Rng) -> Self {
@@ -90,7 +82,7 @@ impl SkipGram {
         Self {
             shape,
             inputs: (0..GROUPS).map(&mut random).collect(),
-            outputs: vec![Matrix::zeros(rows * shape.places(), width); GROUPS],
+            outputs: vec![Matrix::zeros(rows, width); GROUPS],
             keep: counts.iter().map(keep).collect(),
             noise_groups: in_proportion(&masses, 4096),
             noise: weights.iter().map(|group| in_proportion(group, (NOISE_SLOTS * rows).max(1024))).collect(),
@@ -101,14 +93,13 @@ impl SkipGram {
     pub fn pair(&self, passage: impl Iterator<Item = u32>, rng: &mut Rng, pairs: &mut Pairs) {
         let words: Vec<usize> =
             passage.map(|word| word as usize).filter(|&word| rng.f32() < self.keep[word]).collect();
-        let (window, places) = (self.shape.window, self.shape.places());
         for (at, &word) in words.iter().enumerate() {
-            let (reach, blocks) = (rng.usize(1..=window), &mut pairs.0[word % GROUPS * GROUPS..][..GROUPS]);
+            let (reach, blocks) =
+                (rng.usize(1..=self.shape.window), &mut pairs.0[word % GROUPS * GROUPS..][..GROUPS]);
             for near in (at.saturating_sub(reach)..words.len().min(at + reach + 1)).filter(|&near| near != at)
             {
-                let place = (near + window - at - usize::from(near > at)) % places;
-                let (input, output) = ((word / GROUPS) as u32, words[near] / GROUPS * places + place);
-                blocks[words[near] % GROUPS].push([input, output as u32]);
+                let (input, output) = ((word / GROUPS) as u32, (words[near] / GROUPS) as u32);
+                blocks[words[near] % GROUPS].push([input, output]);
                 // Negative examples from the context word's own group would bias the noise towards it.
                 let group = self.noise_groups[rng.usize(..self.noise_groups.len())];
                 blocks[group as usize].push([input, NEGATIVES]);
@@ -154,13 +145,11 @@ struct Job<'a> {
 impl Job<'_> {
     #[inline(always)]
     fn run(&mut self, pairs: &[[u32; 2]], rate: f32) {
-        let (Shape { width, negatives, .. }, places) = (self.shape, self.shape.places());
+        let Shape { width, negatives, .. } = self.shape;
         let (mut drawn, mut slopes, mut before) = (Vec::new(), vec![0.0; negatives], vec![0.0; width]);
         for pairs in pairs.chunks(AHEAD) {
             let sets = pairs.iter().filter(|pair| pair[1] == NEGATIVES).count().div_ceil(SHARING);
-            let mut draw = |_| {
-                self.noise[self.rng.usize(..self.noise.len())] as usize * places + self.rng.usize(..places)
-            };
+            let mut draw = |_| self.noise[self.rng.usize(..self.noise.len())] as usize;
             drawn.clear();
             drawn.extend((0..sets * negatives).map(&mut draw));
             let positives = pairs.iter().filter(|pair| pair[1] != NEGATIVES).map(|pair| pair[1] as usize);
@@ -246,7 +235,7 @@ mod tests {
 
     #[test]
     fn a_window_of_one_pairs_each_word_with_its_two_neighbours() {
-        let shape = Shape { width: 2, window: 1, negatives: 1, sample: 0.0, ordered: true };
+        let shape = Shape { width: 2, window: 1, negatives: 1, sample: 0.0 };
         let (mut rng, mut pairs) = (Rng::with_seed(0), Pairs::default());
         SkipGram::new(shape, &[1; 40], &mut rng).pair([3, 37, 20].into_iter(), &mut rng, &mut pairs);
         let all = pairs
@@ -257,11 +246,11 @@ mod tests {
         let (negative, positive): (Vec<_>, Vec<_>) = all.partition(|(_, pair)| pair[1] == NEGATIVES);
         let words = |(block, pair): (usize, [u32; 2])| {
             let [input, output] = pair.map(|row| row as usize);
-            (input * GROUPS + block / GROUPS, output / 2 * GROUPS + block % GROUPS, output % 2)
+            (input * GROUPS + block / GROUPS, output * GROUPS + block % GROUPS)
         };
         let mut positive: Vec<_> = positive.into_iter().map(words).collect();
         positive.sort_unstable();
-        assert_eq!(positive, [(3, 37, 1), (20, 37, 0), (37, 3, 0), (37, 20, 1)]);
+        assert_eq!(positive, [(3, 37), (20, 37), (37, 3), (37, 20)]);
         assert_eq!(negative.len(), 4);
     }
 }

@@ -152,10 +152,11 @@ fn the_most_similar_rows_are_those_of_a_full_sort() {
     let mut rng = Rng::with_seed(0);
     let (queries, candidates) = (random_matrix(60, 5, &mut rng), random_matrix(40, 5, &mut rng));
     let found = Workers::new(1).unwrap().run(|| held_nn::similar::most_similar(&queries, &candidates, 3));
-    for query in 0..60 {
+    assert_eq!(found.len(), 60);
+    for (query, found) in found.iter().enumerate() {
         let (mut rows, product) =
             (Vec::from_iter(0..40), |row| kernels::dot(queries.row(query), candidates.row(row)));
         rows.sort_by(|&a, &b| product(b).total_cmp(&product(a)));
-        assert_eq!(found[query], rows[..3]);
+        assert_eq!(*found, rows[..3]);
     }
 }

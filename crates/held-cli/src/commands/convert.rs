@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use held::{LabelTree, Result};
 use held_corpus::Notes;
+use held_corpus::error::counted;
 use held_corpus::nesting::{place_entities, tidy};
 use held_corpus::read::Wanted;
 use held_corpus::score::entities;
@@ -52,9 +53,9 @@ impl Convert {
         finish(writer)?;
         if self.output.output.as_os_str() != "-" {
             common.terminal().status(format!(
-                "Wrote {} documents with {} entities to {}.",
-                counts.0,
-                counts.1,
+                "Wrote {} with {} to {}.",
+                counted(counts.0, "document"),
+                counted(counts.1, "entity"),
                 self.output.output.display()
             ));
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use held::{Document, Entity, LabelTree, Model, Replacement, Result};
 use held_corpus::document::{other_keys, place_of};
-use held_corpus::error::quoted;
+use held_corpus::error::{counted, quoted};
 use held_corpus::output::Output;
 use held_corpus::read::Wanted;
 use held_corpus::redact::leaks;
@@ -156,7 +156,10 @@ impl Redact {
             ));
         }
         leaks.report();
-        common.terminal().status(format!("Replaced {replaced} mentions in {documents} documents. A model misses names: read the result before you share it."));
+        let (replaced, documents) = (counted(replaced, "mention"), counted(documents, "document"));
+        common.terminal().status(format!(
+            "Replaced {replaced} in {documents}. A model misses names: read the result before you share it."
+        ));
         Ok(())
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Vectors {
     /// The format of the output [default: binary if FILE ends in .bin, else text]
     #[arg(long, value_name = "FORMAT")]
     to: Option<VectorFormat>,
-    /// Change a setting: width, window, negatives, min_count, max_words, epochs, sample, learning_rate, ordered
+    /// Change a setting: width, window, negatives, min_count, max_words, epochs, sample, learning_rate
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     set: Vec<(String, String)>,
     /// The seed of all random choices

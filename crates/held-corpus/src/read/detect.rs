@@ -18,7 +18,8 @@ fn by_name(extension: &str) -> Option<Format> {
         "conll" | "iob" | "iob2" | "bio" | "bmes" | "bioes" | "bilou" => Some(Format::Columns),
         "conllu" | "conllup" => Some(Format::Conllu),
         "ann" => Some(Format::Brat),
-        "csv" => Some(Format::Table(None)),
+        // Some programs give plain tables a workbook's name.
+        "csv" | "xlsx" | "xlsm" | "xls" => Some(Format::Table(None)),
         "tsv" | "tab" => Some(Format::Table(Some('\t'))),
         _ => None,
     }
@@ -26,7 +27,7 @@ fn by_name(extension: &str) -> Option<Format> {
 
 /// Whether a file with this extension is read when it lies in a folder.
 pub(super) fn is_readable(extension: &str) -> bool {
-    by_name(extension).is_some() || ["", "txt", "text", "md", "xlsx", "xlsm", "xls"].contains(&extension)
+    by_name(extension).is_some() || ["", "txt", "text", "md"].contains(&extension)
 }
 
 /// A broken first record must give an error, not be tagged as prose, so its opening is enough.

@@ -151,6 +151,11 @@ impl Draft {
     }
 }
 
+/// Also as table tools write it: `3.0`.
+pub(super) fn whole_number(number: f64) -> Option<usize> {
+    (number.fract() == 0.0 && (0.0..1e15).contains(&number)).then_some(number as usize)
+}
+
 /// brat stores an entity that wraps a line as fragments.
 fn join_across_space(mut fragments: Vec<Range<usize>>, index: &CharIndex) -> Vec<Range<usize>> {
     fragments.sort_by_key(|fragment| fragment.start);

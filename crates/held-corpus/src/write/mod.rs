@@ -18,7 +18,7 @@ use crate::document::{other_keys, place_of};
 use crate::error::quoted;
 use crate::output::Output;
 use crate::score::entities;
-use crate::{Document, Notes, Result};
+use crate::{Document, Notes, Place, Result};
 
 /// An output format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +99,7 @@ trait Encoder {
 pub struct Writer {
     encoder: Box<dyn Encoder>,
     format: Format,
+    place: Place,
     count: usize,
     notes: Notes,
 }
@@ -119,7 +120,9 @@ impl Writer {
             Format::Text if names_folder(path) => Box::new(text::Folder::new(path)?),
             Format::Text => Box::new(text::Lines::new(Output::named(path)?)),
         };
-        Ok(Self { encoder, format, count: 0, notes: Notes::default() })
+        let place =
+            if path == Path::new("-") { Place::file("standard output") } else { Place::of_path(path) };
+        Ok(Self { encoder, format, place, count: 0, notes: Notes::default() })
     }
 
     /// Appends a document whose entities are checked and nested.
@@ -135,7 +138,10 @@ impl Writer {
     }
 
     /// Completes the output. Returns what the format could not hold.
-    pub fn finish(self) -> Result<Notes> {
+    pub fn finish(mut self) -> Result<Notes> {
+        if self.count == 0 {
+            self.notes.add("outputs with no document", self.place, "the input has none");
+        }
         self.encoder.finish().map(|()| self.notes)
     }
 }

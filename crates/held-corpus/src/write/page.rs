@@ -6,6 +6,7 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 
 use super::Encoder;
+use crate::error::counted;
 use crate::html::{COLOURS, Escaped, head};
 use crate::offsets::CharIndex;
 use crate::output::Output;
@@ -100,8 +101,9 @@ impl Encoder for Page {
     fn finish(mut self: Box<Self>) -> Result<()> {
         let total: usize = self.roots.values().flat_map(BTreeMap::values).sum();
         let mut legend = format!(
-            "</main>\n<header><h1>Entities</h1><p class=\"faint\">{total} in {} documents</p><p class=\"text\">",
-            self.documents
+            "</main>\n<header><h1>Entities</h1><p class=\"faint\">{} in {}</p><p class=\"text\">",
+            counted(total, "entity"),
+            counted(self.documents, "document")
         );
         for (colour, labels) in self.roots.values().enumerate() {
             for (label, count) in labels {

@@ -93,10 +93,10 @@ impl Learner<'_> {
         epochs: usize,
         report: &mut dyn FnMut(Event),
     ) -> Result<SkipGram> {
-        let VectorSettings { width, window, negatives, sample, ordered, learning_rate, .. } = self.settings;
+        let VectorSettings { width, window, negatives, sample, learning_rate, .. } = self.settings;
         let mut rng = rng_at([self.seed, u64::MAX, u64::MAX]);
         let mut model =
-            SkipGram::new(Shape { width, window, negatives, sample, ordered }, &vocabulary.counts, &mut rng);
+            SkipGram::new(Shape { width, window, negatives, sample }, &vocabulary.counts, &mut rng);
         let mut blocks: Vec<(&Archive, usize)> = self
             .archives
             .iter()

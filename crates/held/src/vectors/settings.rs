@@ -30,7 +30,6 @@ pub(crate) struct VectorSettings {
     pub epochs: usize,
     pub sample: f64,
     pub learning_rate: f64,
-    pub ordered: bool,
 }
 
 impl Default for VectorSettings {
@@ -44,7 +43,6 @@ impl Default for VectorSettings {
             epochs: 0,
             sample: 0.001,
             learning_rate: 0.05,
-            ordered: false,
         }
     }
 }

@@ -64,11 +64,10 @@ impl Layout {
         let telling = lines.iter().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
         let rows: Vec<(bool, Vec<&str>)> =
             telling.map(|line| (could_be_row(line), split(line, line.contains('\t')))).collect();
-        let count = |test: &dyn Fn(&(bool, Vec<&str>)) -> bool| rows.iter().filter(|row| test(row)).count();
         let width = rows.iter().find(|row| row.0).map_or(0, |row| row.1.len());
-        let is_token = |fields: &[&str]| fields.iter().all(|field| field.matches(' ').count() < 2);
+        let tokens = || rows.iter().filter(|row| row.1.iter().all(|field| field.matches(' ').count() < 2));
         let (tagged, alike) =
-            (count(&|row| row.0 && is_token(&row.1)), count(&|row| row.1.len() == width && is_token(&row.1)));
+            (tokens().filter(|row| row.0).count(), tokens().filter(|row| row.1.len() == width).count());
         let is_bare = width <= 4 && 10 * alike >= 9 * rows.len() && 5 * tagged >= rows.len();
         let is_short = rows.len() == 1 && width == 2 && rows[0].1[1] != "O" && lines[0].contains('\t');
         Ok(tagged > 0

@@ -105,7 +105,7 @@ fn document(mut data: Record, name: Option<&str>, context: &Context) -> Parsed<D
 
 /// A region's labels. A choice or a taxonomy on a region is one more label on its span.
 fn spans_of(value: &Value, context: &mut Context) -> Parsed<Vec<Span>> {
-    if value["start"].is_string() {
+    if value["start"].is_string() && offset(&value["start"]).is_none() {
         return Err(
             "the offsets are paths into HTML, which do not fit its text; label it in a Text project".into()
         );

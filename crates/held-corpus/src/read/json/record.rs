@@ -6,7 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::super::Options;
-use super::super::draft::Span;
+use super::super::draft::{Span, whole_number};
 use crate::Document;
 use crate::error::quoted;
 
@@ -105,10 +105,9 @@ impl Record {
     }
 }
 
-/// A whole number, also as a table tool writes it: `3.0`.
+/// A whole number, which may stand in quotes.
 pub(super) fn offset(value: &Value) -> Option<usize> {
-    let number = value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number))?;
-    Some(number as usize)
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).and_then(whole_number)
 }
 
 /// A name, or a number that `--tag-names` explains.

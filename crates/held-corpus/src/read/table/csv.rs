@@ -22,6 +22,8 @@ const NONE: char = '\n';
 struct Csv {
     source: Source,
     delimiter: char,
+    /// A space follows every delimiter, and belongs to no cell.
+    is_spaced: bool,
 }
 
 /// Where a quoted cell ends.
@@ -113,7 +115,7 @@ impl Cells for Csv {
             } else if without_line_end(&line[at..]).is_empty() {
                 return Ok(Some(Row { place, cells }));
             }
-            at += 1;
+            at += 1 + usize::from(self.is_spaced && line[at + 1..].starts_with(' '));
         }
     }
 }
@@ -124,7 +126,7 @@ fn suits(sample: &str, delimiter: char, options: &Options) -> (bool, usize) {
     let Ok(source) = Source::new(Place::file(""), Box::new(Cursor::new(sample.to_owned())), None) else {
         return (false, 0);
     };
-    let mut csv = Csv { source, delimiter };
+    let mut csv = Csv { source, delimiter, is_spaced: false };
     let all = std::iter::from_fn(|| csv.next(&mut Notes::default()).transpose()).take(200);
     let rows: Vec<Row> = all.flatten().filter(|row| row.filled() > 0).collect();
     let (width, count) = mode(rows.iter().map(|row| row.cells.len()));
@@ -168,6 +170,11 @@ pub(in crate::read) fn open(
         Some(delimiter) => source.next_line().map(|_| delimiter)?,
         None => choose(&source.sample(1 << 18)?, usual, options),
     };
+    let is_spaced = source
+        .sample(1 << 14)?
+        .iter()
+        .flat_map(|line| line.split(delimiter).skip(1))
+        .all(|cell| cell.is_empty() || cell.starts_with(' '));
     let is_plain_utf8 = source
         .verdict
         .get()
@@ -177,5 +184,5 @@ pub(in crate::read) fn open(
         needs_mark: !is_plain_utf8,
         ..TableShape::default()
     };
-    super::open(Box::new(Csv { source, delimiter }), shape, options, notes)
+    super::open(Box::new(Csv { source, delimiter, is_spaced }), shape, options, notes)
 }

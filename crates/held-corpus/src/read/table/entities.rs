@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, btree_map};
 
-use super::super::draft::{Counting, Draft, Parser, Span};
+use super::super::draft::{Counting, Draft, Parser, Span, whole_number};
 use super::{Row, Rows};
 use crate::document::set_key;
 use crate::error::quoted;
@@ -12,19 +12,17 @@ use crate::{Document, Notes, Result};
 
 pub(super) struct Layout {
     names: Vec<String>,
-    /// The document's text fills this column and, where it is long, those after it.
     text: usize,
 }
 
 impl Layout {
     pub fn of(header: &[String]) -> Option<Self> {
         let fold = |name: &String| {
-            if ENTITY_COLUMNS.contains(&&*name.to_lowercase()) { name.to_lowercase() } else { name.clone() }
+            let folded = name.trim().to_lowercase().replace([' ', '-'], "_");
+            if ENTITY_COLUMNS.contains(&&*folded) || folded == DOCUMENT_TEXT { folded } else { name.clone() }
         };
-        let (names, text): (Vec<String>, _) = (
-            header.iter().map(fold).collect(),
-            header.iter().position(|name| name.eq_ignore_ascii_case(DOCUMENT_TEXT))?,
-        );
+        let names: Vec<String> = header.iter().map(fold).collect();
+        let text = names.iter().position(|name| name == DOCUMENT_TEXT)?;
         ["document", "start", "end", "label"]
             .iter()
             .all(|needed| names.iter().any(|name| name == needed))
@@ -55,7 +53,7 @@ impl Entities {
         let number = |name: &str| {
             let problem =
                 || place.bad_record(format!("`{name}` is {}; write a whole number", quoted(cell(name))));
-            cell(name).trim().parse::<usize>().map_err(|_| problem())
+            cell(name).trim().parse().ok().and_then(whole_number).ok_or_else(problem)
         };
         let span = match cell("label") {
             "" => None,
@@ -81,9 +79,16 @@ impl Entities {
         }
         draft.spans.extend(span);
         if draft.document.text.is_empty() {
-            draft.document.text = cells.get(*text..).unwrap_or_default().concat();
+            // A long text goes on in the unnamed columns after its own.
+            let is_text = |at: &usize| at == text || names.get(*at).is_none_or(String::is_empty);
+            draft.document.text =
+                (*text..cells.len()).take_while(is_text).map(|at| cells[at].as_str()).collect();
         }
-        for (name, cell) in names.iter().zip(&cells).take(*text).filter(|(_, cell)| !cell.is_empty()) {
+        for (name, cell) in names
+            .iter()
+            .zip(&cells)
+            .filter(|(name, cell)| !cell.is_empty() && !["", DOCUMENT_TEXT].contains(&name.as_str()))
+        {
             if name == "id" || !ENTITY_COLUMNS.contains(&name.as_str()) {
                 set_key(
                     &mut draft.document,

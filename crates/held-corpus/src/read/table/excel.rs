@@ -9,9 +9,10 @@ use super::super::Options;
 use super::super::bytes::Bytes;
 use super::super::bytes::zip::{Members, budget, read_whole, too_large, unpack};
 use super::super::draft::Parser;
+use super::header::{LATEST, names_text};
 use super::{Cells, Row};
 use crate::document::TableShape;
-use crate::error::quoted;
+use crate::error::{counted, quoted};
 use crate::limits::COLUMNS;
 use crate::{Notes, Place, Result};
 
@@ -125,7 +126,7 @@ impl Workbook<'_> {
     }
 }
 
-/// The sheet that was asked for, or else the first visible one with anything in it.
+/// The sheet that was asked for, or else the first visible one with a `text` column, or else the fullest.
 fn rows(packed: &[u8], place: &Place, options: &Options, notes: &mut Notes) -> Result<Vec<Row>> {
     let (sheets, mut book) = if packed.starts_with(b"PK") {
         // This checks the sizes, which the workbook's own reader trusts.
@@ -140,21 +141,31 @@ fn rows(packed: &[u8], place: &Place, options: &Options, notes: &mut Notes) -> R
         Some(name) => sheet.name.to_lowercase() == name.to_lowercase(),
         None => sheet.visible == SheetVisible::Visible && sheet.typ == calamine::SheetType::WorkSheet,
     };
-    let mut wanted = sheets.iter().filter(is_wanted);
-    for calamine::Sheet { name, .. } in wanted.by_ref() {
+    let (mut filled, mut bytes_left) = (Vec::new(), budget(packed));
+    for calamine::Sheet { name, .. } in sheets.iter().filter(is_wanted) {
         let named = Place { counts_rows: true, ..Place::file(format!("{place}, sheet {}", quoted(name))) };
-        let mut sheet = Sheet { place: named, rows: Vec::new(), bytes_left: budget(packed) };
+        let mut sheet = Sheet { place: named, rows: Vec::new(), bytes_left };
         book.read(name, &mut sheet)?;
-        if !sheet.rows.is_empty() {
-            wanted.for_each(|other| {
-                notes.add(
-                    "further sheets, left out (--sheet chooses one)",
-                    place.clone(),
-                    quoted(&other.name),
-                )
-            });
-            return Ok(sheet.rows);
+        let size = std::mem::replace(&mut bytes_left, sheet.bytes_left) - sheet.bytes_left;
+        let has_text = sheet
+            .rows
+            .iter()
+            .take(LATEST)
+            .flat_map(|row| &row.cells)
+            .any(|cell| names_text(cell, options) == 2);
+        filled.extend((!sheet.rows.is_empty()).then_some((if has_text { u64::MAX } else { size }, sheet)));
+    }
+    filled.sort_by_key(|&(rank, _)| std::cmp::Reverse(rank));
+    let mut filled = filled.into_iter().map(|(_, sheet)| sheet);
+    if let Some(chosen) = filled.next() {
+        for other in filled {
+            notes.add(
+                "further sheets, left out (--sheet chooses one)",
+                other.place,
+                counted(other.rows.len(), "row"),
+            );
         }
+        return Ok(chosen.rows);
     }
     let names = Vec::from_iter(sheets.iter().take(30).map(|sheet| quoted(&sheet.name))).join(", ");
     Err(place.error(format!("the sheet is missing or empty; give --sheet one of these: {names}")))

@@ -32,7 +32,7 @@ const TEXT_NAMES: [&str; 18] = [
     "document_text",
 ];
 /// A header lies among this many rows that are not empty.
-const LATEST: usize = 30;
+pub(super) const LATEST: usize = 30;
 
 fn folded(name: &str) -> String {
     name.trim().nfc().flat_map(char::to_lowercase).collect()
@@ -102,7 +102,7 @@ fn the_only(mut columns: impl Iterator<Item = usize>) -> Option<usize> {
     columns.next().filter(|_| columns.next().is_none())
 }
 
-/// The column that holds twice as much text as any other; with a likely name, just as much is enough.
+/// The column of phrases that holds twice as much text as any other; with a likely name, just as much is enough.
 fn guess_text(rows: &[&Row], names: &[String], options: &Options) -> Option<usize> {
     let size = |column: usize| {
         rows.iter()
@@ -116,7 +116,10 @@ fn guess_text(rows: &[&Row], names: &[String], options: &Options) -> Option<usiz
     let ((largest, column), next) = (sizes.pop()?, sizes.pop());
     let is_likely =
         the_only((0..names.len()).filter(|&at| names_text(&names[at], options) > 0)) == Some(column);
-    next.is_none_or(|(next, _)| is_likely || largest > 2 * next).then_some(column)
+    let is_phrase =
+        |cell: &String| cell.split_whitespace().count() > 2 || (cell.len() > 15 && !cell.is_ascii());
+    let has_phrases = rows.iter().filter_map(|row| row.cells.get(column)).any(is_phrase);
+    next.is_none_or(|(next, _)| is_likely || (has_phrases && largest > 2 * next)).then_some(column)
 }
 
 /// Fills in the columns from `rows`, of which the first may be a header. Returns the id's column too.
