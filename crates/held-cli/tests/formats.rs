@@ -141,6 +141,13 @@ fn redact_counts_leaks_and_passes_on_no_gold_text() {
     );
     assert!(messages(&folder, "redact model gold.jsonl").contains("1 of 2 labelled documents still leak"));
     assert!(messages(&folder, "redact model gold.jsonl --only SUSPECT").contains("0 of 2"));
+    folder.write("other.jsonl", line(r#"{"start":15,"end":20,"label":"PER"}"#));
+    for (map, count) in [("", "1 of 1"), ("--map PER=PERSON", "1 of 1"), ("--map PER=SUSPECT", "0 of 1")] {
+        assert!(
+            messages(&folder, &format!("redact model other.jsonl --only VICTIM {map}")).contains(count),
+            "{map}"
+        );
+    }
     assert!(!folder.succeed("redact model gold.jsonl").contains("Ada"));
 }
 

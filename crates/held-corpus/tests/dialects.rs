@@ -22,6 +22,7 @@ fn every_json_form_gives_the_same_document_alone_on_lines_and_in_a_list() {
     let tokens = r#"[{"orth":"Ada","ner":"U-PER"},{"orth":"left","ner":"O"},{"orth":"Oak","ner":"B-LOC"},{"orth":"Hill","ner":"L-LOC"}]"#;
     let forms = [
         format!(r#"{{"text":T,"label":{triples}}}"#),
+        format!(r#"{{"text":T,"entities":[],"label":{triples}}}"#),
         format!(r#"{{"Text":T,"labels":{triples}}}"#),
         format!(r#"{{"data":T,"label":{triples}}}"#),
         format!(r#"{{"text":T,"entities":{triples}}}"#),
@@ -195,9 +196,35 @@ fn a_folder_and_its_zip_give_the_same_documents() {
 fn column_files_need_no_telling_name() {
     for file in [
         "Ada PER\nleft O\nOak LOC\nHill LOC\n",
+        "1 1 Ada B_PER\n1 2 left O\n1 3 Oak B_LOC\n1 4 Hill I_LOC\n",
+        "d1 Ada PER-B\nd1 left O\nd1 Oak LOC-B\nd1 Hill LOC-I\n",
         "token\ttag\nAda\tS-PER\nleft\tO\nOak\tB-LOC\nHill\tE-LOC\n",
         "Ada U-PER\rleft O\rOak B-LOC\rHill L-LOC\r",
     ] {
         assert_eq!(shown(&read("a.txt", file).unwrap()), [ADA]);
     }
+}
+
+#[test]
+fn what_may_be_misread_as_or_in_columns_is_told() {
+    assert_eq!(
+        shown(&read("a.tsv", "Oak\tB\nHill\tI\nAda\tB\nleft\tO\n").unwrap()),
+        ["Oak Hill Ada left: ENTITY=Oak Hill, ENTITY=Ada"]
+    );
+    assert!(
+        read_with("a.conll", "Ada B-PER\nran O\n#Oak LOC\nx O\n", Options::default())
+            .unwrap()
+            .1
+            .contains("line 3")
+    );
+    let text = |lines| {
+        read_with(
+            "a.txt",
+            "Take I-95\nAvoid I-80\n",
+            Options { lines, wanted: Wanted::Text, ..Options::default() },
+        )
+        .unwrap()
+    };
+    assert!(text(false).1.contains("--from text"));
+    assert_eq!(shown(&text(true).0), ["Take I-95", "Avoid I-80"]);
 }

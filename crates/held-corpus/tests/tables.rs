@@ -54,10 +54,22 @@ fn the_text_column_is_guessed_only_when_it_is_obvious() {
 }
 
 #[test]
+fn no_row_of_values_is_taken_for_the_header() {
+    let options = Options { text_column: Some("2".into()), ..Options::default() };
+    for header in ["no,story\n", ""] {
+        let file = format!("{header}1,Ada left\n2,Bea came\n3,Cy went\n");
+        assert_eq!(
+            shown(&read_with("a.csv", file, options.clone()).unwrap().0),
+            ["Ada left", "Bea came", "Cy went"]
+        );
+    }
+}
+
+#[test]
 fn a_stray_quote_loses_no_character_and_swallows_no_row() {
     assert_eq!(
-        shown(&read("a.tsv", "id\ttext\n1\t\"Go\" he said\n2\t\"open\n3\tend\n").unwrap()),
-        ["\"Go\" he said", "\"open", "end"]
+        shown(&read("a.tsv", "id\ttext\n1\t\"Go\" he said\n2\t\"open\n3\tend\"\n").unwrap()),
+        ["\"Go\" he said", "\"open", "end\""]
     );
     assert!(refusal("a.csv", "id,text\n1,\"open\n2,\"shut\"\n").starts_with("a.csv, line 2: the quote"));
     assert!(refusal("a.csv", "id,text\n1,one\n2,one, two\n").starts_with("a.csv, line 3: the cell"));

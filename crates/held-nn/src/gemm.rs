@@ -2,6 +2,9 @@
 //!
 //! It uses the current rayon pool, so call these on one of the [`Workers`](crate::Workers).
 
+use std::cell::Cell;
+use std::sync::LazyLock;
+
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_tensor::NdTensorView;
 
@@ -10,7 +13,17 @@ use crate::kernels::vectorised;
 
 thread_local! {
     static EXECUTOR: GemmExecutor = GemmExecutor::new();
-static INTEGER_EXECUTOR: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
+    static INTEGER_EXECUTOR: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
+    /// An integer product's input and sums.
+    static SCRATCH: Cell<(Vec<u8>, Vec<i32>)> = Cell::default();
+}
+
+/// The integer kernel computes this many rows at once. Fewer cost as much, and a copy more.
+pub fn rows_at_once() -> usize {
+    static ROWS: LazyLock<usize> = LazyLock::new(|| {
+        INTEGER_EXECUTOR.with(|executor| if executor.kernel_name().contains("avx2") { 6 } else { 8 })
+    });
+    *ROWS
 }
 
 /// A right-hand side laid out for the kernel. Only with packed weights is a row's result independent of
@@ -81,7 +94,10 @@ impl Packed {
         };
         // Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
         const ROUNDER: f32 = 12_582_912.0 + INPUT_OFFSET as f32;
-        let (mut bytes, mut sums) = (vec![0; input.len()], vec![0; output.len()]);
+        let ((mut bytes, mut sums), rows) =
+            (SCRATCH.take(), (input.len() / weights.rows()).next_multiple_of(rows_at_once()));
+        bytes.resize(rows * weights.rows(), 0);
+        sums.resize(rows * scales.len(), 0);
         vectorised(
             #[inline(always)]
             || {
@@ -108,6 +124,7 @@ impl Packed {
                 }
             },
         );
+        SCRATCH.set((bytes, sums));
     }
 }
 

@@ -26,6 +26,7 @@ mod workers;
 
 pub use dropout::Dropout;
 pub use fastrand::Rng;
+pub use gemm::rows_at_once;
 pub use linear::{Linear, Mlp, MlpTape};
 pub use matrix::Matrix;
 pub use params::{Gradients, Init, ParamId, Params, Tensor};

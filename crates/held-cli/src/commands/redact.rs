@@ -48,6 +48,7 @@ pub(crate) struct Redact {
 struct Leaks<'a> {
     only: &'a [String],
     tree: &'a LabelTree,
+    known: BTreeSet<String>,
     map: &'a LabelMap,
     annotated: usize,
     leaking: usize,
@@ -55,18 +56,32 @@ struct Leaks<'a> {
 }
 
 impl Leaks<'_> {
-    /// A bare parent may be any of its roles.
+    /// The label under the model's name for it, unless it is dropped.
+    fn label<'e>(&'e self, entity: &'e Entity) -> Option<&'e str> {
+        self.map
+            .name(&entity.label)
+            .map(|renamed| if self.known.contains(&entity.label) { &entity.label } else { renamed })
+    }
+
+    /// A bare parent may be any of its roles, and a label that the model does not know may be anything.
     fn is_wanted(&self, entity: &Entity) -> bool {
-        let (path, is_open) =
-            (self.tree.path(&entity.label), is_partial(self.tree, &entity.label, entity.partial));
-        let fits = |label: &String| {
-            path.contains(label) || (is_open && self.tree.path(label).contains(&entity.label))
-        };
-        self.map.name(&entity.label).is_some() && (self.only.is_empty() || self.only.iter().any(fits))
+        self.label(entity).is_some_and(|label| {
+            let (path, is_open) = (self.tree.path(label), is_partial(self.tree, label, entity.partial));
+            let fits = |only: &String| {
+                path.contains(only) || (is_open && self.tree.path(only).iter().any(|above| above == label))
+            };
+            self.only.is_empty() || !self.known.contains(label) || self.only.iter().any(fits)
+        })
     }
 
     fn add(&mut self, gold: &Document, replacements: &[Replacement]) {
         let Some(entities) = &gold.entities else { return };
+        for entity in entities {
+            if self.label(entity).is_some_and(|label| !self.known.contains(label)) {
+                let kind = "labelled entities whose label the model does not know, which all count (--map renames or drops one)";
+                self.notes.add_briefly(kind, place_of(gold, entity.start), quoted(&entity.label));
+            }
+        }
         let left: Vec<&Entity> =
             entities.iter().filter(|entity| self.is_wanted(entity) && leaks(entity, replacements)).collect();
         (self.annotated, self.leaking) = (self.annotated + 1, self.leaking + usize::from(!left.is_empty()));
@@ -109,7 +124,7 @@ impl Redact {
         let mut writer = self.output.create(self.inputs.iter().chain([&self.model]), Purpose::Text)?;
         let mut key = self.key.as_deref().map(|path| self.create_key(path)).transpose()?;
         let model = Model::load(&self.model)?;
-        let map = self.input.renaming(model.labels(), &labels_of(&model))?.0;
+        let map = self.input.label_map()?;
         let redactor = self
             .only
             .iter()
@@ -120,6 +135,7 @@ impl Redact {
         let mut leaks = Leaks {
             only: &self.only,
             tree: model.labels(),
+            known: labels_of(&model),
             map: &map,
             annotated: 0,
             leaking: 0,

@@ -116,6 +116,11 @@ impl<'a> Sentence<'a> {
             let mut parts = piece.trim_end_matches(')').split('(');
             let mut name = parts.next().unwrap_or_default();
             for content in parts {
+                // CorefUD's names look like e1, and its label follows.
+                let is_id =
+                    |id: &str| id.strip_prefix('e').is_some_and(|number| number.parse::<u32>().is_ok());
+                let label_part =
+                    label_part.or(content.split_once('-').filter(|(id, _)| is_id(id)).map(|_| 1));
                 let label = label_part.and_then(|part| content.split('-').nth(part)).unwrap_or(content);
                 name = if label_part.is_some() {
                     content.split('-').next().unwrap_or_default()

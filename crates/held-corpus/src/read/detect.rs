@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::columns::{Layout, could_be_row, is_document_start};
-use super::{Format, Options, Source, conllu, table, webanno};
-use crate::Result;
+use super::columns::Layout;
+use super::{Format, Options, Source, Wanted, conllu, table, webanno};
+use crate::{Notes, Result};
 
 /// In lower case, and without a last `.gz`.
 pub(super) fn extension(path: &Path) -> String {
@@ -39,7 +39,12 @@ fn is_json(start: &[u8]) -> bool {
 }
 
 /// With `--lines` it reads no further than it must, so that a line typed into a pipe is answered at once.
-pub(super) fn detect(path: &Path, source: &mut Source, options: &Options) -> Result<Format> {
+pub(super) fn detect(
+    path: &Path,
+    source: &mut Source,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Format> {
     let (extension, file) = (extension(path), source.place().clone());
     let (named, start) = (by_name(&extension), source.start()?);
     let opening = start.trim_ascii_start().iter().take(14).map(u8::to_ascii_lowercase).collect::<Vec<_>>();
@@ -60,17 +65,27 @@ pub(super) fn detect(path: &Path, source: &mut Source, options: &Options) -> Res
     }
     match named {
         Some(Format::Columns) if conllu::looks_like(source)? => Ok(Format::Conllu),
-        Some(Format::Table(Some(_))) | None => by_content(source, named, options),
+        Some(Format::Table(Some(_))) | None => by_content(source, named, options).inspect(|&format| {
+            // A list such as "Take I-95" looks like columns, and would lose its second words.
+            if format == Format::Columns && named.is_none() && options.wanted != Wanted::Gold {
+                notes.add(
+                    "files that look like columns, read as such (--from text overrides this)",
+                    file,
+                    "only the tokens are kept",
+                );
+            }
+        }),
         Some(format) => Ok(format),
     }
 }
 
 fn by_content(source: &mut Source, named: Option<Format>, options: &Options) -> Result<Format> {
-    let first = source.peek(0)?.unwrap_or_default().trim_end();
-    let is_table = options.text_column.is_some() || table::is_header(first);
-    if options.lines && named.is_none() && !is_table && !could_be_row(first) && !is_document_start(first) {
+    let is_surely_text = options.lines && named.is_none() && options.text_column.is_none();
+    if is_surely_text && options.wanted != Wanted::Gold {
         return Ok(Format::Text);
     }
+    let is_table = options.text_column.is_some()
+        || (!is_surely_text && table::is_header(source.peek(0)?.unwrap_or_default().trim_end()));
     Ok(match named {
         _ if conllu::looks_like(source)? => Format::Conllu,
         _ if options.text_column.is_none() && Layout::looks_tagged(source)? => Format::Columns,

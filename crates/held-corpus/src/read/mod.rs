@@ -114,7 +114,7 @@ impl Reader {
         let format = match options.format {
             Some(Format::Brat) if detect::extension(path) == "txt" => Format::Text,
             Some(format) => format,
-            None => detect::detect(path, &mut source, &options)?,
+            None => detect::detect(path, &mut source, &options, notes)?,
         };
         let parser: Box<dyn Parser> = match format {
             Format::Json(dialect) => Box::new(json::JsonParser::new(source, dialect, options)),

@@ -9,7 +9,7 @@ pub(super) enum Tag<'a> {
 }
 
 impl<'a> Tag<'a> {
-    /// `O`, or a label behind one prefix. Labels may hold hyphens themselves.
+    /// `O`, or a label behind one prefix (or before -B or -I). Labels may hold hyphens themselves.
     pub fn prefixed(field: &'a str) -> Option<Self> {
         let (opens, closes) = match field.as_bytes() {
             b"O" => return Some(Self::Outside),
@@ -17,9 +17,26 @@ impl<'a> Tag<'a> {
             [b'I' | b'M', b'-', _, ..] => (false, false),
             [b'E' | b'L', b'-', _, ..] => (false, true),
             [b'S' | b'U', b'-', _, ..] => (true, true),
+            [first @ (b'B' | b'I'), b'_', _, ..] => (*first == b'B', false),
+            [_, .., b'-', last @ (b'B' | b'I')] => {
+                return Some(Self::Entity {
+                    label: &field[..field.len() - 2],
+                    opens: *last == b'B',
+                    closes: false,
+                });
+            }
             _ => return None,
         };
         Some(Self::Entity { label: &field[2..], opens, closes })
+    }
+
+    /// `O`, `B` or `I`, in data with one kind of entity that has no name.
+    pub fn untyped(field: &str) -> Option<Self> {
+        match field {
+            "O" => Some(Self::Outside),
+            "B" | "I" => Some(Self::Entity { label: "ENTITY", opens: field == "B", closes: false }),
+            _ => None,
+        }
     }
 
     /// `O`, or a label with no prefix: neighbours with the same label are one entity.

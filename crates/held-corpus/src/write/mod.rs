@@ -12,7 +12,7 @@ use std::path::Path;
 
 pub(crate) use cells::unguard;
 pub(crate) use json::{MODEL_VERSION, UNIT_KEY};
-pub(crate) use table::{DOCUMENT_TEXT, ENTITY_COLUMNS, KEY_PREFIX};
+pub(crate) use table::{DOCUMENT_TEXT, ENTITY_COLUMNS, KEY_PREFIX, our_column};
 
 use crate::document::{other_keys, place_of};
 use crate::error::quoted;

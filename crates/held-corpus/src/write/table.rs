@@ -19,6 +19,12 @@ pub(crate) const KEY_PREFIX: &str = "document.";
 /// In bytes. A longer value stands only in a document's first row too.
 const LONGEST_REPEATED: usize = 256;
 
+/// The column of ours that a header names, however it was retyped.
+pub(crate) fn our_column(name: &str) -> Option<&'static str> {
+    let folded = name.trim().to_lowercase().replace([' ', '-'], "_");
+    ENTITY_COLUMNS.into_iter().chain([DOCUMENT_TEXT]).find(|ours| *ours == folded)
+}
+
 pub(super) struct Table {
     cells: Cells,
     purpose: Purpose,
@@ -73,13 +79,7 @@ impl Table {
             |name: &str, key: Option<&str>| TableColumn { name: name.into(), key: key.map(str::to_owned) };
         let keys = other_keys(first).map(|key| column(key, Some(key)));
         if self.purpose != Purpose::Text {
-            let is_ours = |name: &str| {
-                name.starts_with(KEY_PREFIX)
-                    || ENTITY_COLUMNS
-                        .iter()
-                        .chain(&[DOCUMENT_TEXT])
-                        .any(|ours| ours.eq_ignore_ascii_case(name))
-            };
+            let is_ours = |name: &str| name.starts_with(KEY_PREFIX) || our_column(name).is_some();
             let columns: Vec<TableColumn> = keys.collect();
             let names = columns.iter().map(|TableColumn { name, .. }| {
                 Cell::Text(format!("{}{name}", if is_ours(name) { KEY_PREFIX } else { "" }).into())

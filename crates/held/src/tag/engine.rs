@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use held_corpus::tokenise::{Token, tokenise};
-use held_nn::{Params, Workers};
+use held_nn::{Params, Workers, rows_at_once};
 
 use super::cache::WordCache;
 use super::stitch::stitch;
@@ -15,8 +15,6 @@ use crate::windows;
 
 /// All workers' word caches together.
 const CACHE_BYTES: usize = 96 << 20;
-/// The matrix kernel computes this many rows at once, so batches take windows in multiples of it.
-const LANES: usize = 6;
 /// A batch takes windows until it has this many tokens. Its states then still fit the second-level cache.
 const BATCH_TOKENS: usize = 768;
 
@@ -153,7 +151,7 @@ impl Pass<'_> {
         windows.sort_by_key(|window| Reverse(window.tokens.len()));
         let (mut rest, mut batches) = (&mut windows[..], Vec::new());
         while let Some(longest) = rest.first().map(|window| window.tokens.len()) {
-            let count = BATCH_TOKENS.div_ceil(longest).next_multiple_of(LANES).min(rest.len());
+            let count = BATCH_TOKENS.div_ceil(longest).next_multiple_of(rows_at_once()).min(rest.len());
             batches.extend(rest.split_off_mut(..count));
         }
         self.workers.for_each_with(caches, batches.into_iter(), |caches, batch| {

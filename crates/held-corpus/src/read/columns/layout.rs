@@ -28,16 +28,18 @@ pub(in crate::read) struct Layout {
     /// The tag columns, outermost first.
     tags: Vec<usize>,
     bare: bool,
+    /// The tags are only O, B and I.
+    untyped: bool,
     /// The file has `-DOCSTART-` lines, so a blank line ends only a sentence.
     pub has_documents: bool,
 }
 
-pub(in crate::read) fn is_document_start(line: &str) -> bool {
+pub(super) fn is_document_start(line: &str) -> bool {
     line.split([' ', '\t']).next() == Some("-DOCSTART-")
 }
 
 /// Whether a line, seen alone, might be a token with a tag.
-pub(in crate::read) fn could_be_row(line: &str) -> bool {
+fn could_be_row(line: &str) -> bool {
     let fields = if line.len() < 4096 { split(line, line.contains('\t')) } else { Vec::new() };
     fields.len() <= NESTING + 20 && fields.iter().skip(1).any(|field| Tag::prefixed(field).is_some())
 }
@@ -96,8 +98,16 @@ impl Layout {
             2 * rows.iter().filter(|row| test(row[column])).count() >= rows.len()
         };
         let is_tag = |field: &str| Tag::prefixed(field).is_some();
-        let numbered = width > 2 && mostly(0, &|field| field.parse::<u32>().is_ok()) && !mostly(1, &is_tag);
-        let token = usize::from(numbered);
+        // Before the token may stand numbers, and the name of its sentence or document.
+        let is_counter = |column: usize| mostly(column, &|field| field.parse::<u32>().is_ok());
+        let is_name = |column: usize| {
+            2 * rows.windows(2).filter(|pair| pair[0][column] == pair[1][column]).count()
+                > rows.len().max(1) - 1
+        };
+        let last_candidate =
+            (1..width).find(|&column| mostly(column, &is_tag)).unwrap_or(width.max(2) - 1) - 1;
+        let token = (0..=last_candidate).find(|&column| !is_counter(column) && !is_name(column));
+        let token = token.unwrap_or(usize::from(last_candidate > 0 && is_counter(0)));
         let mut tags: Vec<usize> = (token + 1..width).filter(|&column| mostly(column, &is_tag)).collect();
         if let [chunks, _, ..] = tags[..]
             && mostly(chunks, &|field| field.get(2..).is_some_and(|label| CHUNK_LABELS.contains(&label)))
@@ -116,7 +126,8 @@ impl Layout {
         if tags.is_empty() {
             return Err(no_tags(&file));
         }
-        let mut layout = Self { tabs, width, token, tags, bare, has_documents };
+        let untyped = bare && rows.iter().all(|row| Tag::untyped(row[last]).is_some());
+        let mut layout = Self { tabs, width, token, tags, bare, untyped, has_documents };
         if layout.is_innermost_first(&lines) {
             layout.tags.reverse();
         }
@@ -195,7 +206,13 @@ impl Layout {
         }
         let tag = |&column: &usize| {
             let field = fields[column];
-            let tag = if self.bare { Tag::bare(field) } else { Tag::prefixed(field) };
+            let tag = if self.untyped {
+                Tag::untyped(field)
+            } else if self.bare {
+                Tag::bare(field)
+            } else {
+                Tag::prefixed(field)
+            };
             tag.ok_or_else(|| {
                 let example = if self.bare { "PERSON" } else { "B-PERSON or I-PERSON" };
                 format!("{} is not a tag; write O, or a label as the other rows do: {example}", quoted(field))

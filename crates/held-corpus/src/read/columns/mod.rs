@@ -2,7 +2,7 @@
 
 mod layout;
 
-pub(super) use layout::{Layout, could_be_row, is_document_start};
+pub(super) use layout::Layout;
 
 use super::draft::{Draft, Parser};
 use super::source::{Source, too_long, without_line_end};
@@ -11,7 +11,7 @@ use crate::document::{Columns, FileToken};
 use crate::error::quoted;
 use crate::limits::RECORD_BYTES;
 use crate::{Document, Entity, Notes, Place, Result};
-use layout::Line;
+use layout::{Line, is_document_start};
 
 pub(super) struct ColumnReader {
     source: Source,
@@ -28,7 +28,7 @@ struct Rows {
 }
 
 impl Parser for ColumnReader {
-    fn next(&mut self, _: &mut Notes) -> Result<Option<Vec<Draft>>> {
+    fn next(&mut self, notes: &mut Notes) -> Result<Option<Vec<Draft>>> {
         if self.source.peek(0)?.is_none() {
             return Ok(None);
         }
@@ -38,7 +38,7 @@ impl Parser for ColumnReader {
             let first = self.source.place().at(self.source.place().line + 1);
             let (lines, ends_document) = self.next_sentence(rows.text.len())?;
             outcome = outcome.and_then(|()| {
-                self.add_sentence(&mut rows, &lines.into_iter().collect::<Result<Vec<_>>>()?, &first)
+                self.add_sentence(&mut rows, &lines.into_iter().collect::<Result<Vec<_>>>()?, &first, notes)
             });
             if ends_document {
                 break;
@@ -82,14 +82,27 @@ impl ColumnReader {
         Ok((lines, true))
     }
 
-    fn add_sentence(&self, draft: &mut Rows, lines: &[String], first: &Place) -> Result<()> {
+    fn add_sentence(
+        &self,
+        draft: &mut Rows,
+        lines: &[String],
+        first: &Place,
+        notes: &mut Notes,
+    ) -> Result<()> {
         let offset = draft.tokens.len();
         let mut rows: Vec<Vec<Tag>> = Vec::with_capacity(lines.len());
         for (line, number) in lines.iter().zip(first.line..) {
             let parsed = self.layout.parse(without_line_end(line));
-            if let Line::Row { token, tags } =
-                parsed.map_err(|problem| first.at(number).bad_record(problem))?
-            {
+            let parsed = parsed.map_err(|problem| first.at(number).bad_record(problem))?;
+            let ends_in_tag = || line.split_whitespace().next_back().and_then(Tag::prefixed).is_some();
+            if matches!(parsed, Line::Comment) && (!rows.is_empty() || ends_in_tag()) {
+                notes.add(
+                    "lines with # that may be broken rows, left out as comments",
+                    first.at(number),
+                    quoted(line.trim()),
+                );
+            }
+            if let Line::Row { token, tags } = parsed {
                 let start = draft.tokens.last().map_or(0, |last| last.end + 1);
                 if start > 0 {
                     draft.text.push(' ');

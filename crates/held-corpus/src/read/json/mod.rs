@@ -54,7 +54,8 @@ impl Context<'_> {
 
 /// `None` is our own, which wins wherever `entities` is written our way.
 fn recognise(record: &Record) -> Option<Dialect> {
-    let is_ours = record.lists("entities", "start") || (record.opens("entities", "[]") && record.has("text"));
+    let is_empty = record.opens("entities", "[]") && record.has("text") && !offsets::has_spans(record);
+    let is_ours = record.lists("entities", "start") || is_empty;
     match () {
         () if is_ours => None,
         () if label_studio::recognises(record) => Some(Dialect::LabelStudio),

@@ -20,6 +20,13 @@ fn doccano_key(record: &Record) -> Option<&'static str> {
     filled.or_else(|| DOCCANO_KEYS.into_iter().find(|key| record.opens(key, "[]")))
 }
 
+/// Whether some other tool's key holds entities.
+pub(super) fn has_spans(record: &Record) -> bool {
+    doccano_key(record).is_some_and(|key| !record.opens(key, "[]"))
+        || record.lists("spans", "start")
+        || record.lists("ents", "start")
+}
+
 pub(super) fn is_doccano(record: &Record) -> bool {
     doccano_key(record).is_some() || (record.opens("data", "\"") && !record.has("text"))
 }

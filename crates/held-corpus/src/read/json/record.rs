@@ -89,7 +89,10 @@ impl Record {
     }
 
     /// The keys that are left pass through, each on one line.
-    pub fn into_document(self, document: Document) -> Document {
+    pub fn into_document(mut self, document: Document) -> Document {
+        if self.opens("entities", "[]") {
+            self.drop(&["entities"]);
+        }
         let on_one_line = |raw: Box<RawValue>| match raw.get().contains(['\n', '\r']) {
             true => RawValue::from_string(raw.get().split(['\n', '\r']).map(str::trim_ascii).collect())
                 .unwrap_or(raw),

@@ -43,10 +43,15 @@ pub(super) fn runs(
     }
     let names: Vec<String> =
         tags.iter().map(|tag| name_of(tag, key, context.options)).collect::<Parsed<_>>()?;
+    let is_untyped = names.iter().all(|name| Tag::untyped(name).is_some());
     let tags = names.iter().map(|name| {
         let problem =
             || format!("`{key}` holds {}, which is not a tag; write O, B-PERSON or I-PERSON", quoted(name));
-        Tag::prefixed(name).or(Tag::bare(name)).ok_or_else(problem)
+        Tag::untyped(name)
+            .filter(|_| is_untyped)
+            .or(Tag::prefixed(name))
+            .or(Tag::bare(name))
+            .ok_or_else(problem)
     });
     Ok(spans(tags.collect::<Parsed<Vec<Tag>>>()?)
         .into_iter()

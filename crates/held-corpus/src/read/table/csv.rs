@@ -24,6 +24,8 @@ struct Csv {
     delimiter: char,
     /// A space follows every delimiter, and belongs to no cell.
     is_spaced: bool,
+    /// TSV often has no quoting at all, which its first improper quote shows.
+    has_quoting: bool,
 }
 
 /// Where a quoted cell ends.
@@ -81,12 +83,19 @@ impl Cells for Csv {
         loop {
             let opened =
                 line[at..].trim_start_matches(' ').strip_prefix('"').map(|rest| line.len() - rest.len());
-            match opened.map(|from| self.closing(&line, from)).transpose()? {
+            match opened.filter(|_| self.has_quoting).map(|from| self.closing(&line, from)).transpose()? {
                 Some(Closing::Proper { text, lines, at: end }) => {
                     let passed: Vec<_> = (0..lines).map(|_| self.source.next_line()).collect();
                     line = passed
                         .into_iter()
                         .try_fold(line, |last, next| next.map(|next| next.unwrap_or(last)))?;
+                    if lines > 0 && self.delimiter == '\t' && text.contains('\t') {
+                        notes.add(
+                            "quoted cells with line breaks and tabs, which may be several rows",
+                            place.clone(),
+                            quoted(&text),
+                        );
+                    }
                     (at, size) = (end, size + text.len());
                     cells.push(text);
                 }
@@ -102,6 +111,7 @@ impl Cells for Csv {
                     if closing.is_some() && self.delimiter != '\t' {
                         notes.add("cells with stray quotes, read as they stand", place.clone(), quoted(cell));
                     }
+                    self.has_quoting &= closing.is_none() || self.delimiter != '\t';
                     at += cell.len();
                     cells.push(cell.to_owned());
                 }
@@ -126,7 +136,7 @@ fn suits(sample: &str, delimiter: char, options: &Options) -> (bool, usize) {
     let Ok(source) = Source::new(Place::file(""), Box::new(Cursor::new(sample.to_owned())), None) else {
         return (false, 0);
     };
-    let mut csv = Csv { source, delimiter, is_spaced: false };
+    let mut csv = Csv { source, delimiter, is_spaced: false, has_quoting: true };
     let all = std::iter::from_fn(|| csv.next(&mut Notes::default()).transpose()).take(200);
     let rows: Vec<Row> = all.flatten().filter(|row| row.filled() > 0).collect();
     let (width, count) = mode(rows.iter().map(|row| row.cells.len()));
@@ -184,5 +194,5 @@ pub(in crate::read) fn open(
         needs_mark: !is_plain_utf8,
         ..TableShape::default()
     };
-    super::open(Box::new(Csv { source, delimiter, is_spaced }), shape, options, notes)
+    super::open(Box::new(Csv { source, delimiter, is_spaced, has_quoting: true }), shape, options, notes)
 }

@@ -7,7 +7,7 @@ use super::{Row, Rows};
 use crate::document::set_key;
 use crate::error::quoted;
 use crate::units::Unit;
-use crate::write::{DOCUMENT_TEXT, ENTITY_COLUMNS, KEY_PREFIX, unguard};
+use crate::write::{DOCUMENT_TEXT, ENTITY_COLUMNS, KEY_PREFIX, our_column, unguard};
 use crate::{Document, Notes, Result};
 
 pub(super) struct Layout {
@@ -17,11 +17,8 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn of(header: &[String]) -> Option<Self> {
-        let fold = |name: &String| {
-            let folded = name.trim().to_lowercase().replace([' ', '-'], "_");
-            if ENTITY_COLUMNS.contains(&&*folded) || folded == DOCUMENT_TEXT { folded } else { name.clone() }
-        };
-        let names: Vec<String> = header.iter().map(fold).collect();
+        let names: Vec<String> =
+            header.iter().map(|name| our_column(name).unwrap_or(name).to_owned()).collect();
         let text = names.iter().position(|name| name == DOCUMENT_TEXT)?;
         ["document", "start", "end", "label"]
             .iter()

@@ -40,7 +40,9 @@ fn folded(name: &str) -> String {
 
 /// 2 for the text column's sure name, 1 for a likely one.
 pub(super) fn names_text(cell: &str, options: &Options) -> u8 {
-    match (&options.text_column, &*if cell.len() < 300 { folded(cell) } else { String::new() }) {
+    // A number names a column by its place, and may well be a value.
+    let wanted = options.text_column.as_ref().filter(|wanted| wanted.parse::<usize>().is_err());
+    match (wanted, &*if cell.len() < 300 { folded(cell) } else { String::new() }) {
         (Some(wanted), name) => 2 * u8::from(folded(wanted) == name),
         (None, "text") => 2,
         (None, name) => u8::from(TEXT_NAMES.contains(&name)),
@@ -80,9 +82,16 @@ pub(super) fn find(rows: &[&Row], options: &Options) -> usize {
         .unwrap_or(full)
 }
 
-fn is_prose(cell: &str) -> bool {
-    let words = cell.split_whitespace().count();
-    words > 6 || cell.chars().count() > 60 || (words > 1 && cell.trim_end().ends_with(['.', '!']))
+/// Whether a row has a sentence or a number, which no header has, unless it just numbers its columns.
+fn holds_values(cells: &[String]) -> bool {
+    let is_prose = |cell: &str| {
+        let words = cell.split_whitespace().count();
+        !cell.ends_with(['?', ':'])
+            && (words > 4 || cell.chars().count() > 60 || (words > 1 && cell.ends_with(['.', '!'])))
+    };
+    let is_number = |cell: &str| !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit());
+    let mut cells = cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
+    cells.clone().any(is_prose) || (cells.clone().next().is_some_and(is_number) && !cells.all(is_number))
 }
 
 /// The column with a given name, or number from 1.
@@ -130,7 +139,7 @@ pub(super) fn columns(
     notes: &mut Notes,
 ) -> Result<(TableShape, Option<usize>)> {
     let (first, is_name) = (rows[0], |cell: &String| names_text(cell, options) > 0);
-    let has_header = first.cells.iter().any(is_name) || !first.cells.iter().any(|cell| is_prose(cell));
+    let has_header = first.cells.iter().any(is_name) || !holds_values(&first.cells);
     let mut names: Vec<String> =
         first.cells.iter().map(|cell| if has_header { cell.trim().into() } else { String::new() }).collect();
     // A sheet's row ends at its last filled cell, and a column may have no name.
@@ -159,6 +168,13 @@ pub(super) fn columns(
             "tables whose text column was guessed (--text-column overrides this)",
             first.place.clone(),
             column,
+        );
+    }
+    if has_header && !first.cells.iter().any(is_name) {
+        notes.add(
+            "rows taken as a table's header, and so not as a document",
+            first.place.clone(),
+            quoted(&names.join(", ")),
         );
     }
     let has_word_id = |at: &usize| folded(&names[*at]).split([' ', '_', '-']).any(|word| word == "id");

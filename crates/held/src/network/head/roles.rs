@@ -4,6 +4,7 @@
 //! forgets a clue long before a report ends. One head starts out drawn to the words in [`Clues`](crate::network::Clues), and
 //! the other to mentions of the same name.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use held_nn::attention::{self, AttentionTape, OUTPUT_WIDTH, QUERY_WIDTH, RELATION, TOKEN_WIDTH, View};
@@ -31,9 +32,9 @@ pub(super) struct RoleChooser {
     columns: Vec<Range<usize>>,
 }
 
-struct Tape {
+struct Tape<'a> {
     /// The states of the sequences that have a span, and for each of those rows its token.
-    states: Matrix,
+    states: Cow<'a, Matrix>,
     rows: Vec<usize>,
     ends: Matrix,
     queries: Matrix,
@@ -97,7 +98,7 @@ impl RoleChooser {
     }
 
     /// `[spans, classes]`
-    fn forward(&self, params: &Params, context: &Context, spans: &[&Span]) -> (Matrix, Tape) {
+    fn forward<'a>(&self, params: &Params, context: &Context<'a>, spans: &[&Span]) -> (Matrix, Tape<'a>) {
         let width = context.states.columns();
         let mut ends = Matrix::zeros(spans.len(), 2 * width);
         let (mut rows, mut strengths, mut views) = (Vec::new(), Vec::new(), Vec::new());
@@ -120,7 +121,10 @@ impl RoleChooser {
             let relations = relations(&context.identities[sequence.clone()], &strengths[first_row..], within);
             views.push(View { tokens: first_row..first_row + sequence.len(), relations });
         }
-        let states = context.states.gather(&rows);
+        // In long documents every sequence has a span, and the states need no copy.
+        let is_all = rows.iter().copied().eq(0..context.states.rows());
+        let states =
+            if is_all { Cow::Borrowed(context.states) } else { Cow::Owned(context.states.gather(&rows)) };
         let (queries, tokens) =
             (scaled(self.queries.forward(params, &ends)), self.tokens.forward(params, &states));
         let (attended, attention) = attention::forward(&queries, &tokens, &views);
