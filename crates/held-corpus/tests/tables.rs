@@ -66,6 +66,20 @@ fn no_row_of_values_is_taken_for_the_header() {
 }
 
 #[test]
+fn naming_a_column_makes_no_table_of_other_files() {
+    let read = |name, file| {
+        shown(
+            &read_with(name, file, Options { text_column: Some("story".into()), ..Options::default() })
+                .unwrap()
+                .0,
+        )
+    };
+    assert_eq!(read("a.txt", "Story;nr\nAda left;1\n"), ["Ada left"]);
+    assert_eq!(read("a.txt", "Ada left, Bea came"), ["Ada left, Bea came"]);
+    assert_eq!(read("a.tsv", "Ada\tB-P\nleft\tO\n"), ["Ada left: P=Ada"]);
+}
+
+#[test]
 fn a_stray_quote_loses_no_character_and_swallows_no_row() {
     assert_eq!(
         shown(&read("a.tsv", "id\ttext\n1\t\"Go\" he said\n2\t\"open\n3\tend\"\n").unwrap()),

@@ -84,11 +84,14 @@ fn by_content(source: &mut Source, named: Option<Format>, options: &Options) -> 
     if is_surely_text && options.wanted != Wanted::Gold {
         return Ok(Format::Text);
     }
-    let is_table = options.text_column.is_some()
-        || (!is_surely_text && table::is_header(source.peek(0)?.unwrap_or_default().trim_end()));
+    // --text-column may be meant for another file of the same command.
+    let lines = source.sample(1 << 12)?;
+    let is_named = options.text_column.is_some() && lines.iter().any(|line| table::is_header(line, options));
+    let is_table =
+        is_named || (!is_surely_text && lines.first().is_some_and(|line| table::is_header(line, options)));
     Ok(match named {
         _ if conllu::looks_like(source)? => Format::Conllu,
-        _ if options.text_column.is_none() && Layout::looks_tagged(source)? => Format::Columns,
+        _ if !is_named && Layout::looks_tagged(source)? => Format::Columns,
         Some(table) => table,
         None if is_table => Format::Table(None),
         None => Format::Text,

@@ -49,12 +49,11 @@ pub(super) fn names_text(cell: &str, options: &Options) -> u8 {
     }
 }
 
-/// Whether the first line of a file with no telling name is a header with a `text` column.
-pub(in crate::read) fn is_header(line: &str) -> bool {
+/// Whether a line of a file with no telling name is a header that names the text's column.
+pub(in crate::read) fn is_header(line: &str, options: &Options) -> bool {
     let cells = || line.split([',', ';', '\t']).map(|cell| cell.trim_matches('"'));
-    cells().count() > 1
-        && cells().all(|cell| !cell.starts_with(' ') && cell.len() < 40)
-        && cells().any(|cell| cell.eq_ignore_ascii_case("text"))
+    let is_likely = cells().count() > 1 && cells().all(|cell| !cell.starts_with(' ') && cell.len() < 40);
+    (is_likely || options.text_column.is_some()) && cells().any(|cell| names_text(cell, options) == 2)
 }
 
 /// The commonest value, and how often it occurs; of several, the largest.
