@@ -20,6 +20,11 @@ pub const QUERY_WIDTH: usize = KEY + RELATION;
 /// A head's share of an output row.
 pub const OUTPUT_WIDTH: usize = VALUE;
 
+/// Tokens whose keys are scored side by side.
+const BLOCK: usize = 16;
+/// `[unit, token]`
+type Keys = [[f32; BLOCK]; KEY];
+
 /// The tokens that one query may look at.
 pub struct View {
     /// Their rows.
@@ -41,16 +46,23 @@ pub fn forward(queries: &Matrix, tokens: &Matrix, views: &[View]) -> (Matrix, At
     vectorised(
         #[inline(always)]
         || {
-            let mut rest = &mut all_weights[..];
+            let (mut rest, keys, mut scores) =
+                (&mut all_weights[..], keys_in_blocks(tokens, heads), Vec::new());
             for (index, view) in views.iter().enumerate() {
                 for head in 0..heads {
                     let weights = rest.split_off_mut(..view.tokens.len()).expect("sized for all views");
                     let (to_key, to_relation) =
                         queries.row(index)[head * QUERY_WIDTH..][..QUERY_WIDTH].split_at(KEY);
-                    for ((weight, token), relation) in
-                        weights.iter_mut().zip(view.tokens.clone()).zip(&view.relations)
+                    // Whole blocks, from the one that holds the view's first token.
+                    let blocks = view.tokens.start / BLOCK..view.tokens.end.div_ceil(BLOCK);
+                    scores.clear();
+                    for block in blocks {
+                        scores.extend(block_dot(to_key, &keys[block * heads + head]));
+                    }
+                    for ((weight, score), relation) in
+                        weights.iter_mut().zip(&scores[view.tokens.start % BLOCK..]).zip(&view.relations)
                     {
-                        *weight = dot(to_key, key(tokens, token, head)) + small_dot(relation, to_relation);
+                        *weight = score + small_dot(relation, to_relation);
                     }
                     softmax(weights);
                     let mut mixed = [0.0; VALUE];
@@ -103,6 +115,32 @@ pub fn backward(
         },
     );
     (d_queries, d_tokens)
+}
+
+/// For each block of tokens, and then each head.
+fn keys_in_blocks(tokens: &Matrix, heads: usize) -> Vec<Keys> {
+    let mut blocks = vec![Keys::default(); tokens.rows().div_ceil(BLOCK) * heads];
+    for token in 0..tokens.rows() {
+        for (head, block) in blocks[token / BLOCK * heads..][..heads].iter_mut().enumerate() {
+            block
+                .iter_mut()
+                .zip(key(tokens, token, head))
+                .for_each(|(unit, &value)| unit[token % BLOCK] = value);
+        }
+    }
+    blocks
+}
+
+/// The query against each key, summed in the order of [`dot`].
+#[inline(always)]
+fn block_dot(query: &[f32], keys: &Keys) -> [f32; BLOCK] {
+    let (query, mut scores) = (&query[..KEY], [0.0; BLOCK]);
+    for (token, score) in scores.iter_mut().enumerate() {
+        let two = |unit: usize| query[unit] * keys[unit][token] + query[unit + 8] * keys[unit + 8][token];
+        let four = |unit: usize| two(unit) + two(unit + 4);
+        *score = (four(0) + four(2)) + (four(1) + four(3));
+    }
+    scores
 }
 
 #[inline(always)]

@@ -102,6 +102,18 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     a_rest.iter().zip(b_rest).fold(reduce(lanes, |a, b| a + b), |sum, (a, b)| sum + a * b)
 }
 
+/// Reads a value from each cache line of some rows. Waiting for many at once is far quicker than one by one.
+#[inline(always)]
+pub(crate) fn fetch<'a>(rows: impl Iterator<Item = &'a [f32]>) {
+    let mut bits = 0;
+    for row in rows {
+        for line in row.chunks(LANES) {
+            bits ^= line[0].to_bits();
+        }
+    }
+    std::hint::black_box(bits);
+}
+
 /// `target += scale × source`
 #[inline(always)]
 pub fn add_scaled(target: &mut [f32], scale: f32, source: &[f32]) {

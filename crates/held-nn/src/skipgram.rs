@@ -3,7 +3,7 @@
 //! Words are dealt into groups, and a round's training pairs are sorted by the groups of their two words.
 //! Jobs that run together each own one group of input rows and one of output rows, so none waits or races.
 
-use crate::kernels::{add_scaled, dot, sigmoid, vectorised};
+use crate::kernels::{add_scaled, dot, fetch, sigmoid, vectorised};
 use crate::{Matrix, Rng, Workers};
 
 /// Also the most threads that can work at once.
@@ -153,8 +153,8 @@ impl Job<'_> {
             drawn.clear();
             drawn.extend((0..sets * negatives).map(&mut draw));
             let positives = pairs.iter().filter(|pair| pair[1] != NEGATIVES).map(|pair| pair[1] as usize);
-            fetch(self.inputs, pairs.iter().map(|pair| pair[0] as usize));
-            fetch(self.outputs, positives.chain(drawn.iter().copied()));
+            fetch(pairs.iter().map(|pair| self.inputs.row(pair[0] as usize)));
+            fetch(positives.chain(drawn.iter().copied()).map(|row| self.outputs.row(row)));
 
             let mut uses = 0;
             for &[input, output] in pairs {
@@ -173,18 +173,6 @@ impl Job<'_> {
             }
         }
     }
-}
-
-/// Reads a value from each cache line of the rows. Waiting for many at once is far quicker than one by one.
-#[inline(always)]
-fn fetch(matrix: &Matrix, rows: impl Iterator<Item = usize>) {
-    let mut bits = 0;
-    for row in rows {
-        for line in matrix.row(row).chunks(16) {
-            bits ^= line[0].to_bits();
-        }
-    }
-    std::hint::black_box(bits);
 }
 
 /// One step down `Σ -ln P(label | σ(input · output))` over some output rows. The last argument is scratch.

@@ -26,6 +26,15 @@ impl KeyIndex {
         &self.keys
     }
 
+    /// Brings what [`KeyIndex::row`] will read into the cache. Waiting for many keys at once is far quicker.
+    pub fn fetch(&self, keys: impl Iterator<Item = u64> + Clone) {
+        let starts = keys.map(|key| self.starts[(key >> self.shift) as usize]);
+        std::hint::black_box(starts.clone().fold(0, |bits, start| bits ^ start));
+        std::hint::black_box(
+            starts.fold(0, |bits, start| bits ^ self.keys.get(start as usize).unwrap_or(&0)),
+        );
+    }
+
     pub fn row(&self, key: u64) -> Option<u32> {
         let run = (key >> self.shift) as usize;
         let (start, end) = (self.starts[run], self.starts[run + 1]);

@@ -119,6 +119,7 @@ impl Embedder {
     pub fn look_up(&self, text: &str, features: &mut Vec<Feature>, word: &mut Word) {
         (word.identity, word.vector) = self.lexicon.describe(text, features);
         word.lookups.clear();
+        self.keys.fetch(features.iter().map(|feature| feature.key));
         let known = |&Feature { key, slot, weight }: &Feature| {
             Some(Lookup { row: self.keys.row(key)?, slot, weight })
         };

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::network::{Network, Word, Words};
 
-/// One worker's cache. When it is full it starts again: frequent words are back within a few sentences.
+/// One worker's cache. When it is full it keeps only the words that it met first, which the frequent ones are among.
 pub(crate) struct WordCache {
     /// A word's hash to its place in `blocks`.
     places: HashMap<u64, (u32, u32)>,
@@ -15,6 +15,10 @@ pub(crate) struct WordCache {
     blocks: Vec<(Matrix, Vec<u64>)>,
     bytes: usize,
     budget: usize,
+}
+
+fn bytes_of(block: &Matrix) -> usize {
+    size_of_val(block.values()) + block.rows() * 64
 }
 
 impl WordCache {
@@ -31,9 +35,10 @@ impl WordCache {
         words: impl Iterator<Item = &'a str>,
     ) -> (Vec<&[f32]>, Vec<u64>) {
         if self.bytes > self.budget {
-            self.places.clear();
-            self.blocks.clear();
-            self.bytes = 0;
+            while self.bytes > self.budget / 2 {
+                self.bytes -= self.blocks.pop().map_or(self.bytes, |(block, _)| bytes_of(&block));
+            }
+            self.places.retain(|_, &mut (block, _)| (block as usize) < self.blocks.len());
         }
         let (mut new, mut word, mut features) = (Words::default(), Word::default(), Vec::new());
         let place = |text: &str| {
@@ -46,7 +51,7 @@ impl WordCache {
         let places: Vec<(u32, u32)> = words.map(place).collect();
         if !new.identities.is_empty() {
             let block = network.project(params, &new);
-            self.bytes += size_of_val(block.values()) + block.rows() * 64;
+            self.bytes += bytes_of(&block);
             self.blocks.push((block, new.identities));
         }
         let row = |(block, row): (u32, u32)| {
