@@ -2,13 +2,11 @@
 
 import hashlib
 import json
-import os
 import re
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,18 +32,13 @@ class Run:
 
 def run(*command: Argument, environment: dict[str, str] | None = None, status: int = 0) -> Run:
     words = [str(word) for word in command]
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
-        start = time.perf_counter()
-        child = subprocess.Popen(words, stdout=output, stderr=messages, env=environment)
-        _, ending, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(ending)
-        output.seek(0)
-        messages.seek(0)
-        if child.returncode != status:
-            raise SystemExit(f"{' '.join(words)} failed:\n{messages.read()}")
-        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Run(output.read(), messages.read(), seconds, peak_bytes / 1e6)
+    with tempfile.NamedTemporaryFile("r") as report:
+        measured = [sys.executable, "-IS", str(Path(__file__).with_name("measure.py")), report.name, *words]
+        child = subprocess.run(measured, capture_output=True, encoding="utf-8", env=environment, check=False)
+        figures = [float(figure) for figure in report.read().split()]
+    if figures[:1] != [status]:
+        raise SystemExit(f"{' '.join(words)} failed:\n{child.stderr}")
+    return Run(child.stdout, child.stderr, figures[1], figures[2] / 1e6)
 
 
 @dataclass(frozen=True)
