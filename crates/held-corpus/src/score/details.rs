@@ -167,11 +167,13 @@ fn curve(mut outcomes: Vec<(f32, bool)>, gold: usize) -> Vec<Point> {
 /// Percentile intervals from drawing whole documents, for each label and then for all together.
 fn bootstrap(documents: &[Vec<Counts>], labels: usize) -> Vec<Option<Intervals>> {
     let (mut rng, mut samples) = (fastrand::Rng::with_seed(0), vec![[const { Vec::new() }; 3]; labels + 1]);
+    // Most documents have the same counts as many others, and are summed together.
+    let mut distinct = indexmap::IndexSet::new();
+    let kinds: Vec<u32> = documents.iter().map(|document| distinct.insert_full(document).0 as u32).collect();
     for _ in (0..RESAMPLES).filter(|_| documents.len() > 1) {
-        // Counting the draws first lets the documents be read in order.
-        let (mut draws, mut sums) = (vec![0u32; documents.len()], vec![[0.0; 3]; labels + 1]);
-        (0..documents.len()).for_each(|_| draws[rng.usize(..documents.len())] += 1);
-        for (document, times) in documents.iter().zip(draws) {
+        let (mut draws, mut sums) = (vec![0u32; distinct.len()], vec![[0.0; 3]; labels + 1]);
+        (0..kinds.len()).for_each(|_| draws[kinds[rng.usize(..kinds.len())] as usize] += 1);
+        for (document, times) in distinct.iter().zip(draws) {
             for (at, counts) in
                 document.iter().flat_map(|&(label, counts)| [(label, counts), (labels, counts)])
             {
