@@ -10,6 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,13 @@ TRAINING: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 class Run:
     output: str
     messages: str
+    seconds: float
+    peak_megabytes: float
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Path
     seconds: float
     peak_megabytes: float
 
@@ -57,17 +65,41 @@ class Held:
         files = [corpus.file("train"), "--dev", corpus.file("dev"), *corpus.tree_option()]
         return self.run("train", *files, "-o", model, *options)
 
-    def model(self, corpus: Corpus, seed: int, options: Sequence[Argument] = ()) -> Path:
-        """Trains on one core, unless the model is there already. A run that was cut off goes on."""
-        path = self.work / "models" / f"{corpus.name}-{seed}-{self.fingerprint(corpus, options)}.held"
+    def model(self, corpus: Corpus, seed: int, options: Sequence[Argument] = (), threads: int = 1) -> Path:
+        """Trains, unless the model is there already. A run that was cut off goes on."""
+        path = self.place(corpus, seed, options)
         with TRAINING[path]:
             if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
                 print(f"training {path.name}", file=sys.stderr)
-                log = self.train(corpus, path, "--seed", seed, "--threads", 1, "--resume", *options).messages
+                log = self.train(corpus, path, "--seed", seed, "--threads", threads, "--resume", *options).messages
                 path.with_suffix(".log").write_text(" ".join(map(str, options)) + "\n" + log, encoding="utf-8")
         return path
 
+    def timed(self, corpus: Corpus, seed: int, options: Sequence[Argument]) -> Training:
+        """Trains on two cores in one go, unless the model is there already with its time and memory."""
+        path = self.place(corpus, seed, options)
+        record = path.with_suffix(".cost")
+        if not (path.exists() and record.exists()):
+            print(f"training {path.name}", file=sys.stderr)
+            done = self.train(corpus, path, "--seed", seed, "--threads", 2, *options)
+            path.with_suffix(".log").write_text(" ".join(map(str, options)) + "\n" + done.messages, encoding="utf-8")
+            record.write_text(json.dumps([done.seconds, done.peak_megabytes]))
+        return Training(path, *json.loads(record.read_text()))
+
+    def cached_score(self, gold: Path, model: Path) -> Report:
+        """For models that tag slowly. The score is kept for as long as the model and the gold file stay the same."""
+        digest = hashlib.sha256(gold.read_bytes() + model.read_bytes()).hexdigest()[:12]
+        record = model.with_suffix(f".{digest}.json")
+        if not record.exists():
+            record.write_text(json.dumps(self.evaluate(gold, "--model", model)))
+        report: Report = json.loads(record.read_text())
+        return report
+
+    def place(self, corpus: Corpus, seed: int, options: Sequence[Argument]) -> Path:
+        (self.work / "models").mkdir(parents=True, exist_ok=True)
+        return self.work / "models" / f"{corpus.name}-{seed}-{self.fingerprint(corpus, tuple(options))}.held"
+
+    @cache  # noqa: B019 (it lives as long as the process)
     def fingerprint(self, corpus: Corpus, options: Sequence[Argument]) -> str:
         """The data, and the losses of a short training, which change with the training code and no other."""
         with tempfile.TemporaryDirectory() as folder:

@@ -4,6 +4,7 @@ mod commands;
 mod demo;
 mod input;
 mod interrupt;
+mod model;
 mod output;
 mod progress;
 mod queue;
@@ -83,7 +84,7 @@ impl Command {
             Self::Train(command) => command.run(common),
             Self::Tag(command) => command.run(common),
             Self::Eval(command) => command.run(common),
-            Self::Info(command) => command.run(),
+            Self::Info(command) => command.run(common),
             Self::Redact(command) => command.run(common),
             Self::Convert(command) => command.run(common),
             Self::Check(command) => command.run(),

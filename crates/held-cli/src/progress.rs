@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use held::Event;
-use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{DecimalBytes, HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::terminal::{self, Terminal, percent};
 
@@ -16,6 +16,8 @@ pub(crate) struct Progress {
     /// When the first step of this run ended, and how many epochs were done by then.
     start: Option<(Instant, f64)>,
     last_line: Instant,
+    /// The file that is being downloaded.
+    file: String,
 }
 
 impl Progress {
@@ -23,7 +25,7 @@ impl Progress {
         let bar = if terminal.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
         let style = ProgressStyle::with_template("{bar:24.cyan/blue} {wide_msg}").expect("a valid template");
         let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { terminal, bar, start: None, last_line: Instant::now() }
+        Self { terminal, bar, start: None, last_line: Instant::now(), file: String::new() }
     }
 
     pub fn show(&mut self, event: Event) {
@@ -44,6 +46,18 @@ impl Progress {
                 self.advance(done, 1.0)
                     .inspect(|left| self.bar.set_message(format!("learning vectors, {left} left")));
             }
+            Event::Download { file, bytes, total, .. } => self.download(&file, bytes, total),
+            Event::Encoding { done, .. } if done == 1.0 => {
+                let seconds = self.last_line.elapsed().as_secs_f64();
+                self.show(Event::Notice(format!("That took {seconds:.0} s.")));
+            }
+            Event::Encoding { done, .. } if !self.bar.is_hidden() => {
+                self.advance(done, 1.0)
+                    .inspect(|left| self.bar.set_message(format!("encoding, {left} left")));
+            }
+            Event::Teaching { tokens, .. } if !self.bar.is_hidden() => {
+                self.bar.set_message(format!("the teacher has labelled {} tokens", HumanCount(tokens)));
+            }
             Event::Epoch { epoch, loss, dev_f1, best, .. } => {
                 let seconds = std::mem::replace(&mut self.last_line, Instant::now()).elapsed().as_secs_f64();
                 let (f1, mark) = (percent(dev_f1), if best { "  best" } else { "" });
@@ -52,6 +66,15 @@ impl Progress {
             }
             _ => {}
         }
+    }
+
+    pub fn download(&mut self, file: &str, bytes: u64, total: u64) {
+        if self.file != file {
+            file.clone_into(&mut self.file);
+            self.show(Event::Notice(format!("Downloading {file} ({}).", DecimalBytes(total))));
+        }
+        self.advance(bytes as f64 / total as f64, 1.0)
+            .inspect(|left| self.bar.set_message(format!("{}, {left} left", DecimalBytes(bytes))));
     }
 
     /// Moves the bar, and returns the time left once that can be told.

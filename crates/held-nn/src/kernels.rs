@@ -35,6 +35,17 @@ pub fn sigmoid(x: f32) -> f32 {
     0.5 + 0.5 * tanh(0.5 * x)
 }
 
+/// The normal distribution function Φ, within 2e-6: formula 7.1.28 of Abramowitz and Stegun.
+#[inline(always)]
+pub fn normal_share(x: f32) -> f32 {
+    let z = x.abs() * std::f32::consts::FRAC_1_SQRT_2;
+    let high = 0.000_152_014_3 + z * (0.000_276_567_2 + z * 0.000_043_063_8);
+    let root = 1.0 + z * (0.070_523_08 + z * (0.042_282_01 + z * (0.009_270_527 + z * high)));
+    let fourth = (root * root) * (root * root);
+    let tail = 0.5 / ((fourth * fourth) * (fourth * fourth));
+    if x < 0.0 { tail } else { 1.0 - tail }
+}
+
 /// The lowest argument that [`exp`] tells apart. Nothing is ever quite impossible, and nothing underflows.
 pub const EXP_FLOOR: f32 = -60.0;
 
@@ -100,6 +111,35 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
         }
     }
     a_rest.iter().zip(b_rest).fold(reduce(lanes, |a, b| a + b), |sum, (a, b)| sum + a * b)
+}
+
+/// Gives `row` mean 0 and variance 1, and returns the factor that it was scaled by.
+#[inline(always)]
+pub(crate) fn standardise(row: &mut [f32], epsilon: f32) -> f32 {
+    let mean = sum(row) / row.len() as f32;
+    for value in row.iter_mut() {
+        *value -= mean;
+    }
+    let scale = 1.0 / (dot(row, row) / row.len() as f32 + epsilon).sqrt();
+    for value in row {
+        *value *= scale;
+    }
+    scale
+}
+
+/// With z the standardised row:  d = scale × (d - mean(d) - z mean(d z))
+#[inline(always)]
+pub(crate) fn standardise_backward(z: &[f32], scale: f32, d: &mut [f32]) {
+    let (mean, slope) = (sum(d) / z.len() as f32, dot(d, z) / z.len() as f32);
+    for (d, z) in d.iter_mut().zip(z) {
+        *d = scale * (*d - mean - z * slope);
+    }
+}
+
+/// The largest of the absolute `values`.
+#[inline(always)]
+pub(crate) fn magnitude(values: &[f32]) -> f32 {
+    fold(values, 0.0, |a, b| if a > b.abs() { a } else { b.abs() })
 }
 
 /// Reads a value from each cache line of some rows. Waiting for many at once is far quicker than one by one.

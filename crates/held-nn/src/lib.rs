@@ -3,6 +3,7 @@
 //! Each layer has its forward and backward pass side by side. A layer holds only the ids of its weights:
 //! the values live in [`Params`], which threads share, and each thread adds to [`Gradients`] of its own.
 
+pub mod arrays;
 pub mod attention;
 pub mod check;
 pub mod crf;
@@ -21,7 +22,9 @@ pub mod quantise;
 pub mod similar;
 pub mod skipgram;
 pub mod softmax;
+mod standardiser;
 pub mod table;
+pub mod transformer;
 mod workers;
 
 pub use dropout::Dropout;
@@ -30,4 +33,5 @@ pub use gemm::rows_at_once;
 pub use linear::{Linear, Mlp, MlpTape};
 pub use matrix::Matrix;
 pub use params::{Gradients, Init, ParamId, Params, Tensor};
+pub use standardiser::Standardiser;
 pub use workers::Workers;

@@ -24,6 +24,11 @@ impl Matrix {
         Self { rows, columns, values }
     }
 
+    /// Copies of `rows`, which are of one length.
+    pub fn from_rows(rows: &[&[f32]]) -> Self {
+        Self::from_values(rows.len(), rows.first().map_or(0, |row| row.len()), rows.concat())
+    }
+
     /// The number of rows.
     #[inline]
     pub fn rows(&self) -> usize {

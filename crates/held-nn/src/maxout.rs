@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernels::{add_scaled, dot, sum, vectorised};
+use crate::kernels::{add_scaled, standardise, standardise_backward, vectorised};
 use crate::params::Usage;
 use crate::{Gradients, Init, Matrix, ParamId, Params};
 
@@ -52,19 +52,7 @@ pub struct LayerNorm {
     bias: ParamId,
 }
 
-/// Gives `row` mean 0 and variance 1, and returns the factor that it was scaled by.
-#[inline(always)]
-fn standardise(row: &mut [f32]) -> f32 {
-    let mean = sum(row) / row.len() as f32;
-    for value in row.iter_mut() {
-        *value -= mean;
-    }
-    let scale = 1.0 / (dot(row, row) / row.len() as f32 + 1e-5).sqrt();
-    for value in row {
-        *value *= scale;
-    }
-    scale
-}
+const EPSILON: f32 = 1e-5;
 
 impl LayerNorm {
     /// For rows of `width`.
@@ -82,7 +70,7 @@ impl LayerNorm {
             #[inline(always)]
             || {
                 for row in matrix.values_mut().chunks_exact_mut(gain.len()) {
-                    standardise(row);
+                    standardise(row, EPSILON);
                     for ((value, gain), bias) in row.iter_mut().zip(gain).zip(bias) {
                         *value = *value * gain + bias;
                     }
@@ -91,7 +79,7 @@ impl LayerNorm {
         );
     }
 
-    /// With z the standardised row and g = gain × d_output:  d_input = (g - mean(g) - z mean(g z)) / deviation
+    /// Adds to the gradients of the gain and the bias, and returns that of the input.
     pub fn backward(
         &self,
         params: &Params,
@@ -105,17 +93,14 @@ impl LayerNorm {
             || {
                 for row in 0..input.rows() {
                     let (z, d) = (input.row_mut(row), d_output.row_mut(row));
-                    let scale = standardise(z);
+                    let scale = standardise(z, EPSILON);
                     add_scaled(gradients.of(self.bias).values_mut(), 1.0, d);
                     let d_gain = gradients.of(self.gain).values_mut();
                     for (((d_gain, d), z), gain) in d_gain.iter_mut().zip(d.iter_mut()).zip(&*z).zip(gain) {
                         *d_gain += *d * z;
                         *d *= gain;
                     }
-                    let (mean, slope) = (sum(d) / gain.len() as f32, dot(d, z) / gain.len() as f32);
-                    for (d, z) in d.iter_mut().zip(&*z) {
-                        *d = scale * (*d - mean - z * slope);
-                    }
+                    standardise_backward(z, scale, d);
                 }
             },
         );

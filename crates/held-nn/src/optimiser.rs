@@ -115,6 +115,7 @@ impl Optimiser {
         // The many small stripes come last, to even out the workers' loads.
         workers.for_each(jobs.into_iter().chain(stripes), |job| match job {
             Job::Dense { index, tensor, average, moments } => {
+                let rates = Rates { dense: rates.dense * tensor.pace, ..rates };
                 vectorised(
                     #[inline(always)]
                     || dense(tensor.values.values_mut(), average, moments, (shards, index), rates, step),

@@ -37,6 +37,8 @@ pub struct Tensor {
     /// After a change, call [`Params::pack`].
     pub values: Matrix,
     pub(crate) usage: Usage,
+    /// Its learning rate, as a multiple of that of the other dense weights.
+    pub(crate) pace: f32,
     init: Init,
     packed: Option<Packed>,
     packed_transpose: Option<Packed>,
@@ -67,7 +69,15 @@ pub struct Params {
 impl Params {
     pub(crate) fn declare(&mut self, name: String, shape: [usize; 2], usage: Usage, init: Init) -> ParamId {
         let values = Matrix::zeros(shape[0], shape[1]);
-        self.tensors.push(Tensor { name, values, usage, init, packed: None, packed_transpose: None });
+        self.tensors.push(Tensor {
+            name,
+            values,
+            usage,
+            pace: 1.0,
+            init,
+            packed: None,
+            packed_transpose: None,
+        });
         ParamId(self.tensors.len() - 1)
     }
 
@@ -77,6 +87,7 @@ impl Params {
             name: tensor.name.clone(),
             values: tensor.values.clone(),
             usage: tensor.usage,
+            pace: tensor.pace,
             init: tensor.init.clone(),
             packed: None,
             packed_transpose: None,

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, PoisonError};
 
 use held_corpus::error::scratch_error;
-use held_corpus::tokenise::tokenise;
+use held_corpus::tokenise::{Token, tokenise};
 use held_corpus::{Document, Result};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -26,6 +27,8 @@ pub(crate) struct Archive {
     file: Mutex<File>,
     /// Where each block starts, and the last one ends.
     edges: Vec<u64>,
+    /// The number of each block's first passage.
+    pub first_passages: Vec<usize>,
     pub tokens: u64,
     pub counts: HashMap<String, u64>,
     pub digest: u64,
@@ -47,6 +50,17 @@ impl Archive {
         window: usize,
         stop: Option<&AtomicBool>,
     ) -> Result<Self> {
+        Self::cut_by(documents, stop, |document, tokens| {
+            Ok(windows::disjoint(&document.text, tokens, window, &[]))
+        })
+    }
+
+    /// `cut` divides each document's tokens into passages.
+    pub fn cut_by(
+        documents: impl Iterator<Item = Result<Document>>,
+        stop: Option<&AtomicBool>,
+        mut cut: impl FnMut(&mut Document, &[Token]) -> Result<Vec<Range<usize>>>,
+    ) -> Result<Self> {
         let mut file = BufWriter::new(tempfile::tempfile().map_err(scratch_error)?);
         let (mut block, mut edges, mut hash) = (String::new(), vec![0], Xxh3::new());
         let mut flush = |block: &mut String| {
@@ -54,15 +68,17 @@ impl Archive {
             hash.update(block.as_bytes());
             file.write_all(std::mem::take(block).as_bytes()).map_err(scratch_error)
         };
-        let (mut counts, mut total) = (HashMap::new(), 0);
+        let (mut counts, mut total, mut passages, mut first_passages) = (HashMap::new(), 0, 0, Vec::new());
         for document in documents {
             check_stop(stop, "while reading the unlabelled text")?;
-            let text = document?.text;
-            let tokens = tokenise(&text);
+            let mut document = document?;
+            let tokens = tokenise(&document.text);
             total += tokens.len() as u64;
-            for passage in windows::disjoint(&text, &tokens, window, &[]) {
+            for passage in cut(&mut document, &tokens)? {
+                first_passages.extend(block.is_empty().then_some(passages));
+                passages += 1;
                 for index in passage.clone() {
-                    let word = word(&text, &tokens, index);
+                    let word = word(&document.text, &tokens, index);
                     count(&mut counts, word);
                     block.push_str(word);
                     block.push(if index + 1 == passage.end { '\n' } else { ' ' });
@@ -76,7 +92,14 @@ impl Archive {
             flush(&mut block)?;
         }
         let file = file.into_inner().map_err(|problem| scratch_error(problem.into_error()))?;
-        Ok(Self { file: Mutex::new(file), edges, tokens: total, counts, digest: hash.digest() })
+        Ok(Self {
+            file: Mutex::new(file),
+            edges,
+            first_passages,
+            tokens: total,
+            counts,
+            digest: hash.digest(),
+        })
     }
 
     pub fn blocks(&self) -> usize {

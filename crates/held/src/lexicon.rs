@@ -31,7 +31,8 @@ pub(crate) struct Lexicon {
 impl Lexicon {
     pub fn new(settings: &Settings, vectors: Option<Arc<Vectors>>) -> Self {
         let features = match (settings.base, settings.words) {
-            (Base::Fast, _) => Features::Rich,
+            (Base::Fast | Base::Accurate, _) => Features::Rich,
+            (Base::Imported, _) => Features::None,
             (Base::Cnn, _) => Features::Brief,
             (Base::Plsner, _) if vectors.is_some() => Features::Vector,
             (Base::Plsner, _) => Features::Lower,

@@ -15,6 +15,11 @@ fn cut_quality(text: &str, tokens: &[Token], at: usize) -> u8 {
     2 * u8::from(ends_sentence) + u8::from(gap.contains('\n'))
 }
 
+/// The text from the first of some `tokens` to the last. Tokenising it gives those tokens again.
+pub(crate) fn passage<'a>(text: &'a str, tokens: &[Token]) -> &'a str {
+    tokens.first().zip(tokens.last()).map_or("", |(first, last)| first.bytes.through(last.bytes).of(text))
+}
+
 /// Windows of at most `size` tokens. Neighbours share at least `overlap`, which is at most `size / 3`.
 pub(crate) fn overlapping(text: &str, tokens: &[Token], size: usize, overlap: usize) -> Vec<Range<usize>> {
     let best_cut = |latest: usize| {

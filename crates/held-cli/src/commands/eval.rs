@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::slice;
 
 use clap::{ArgGroup, Args};
-use held::{LabelTree, Model, Report, Result, Score, Scores};
+use held::{LabelTree, Report, Result, Score, Scores};
 use held_corpus::output::Output;
 use held_corpus::score::{Kind, examine};
 
@@ -55,7 +55,7 @@ impl Eval {
             .as_deref()
             .map(|path| protect(inputs, path).and_then(|()| Output::named(path)))
             .transpose()?;
-        let model = self.model.map(Model::load).transpose()?;
+        let model = self.model.map(|path| crate::model::load(&path, common.terminal())).transpose()?;
         let given_tree = self.labels.map(LabelTree::load).transpose()?;
         let mut gold = self.input.read(slice::from_ref(&self.gold), common.terminal())?;
         let mut predicted = self.input.read(self.predictions.as_slice(), common.terminal())?;

@@ -9,12 +9,13 @@ use held::{Model, Result};
 use held_corpus::tree::families;
 use serde::Serialize;
 
+use crate::Common;
 use crate::table::table;
 use crate::terminal::{self, percent};
 
 #[derive(Args)]
 pub(crate) struct Info {
-    /// A model from `held train`
+    /// A model from `held train`, or hf:NAME for a Hugging Face token-classification model
     model: PathBuf,
     /// Print the facts as JSON
     #[arg(long)]
@@ -30,8 +31,8 @@ struct Facts<'a> {
 }
 
 impl Info {
-    pub fn run(self) -> Result<()> {
-        let model = Model::load(&self.model)?;
+    pub fn run(self, common: &Common) -> Result<()> {
+        let model = crate::model::load(&self.model, common.terminal())?;
         let (info, recipe) = (model.info(), model.recipe().to_toml());
         if self.json {
             let recipe = recipe.parse().expect("a recipe is valid TOML");
@@ -81,7 +82,11 @@ fn facts(info: &held::Info) -> String {
         ("Size", format!("{} learned weights, {} word vectors", info.parameters, info.vectors)),
         ("Words", words.to_owned()),
     ];
-    lines.map(|(name, value)| format!("{:<9} {value}", style(name).bold())).join("\n")
+    let imported =
+        [("Imported", "trained elsewhere; flat labels, and scores that are not calibrated".to_owned())];
+    let encoder = info.encoder.clone().map(|name| ("Encoder", name));
+    let lines = if info.documents == 0 { &imported[..] } else { &lines }.iter().chain(&encoder);
+    lines.map(|(name, value)| format!("{:<9} {value}", style(name).bold())).collect::<Vec<_>>().join("\n")
 }
 
 /// The labels as an indented tree, with their numbers of training entities.

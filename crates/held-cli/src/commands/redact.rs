@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use held::{Document, Entity, LabelTree, Model, Replacement, Result};
+use held::{Document, Entity, LabelTree, Replacement, Result};
 use held_corpus::document::{other_keys, place_of};
 use held_corpus::error::{counted, quoted};
 use held_corpus::output::Output;
@@ -27,7 +27,7 @@ const MOST_KEYS: usize = 30;
 #[derive(Args)]
 #[command(after_help = "A model misses names. Have a person read the result before it is shared.")]
 pub(crate) struct Redact {
-    /// A model from `held train`
+    /// A model from `held train`, or hf:NAME for a Hugging Face token-classification model
     model: PathBuf,
     /// Files or folders in any input format; labelled ones also show what leaks [default: standard input]
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
@@ -123,7 +123,7 @@ impl Redact {
     pub fn run(self, common: &Common) -> Result<()> {
         let mut writer = self.output.create(self.inputs.iter().chain([&self.model]), Purpose::Text)?;
         let mut key = self.key.as_deref().map(|path| self.create_key(path)).transpose()?;
-        let model = Model::load(&self.model)?;
+        let model = crate::model::load(&self.model, common.terminal())?;
         let map = self.input.label_map()?;
         let redactor = self
             .only

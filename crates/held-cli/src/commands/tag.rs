@@ -21,7 +21,7 @@ use crate::{Common, terminal};
 
 #[derive(Args)]
 pub(crate) struct Tag {
-    /// A model from `held train`
+    /// A model from `held train`, or hf:NAME for a Hugging Face token-classification model
     model: PathBuf,
     /// Text files, folders, tables or any labelled format [default: standard input]
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
@@ -47,7 +47,7 @@ impl Tag {
         let mut writer = self.output.create(self.inputs.iter().chain([&self.model]), Purpose::Predictions)?;
         let wanted = if self.keep_spans { Wanted::All } else { Wanted::Text };
         let batches = Batches::new(self.input.stream(self.inputs, wanted, common.terminal()));
-        let model = Model::load(&self.model)?;
+        let model = crate::model::load(&self.model, common.terminal())?;
         let known = labels_of(&model);
         // With --keep-spans, names that the model lacks may be those of the input.
         let in_use = known.iter().cloned().chain(self.input.renamed().filter(|_| self.keep_spans)).collect();

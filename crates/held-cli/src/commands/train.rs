@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use held::{LabelTree, Model, Recipe, Result, Trainer};
+use held::{LabelTree, Recipe, Result, Trainer};
 use held_corpus::Place;
 
 use crate::input::{InputOptions, labels_in, labels_of, pair, protect};
 use crate::progress::Progress;
 use crate::terminal::percent;
-use crate::{Common, interrupt};
+use crate::{Common, interrupt, model};
 
 #[derive(Args)]
 pub(crate) struct Train {
@@ -26,7 +26,7 @@ pub(crate) struct Train {
     /// The label tree, in TOML: PERSON = ["VICTIM", "SUSPECT"]
     #[arg(long, value_name = "TREE")]
     labels: Option<PathBuf>,
-    /// fast, cnn, blstm-crf, held, plsner, or a TOML file of settings [default: fast, or that of --init]
+    /// fast, cnn, blstm-crf, held, plsner, accurate, or a TOML file of settings [default: fast, or that of --init]
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<PathBuf>,
     /// Change a setting of the recipe, such as epochs=20
@@ -35,12 +35,18 @@ pub(crate) struct Train {
     /// Word vectors: word2vec text or binary, GloVe or fastText .vec, gzipped or not
     #[arg(long, value_name = "FILE")]
     vectors: Option<PathBuf>,
+    /// A pre-trained transformer: a Hugging Face name or a folder. Implies --recipe accurate
+    #[arg(long, value_name = "NAME|DIR")]
+    encoder: Option<PathBuf>,
     /// Start from this model: it keeps what it knows, and takes new labels and a changed tree
     #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
     /// Text to learn from without labels, in any input format and of any size; may be repeated
     #[arg(long, value_name = "FILE", alias = "unlabeled")]
     unlabelled: Vec<PathBuf>,
+    /// A slower, better model that labels the --unlabelled text for this one
+    #[arg(long, value_name = "MODEL", requires = "unlabelled")]
+    teacher: Option<PathBuf>,
     /// The seed of all random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -54,13 +60,15 @@ pub(crate) struct Train {
 impl Train {
     pub fn run(self, common: &Common) -> Result<()> {
         let (started, terminal) = (Instant::now(), common.terminal());
-        let init = self.init.map(Model::load).transpose()?;
-        let base =
-            self.recipe.as_deref().map(recipe).transpose()?.or(init.as_ref().map(Recipe::inherited_from));
+        let load = |path: &Option<PathBuf>| path.as_ref().map(|path| model::load(path, terminal)).transpose();
+        let (init, teacher) = (load(&self.init)?, load(&self.teacher)?);
+        let implied = Recipe::named(if self.encoder.is_some() { "accurate" } else { "fast" })?;
+        let base = self.recipe.as_deref().map(|argument| recipe(argument, &implied)).transpose()?;
+        let base = base.or(init.as_ref().map(Recipe::inherited_from));
         let recipe = self
             .set
             .iter()
-            .try_fold(base.unwrap_or_default(), |recipe, (key, value)| recipe.set(key, value))?;
+            .try_fold(base.unwrap_or(implied), |recipe, (key, value)| recipe.set(key, value))?;
         if self.output == Path::new("-") {
             return Err(Place::file("-o -").error("a model cannot go to standard output; name a file"));
         }
@@ -71,6 +79,7 @@ impl Train {
                 .chain(&self.labels)
                 .chain(&self.vectors)
                 .chain(&self.recipe)
+                .chain(&self.teacher)
                 .chain(&self.unlabelled),
             &self.output,
         )?;
@@ -79,7 +88,7 @@ impl Train {
         let mut train = self.input.read(&self.train, terminal)?;
         let mut dev = self.input.read(self.dev.as_slice(), terminal)?;
         let mut in_use = labels_in(train.iter().chain(&dev));
-        in_use.extend(init.iter().flat_map(labels_of));
+        in_use.extend(init.iter().chain(&teacher).flat_map(labels_of));
         let (map, tree) = self.input.renaming(&tree, &in_use)?;
         train.iter_mut().chain(&mut dev).for_each(|document| map.apply(document));
 
@@ -100,6 +109,15 @@ impl Train {
             for old in map.old_names() {
                 trainer = trainer.rename_init_label(old, map.name(old).unwrap_or_default());
             }
+        }
+        if let Some(model) = &teacher {
+            trainer = trainer.teacher(model);
+            for old in map.old_names() {
+                trainer = trainer.rename_teacher_label(old, map.name(old).unwrap_or_default());
+            }
+        }
+        if let Some(encoder) = self.encoder {
+            trainer = trainer.encoder(encoder);
         }
         if let Some(vectors) = self.vectors {
             trainer = trainer.vectors(vectors);
@@ -122,8 +140,8 @@ impl Train {
 }
 
 /// A name wins over a file of that name. What looks like a path is never taken for a name.
-fn recipe(argument: &Path) -> Result<Recipe> {
+fn recipe(argument: &Path, implied: &Recipe) -> Result<Recipe> {
     let is_file = argument.is_file() || argument.extension().is_some() || argument.components().count() > 1;
     Recipe::named(&argument.to_string_lossy())
-        .or_else(|unknown| if is_file { Recipe::load(argument) } else { Err(unknown) })
+        .or_else(|unknown| if is_file { implied.clone().set_from_file(argument) } else { Err(unknown) })
 }

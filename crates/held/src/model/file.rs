@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use held_corpus::error::error;
 use held_corpus::{ErrorKind, LabelTree, Result, tokenise};
-use safetensors::Dtype;
+use held_encoder::{Description, Encoder};
+use held_nn::arrays::{Array, Arrays, Dtype, find, prefixed, take_prefixed};
 use serde::{Deserialize, Serialize};
 
-use super::container::{Array, Arrays, Sealed, find, prefixed, seal, take_prefixed, unseal};
+use super::container::{Sealed, seal, unseal};
 use super::{History, Part, Trained};
 use crate::calibration::Calibration;
 use crate::features;
@@ -30,6 +31,8 @@ const VECTOR_MEAN: &str = "lexicon.vector_mean";
 const VECTOR_WORDS: &str = "lexicon.vector_words";
 /// Before the names of the coarse recogniser's arrays.
 const COARSE: &str = "coarse.";
+/// Before those of the pre-trained transformer's.
+const ENCODER: &str = "encoder.";
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -44,6 +47,8 @@ struct Header {
     clues: Clues,
     calibration: Calibration,
     history: History,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    encoder: Option<Description>,
 }
 
 pub(super) fn write(trained: &Trained) -> Vec<u8> {
@@ -59,6 +64,7 @@ pub(super) fn write(trained: &Trained) -> Vec<u8> {
         clues: network.clues.clone(),
         calibration: calibration.clone(),
         history: history.clone(),
+        encoder: trained.encoder().map(|encoder| encoder.description().clone()),
     };
     let mut arrays = Arrays::new();
     for (prefix, part) in ["", COARSE].into_iter().zip(trained.parts()) {
@@ -73,6 +79,7 @@ pub(super) fn write(trained: &Trained) -> Vec<u8> {
             arrays.insert(VECTOR_WORDS.into(), Array::from_text(words));
         }
     }
+    arrays.extend(trained.encoder().into_iter().flat_map(|encoder| prefixed(ENCODER, encoder.arrays())));
     seal(MAGIC, VERSION, &header, &arrays)
 }
 
@@ -110,11 +117,14 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
         return Err("its vectors are missing".into());
     }
     arrays.retain(|name, _| !name.starts_with("lexicon.vector_"));
+    let encoder = |description| Encoder::new(description, take_prefixed(ENCODER, &mut arrays)).map(Arc::new);
+    let encoder = header.encoder.map(encoder).transpose()?;
     let part = |settings: Settings, labels, mut stored: Arrays<'static>| {
         let (keys, lexicon) = (index(&stored, TABLE_KEYS)?, Lexicon::new(&settings, vectors.clone()));
         find(&stored, "embed.table", Dtype::I8, Some(&[keys.keys().len(), lexicon.table_width(&settings)]))?;
         stored.remove(TABLE_KEYS);
-        let (network, params) = Network::new(settings, labels, header.extent, lexicon, keys);
+        let (network, params) =
+            Network::new(settings, labels, header.extent, (lexicon, keys), encoder.clone());
         Part::new(network, params, stored)
     };
     let coarse = || part(header.recipe.coarse(), labels.roots_only(), take_prefixed(COARSE, &mut arrays));
@@ -133,7 +143,10 @@ fn check(header: &Header) -> Result<(), String> {
     let labelled =
         (1..=MOST_LABELS).contains(&classes.len()) && classes.is_sorted() && !classes[0].path.is_empty();
     let bounded = (1..=Extent::MOST_LEVELS).contains(&extent.levels) && extent.longest <= Extent::MOST_TOKENS;
-    match known && labelled && bounded {
+    let layers = header.encoder.as_ref().map(|encoder| encoder.layers);
+    let encoded = layers.is_some() == header.recipe.base.has_transformer()
+        && header.recipe.tuned_layers <= layers.unwrap_or(0);
+    match known && labelled && bounded && encoded {
         true => Ok(()),
         false => Err("its header holds impossible values".into()),
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod container;
 mod file;
+mod import;
 pub(crate) mod weights;
 
 use std::collections::BTreeMap;
@@ -13,8 +14,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use held_corpus::error::io_error;
 use held_corpus::output::write_file;
-use held_corpus::{Document, Entity, LabelTree, Result, tokenise};
+use held_corpus::{Document, Entity, LabelTree, Place, Result, tokenise};
+use held_encoder::Encoder;
+use held_encoder::hub::checkpoint_name;
 use held_nn::Params;
+use held_nn::arrays::Arrays;
 use serde::{Deserialize, Serialize};
 
 use crate::calibration::Calibration;
@@ -22,7 +26,6 @@ use crate::network::Network;
 use crate::tag::engine::Engine;
 use crate::vectors::Vectors;
 use crate::{Recipe, Redactor, Tagger, features};
-use container::Arrays;
 
 /// A trained recogniser. Threads can share it.
 pub struct Model {
@@ -64,7 +67,11 @@ impl Trained {
 
     pub fn engine(&self) -> Engine<'_> {
         let coarse = self.coarse.as_ref().map(|part| (&part.network, &part.params));
-        Engine { main: (&self.main.network, &self.main.params), coarse }
+        Engine { main: (&self.main.network, &self.main.params), coarse, keeps_context: false }
+    }
+
+    pub fn encoder(&self) -> Option<&Arc<Encoder>> {
+        self.main.network.transformer.as_ref().map(|transformer| &transformer.encoder)
     }
 
     /// The parts that read vectors share them.
@@ -74,7 +81,7 @@ impl Trained {
 }
 
 /// How a model came about. No time or path, which would make equal trainings give different files.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct History {
     pub version: String,
     pub seed: u64,
@@ -109,6 +116,8 @@ pub struct Info {
     pub nesting_levels: usize,
     /// The number of learned weights.
     pub parameters: usize,
+    /// The name of the pre-trained transformer in it, if there is one. Its weights are not counted above.
+    pub encoder: Option<String>,
     /// The number of word vectors in it, given or learned from unlabelled text.
     pub vectors: usize,
     /// Whether the vectors' words can be read from the file. Those of the training data never can.
@@ -136,8 +145,18 @@ impl Model {
         Self { trained: Arc::new(trained), idle: Mutex::default() }
     }
 
-    /// Reads a model file.
+    /// Reads a model file. `hf:NAME` and `hf:FOLDER` stand for a Hugging Face token-classification checkpoint, which
+    /// is downloaded unless it is on this machine.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        if let Some(checkpoint) = checkpoint_name(path.as_ref()) {
+            return import::import(checkpoint).map(Self::new);
+        }
+        if path.as_ref().join("config.json").exists() {
+            let path = path.as_ref().display();
+            return Err(
+                Place::file(&path).error(format!("this is a Hugging Face checkpoint; write hf:{path}"))
+            );
+        }
         let name = path.as_ref().display().to_string();
         let read = |mut file: File| {
             let mut bytes = Vec::new();
@@ -223,6 +242,7 @@ impl Model {
             labels,
             nesting_levels: network.extent.levels,
             parameters: tensors.map(|tensor| tensor.values.values().len()).sum(),
+            encoder: self.trained.encoder().map(|encoder| encoder.description().name.clone()),
             vectors: self.trained.vectors().map_or(0, |vectors| vectors.index.keys().len()),
             readable_words: network.embedder.lexicon.replaces_unknown,
             seed,

@@ -1,10 +1,8 @@
 //! Weights as a model file stores them: tables in eight bits with a scale per row, the rest in f32.
 
+use held_nn::arrays::{Array, Arrays, Dtype, find};
 use held_nn::quantise::{quantise, restore};
 use held_nn::{Matrix, Params};
-use safetensors::Dtype;
-
-use super::container::{Array, Arrays, find};
 
 fn shape(matrix: &Matrix) -> [usize; 2] {
     [matrix.rows(), matrix.columns()]

@@ -7,16 +7,19 @@ mod embed;
 mod encode;
 mod head;
 mod inherit;
+mod transformer;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub(crate) use clues::Clues;
 pub(crate) use embed::{Embedder, Word, Words};
 use encode::Encoder;
-pub(crate) use head::WordClasses;
+pub(crate) use head::{CLASSIFIER, LETTERS, WordClasses};
 use head::{Context, Head};
 use held_nn::{Gradients, Matrix, Params, Rng};
 use serde::{Deserialize, Serialize};
+use transformer::Transformer;
 
 use crate::keys::KeyIndex;
 use crate::labels::Labels;
@@ -67,6 +70,8 @@ pub(crate) struct Batch {
     /// For each token, the class that its neighbours guess.
     pub classes: Vec<usize>,
     pub sequences: Vec<Range<usize>>,
+    /// The text of the tokens, for a transformer.
+    pub passages: Vec<Arc<str>>,
     /// In the order of the text, outer before inner.
     pub gold: Vec<Gold>,
     /// Nothing is known of inner entities.
@@ -77,6 +82,16 @@ impl Batch {
     fn identities(&self) -> Vec<u64> {
         self.tokens.iter().map(|&word| self.words.identities[word]).collect()
     }
+}
+
+/// Sequences to tag, their tokens numbered through.
+pub(crate) struct Input<'a> {
+    /// For each token, its word's row from [`Network::project`].
+    pub projected: &'a [&'a [f32]],
+    pub identities: &'a [u64],
+    pub sequences: &'a [Range<usize>],
+    /// The output of the network's transformer.
+    pub context: Option<Matrix>,
 }
 
 /// What the training data showed of its entities.
@@ -102,6 +117,8 @@ pub(crate) struct Network {
     /// The training tokens outside entities, and then in each class. Only a loss reads it.
     pub kind_counts: Vec<usize>,
     pub embedder: Embedder,
+    /// Its output stands beside each token's embedding.
+    pub transformer: Option<Transformer>,
     encoder: Box<dyn Encoder>,
     head: Box<dyn Head>,
 }
@@ -112,22 +129,33 @@ impl Network {
         settings: Settings,
         labels: Labels,
         extent: Extent,
-        lexicon: Lexicon,
-        keys: KeyIndex,
+        (lexicon, keys): (Lexicon, KeyIndex),
+        pretrained: Option<Arc<held_encoder::Encoder>>,
     ) -> (Self, Params) {
         let mut params = Params::default();
         let embedder = Embedder::new(&mut params, &settings, lexicon, keys);
-        let (encoder, states) = encode::new(&mut params, embedder.width(), &settings);
+        let transformer = pretrained.map(|pretrained| Transformer::new(&mut params, pretrained, &settings));
+        let inputs =
+            embedder.width() + transformer.as_ref().map_or(0, |transformer| transformer.width(&settings));
+        let (encoder, states) = encode::new(&mut params, inputs, &settings);
         let head = head::new(&mut params, states, &settings, &labels, extent.levels);
         let (clues, kind_counts) = (Clues::default(), vec![1; labels.classes.len() + 1]);
-        (Self { settings, labels, extent, clues, kind_counts, embedder, encoder, head }, params)
+        (Self { settings, labels, extent, clues, kind_counts, embedder, transformer, encoder, head }, params)
     }
 
     /// The batch's summed loss. Its gradient is added to `gradients`.
-    pub fn loss(&self, params: &Params, batch: Batch, rng: &mut Rng, gradients: &mut Gradients) -> f32 {
+    pub fn loss(&self, params: &Params, mut batch: Batch, rng: &mut Rng, gradients: &mut Gradients) -> f32 {
         let identities = batch.identities();
-        let ((embedded, tape), mut total) = (self.embedder.forward(params, &batch.words), 0.0);
-        let d_embedded =
+        let ((mut embedded, tape), mut total) = (self.embedder.forward(params, &batch.words), 0.0);
+        // With a transformer every token has a row of its own.
+        let contextual = self.transformer.as_ref().map(|transformer| {
+            let passages: Vec<&str> = batch.passages.iter().map(|passage| &**passage).collect();
+            let (context, tape) = transformer.learn(params, &passages, rng);
+            let words = std::mem::replace(&mut batch.tokens, (0..context.rows()).collect());
+            embedded = embedded.gather(&words).beside(&context);
+            (transformer, tape, words)
+        });
+        let mut d_embedded =
             self.encoder.learn(params, embedded, &batch, rng, gradients, &mut |states, gradients| {
                 let context = Context {
                     network: self,
@@ -140,13 +168,27 @@ impl Network {
                 total = loss;
                 d_states
             });
+        if let Some((transformer, tape, words)) = contextual {
+            let (d_tokens, d_context) = d_embedded.split(self.embedder.width());
+            transformer.backward(params, tape, &d_context, gradients);
+            d_embedded = d_tokens.scatter(&words, batch.words.identities.len());
+        }
         self.embedder.backward(params, batch.words, tape, d_embedded, gradients);
         total
     }
 
     /// All of the forward pass that depends on the word alone: one row for each.
     pub fn project(&self, params: &Params, words: &Words) -> Matrix {
-        self.encoder.project(params, &self.embedder.forward(params, words).0)
+        let embedded = self.embedder.forward(params, words).0;
+        if self.transformer.is_some() { embedded } else { self.encoder.project(params, &embedded) }
+    }
+
+    fn states(&self, params: &Params, Input { projected, sequences, context, .. }: &Input) -> Matrix {
+        let Some(context) = context else { return self.encoder.states(params, projected, sequences) };
+        let embedded = Matrix::from_rows(projected).beside(context);
+        let projected = self.encoder.project(params, &embedded);
+        let rows: Vec<&[f32]> = (0..projected.rows()).map(|token| projected.row(token)).collect();
+        self.encoder.states(params, &rows, sequences)
     }
 
     /// The first level of what it would find in a training batch.
@@ -166,20 +208,13 @@ impl Network {
         self.head.role_giver().is_some()
     }
 
-    /// The rest of it, from each token's projected row and identity: finds spans, or takes those `given`.
-    pub fn predict(
-        &self,
-        params: &Params,
-        projected: &[&[f32]],
-        identities: &[u64],
-        sequences: &[Range<usize>],
-        given: Option<(Vec<Found>, Mask)>,
-    ) -> Vec<Found> {
+    /// The rest of the forward pass: finds spans, or takes those `given`.
+    pub fn predict(&self, params: &Params, input: &Input, given: Option<(Vec<Found>, Mask)>) -> Vec<Found> {
         let context = Context {
             network: self,
-            states: &self.encoder.states(params, projected, sequences),
-            identities,
-            sequences,
+            states: &self.states(params, input),
+            identities: input.identities,
+            sequences: input.sequences,
             outer_only: false,
         };
         match given {

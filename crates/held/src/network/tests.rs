@@ -1,6 +1,8 @@
 use std::collections::BTreeSet;
 
 use held_corpus::LabelTree;
+use held_encoder::Checkpoint;
+use held_encoder::toy::Toy;
 use held_nn::Workers;
 use held_nn::check::{assert_gradients_of, assert_param_gradients, dense_gradient, randomise};
 
@@ -27,9 +29,14 @@ fn network(settings: Settings, has_vectors: bool) -> (Network, Params) {
         Labels::new(LabelTree::default(), classes.to_vec()),
         KeyIndex::new(keys.into_iter().collect()).unwrap(),
     );
+    let encoder = (settings.base == Base::Accurate).then(|| {
+        let folder = tempfile::tempdir().unwrap();
+        Toy::new("bert", 0).write(folder.path()).unwrap();
+        Arc::new(Checkpoint::open(folder.path(), &mut |_, _, _| Ok(())).unwrap().encoder(3, false).unwrap())
+    });
     let settings = Settings { width: 8, layers: 2, table_width: 3, word_width: 3, ..settings };
     let (mut network, params) =
-        Network::new(settings, labels, Extent { levels: 3, longest: 4 }, lexicon, keys);
+        Network::new(settings, labels, Extent { levels: 3, longest: 4 }, (lexicon, keys), encoder);
     network.kind_counts = vec![90, 9, 3, 0, 1];
     (network, params)
 }
@@ -54,6 +61,7 @@ fn batch(network: &Network) -> Batch {
     });
     Batch {
         outer_only: false,
+        passages: vec!["Ada robbed the Bank of Ada".into(), "Ada robbed".into()],
         words,
         classes: vec![1, 9, 5, 1, 6, 1, 1, 9],
         tokens: vec![0, 1, 2, 3, 4, 0, 0, 1],
@@ -75,6 +83,28 @@ fn assert_gradients(settings: Settings) {
 #[test]
 fn gradients_of_fast() {
     assert_gradients(Settings::of(Base::Fast));
+}
+
+#[test]
+fn gradients_of_accurate_frozen_and_tuned() {
+    for tuned_layers in [0, 2] {
+        let settings = Settings {
+            tuned_layers,
+            tuned_rank: 2,
+            context_width: 4,
+            encoder_window: 12,
+            ..Settings::of(Base::Accurate)
+        };
+        Workers::new(1).unwrap().run(|| {
+            let (network, mut params) = network(settings, false);
+            randomise(&mut params, 0.4, &mut Rng::with_seed(0));
+            assert_gradients_of(
+                &params,
+                |name| !name.starts_with("context.standard"),
+                |params, gradients| network.loss(params, batch(&network), &mut Rng::with_seed(0), gradients),
+            );
+        });
+    }
 }
 
 #[test]

@@ -11,6 +11,17 @@ pub(crate) enum Base {
     BlstmCrf,
     Held,
     Plsner,
+    Accurate,
+    /// A checkpoint from elsewhere, which is never trained.
+    Imported,
+}
+
+/// How a transformer's frozen weights are kept and multiplied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Precision {
+    Int8,
+    F32,
 }
 
 /// What a BLSTM-CRF reads of a word.
@@ -72,16 +83,17 @@ pub(crate) enum Teacher {
 }
 
 impl Base {
-    pub(super) const ALL: [(&str, Self); 5] = [
+    pub(super) const ALL: [(&str, Self); 6] = [
         ("fast", Self::Fast),
         ("cnn", Self::Cnn),
         ("blstm-crf", Self::BlstmCrf),
         ("held", Self::Held),
         ("plsner", Self::Plsner),
+        ("accurate", Self::Accurate),
     ];
 
     pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
+        Self::ALL.get(self as usize).map_or("imported", |(name, _)| name)
     }
 
     pub(super) fn named(name: &str) -> Result<Self, String> {
@@ -100,10 +112,20 @@ impl Base {
         matches!(self, Self::BlstmCrf | Self::Held)
     }
 
+    /// Whether it has the features, the encoder and the head of `fast`.
+    pub fn is_like_fast(self) -> bool {
+        matches!(self, Self::Fast | Self::Accurate)
+    }
+
+    /// Whether it reads a pre-trained transformer.
+    pub fn has_transformer(self) -> bool {
+        matches!(self, Self::Accurate | Self::Imported)
+    }
+
     /// The most levels of nesting that it can learn.
     pub fn levels(self) -> usize {
         match self {
-            Self::Fast => usize::MAX,
+            Self::Fast | Self::Accurate => usize::MAX,
             Self::Plsner => 2,
             _ => 1,
         }

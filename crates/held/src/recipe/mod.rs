@@ -7,7 +7,9 @@ pub(crate) mod values;
 use std::fmt::Display;
 use std::path::Path;
 
-pub(crate) use choices::{Augmentation, Base, FirstLevel, Likelihood, Loss, Mask, Teacher, WordInput};
+pub(crate) use choices::{
+    Augmentation, Base, FirstLevel, Likelihood, Loss, Mask, Precision, Teacher, WordInput,
+};
 use held_corpus::error::error;
 use held_corpus::read::Source;
 use held_corpus::{Error, ErrorKind, Result};
@@ -23,7 +25,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// A base recipe with its default settings: `fast`, `cnn`, `blstm-crf`, `held` or `plsner`.
+    /// A base recipe with its default settings: `fast`, `cnn`, `blstm-crf`, `held`, `plsner` or `accurate`.
     pub fn named(base: &str) -> Result<Self> {
         Self::default().set("base", base)
     }
@@ -37,6 +39,11 @@ impl Recipe {
 
     /// Reads a TOML file of settings. Its key `base` names the recipe that they change.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::default().set_from_file(path)
+    }
+
+    /// Changes the settings that a TOML file names.
+    pub fn set_from_file(mut self, path: impl AsRef<Path>) -> Result<Self> {
         let source = Source::open(path.as_ref())?;
         let file = source.place().clone();
         let text = source.into_text()?;
@@ -48,7 +55,6 @@ impl Recipe {
                 format!("{}; write one setting a line, such as epochs = 20", problem.message().trim_end());
             refuse(problem.span().map_or(0, |span| span.start), &message)
         })?;
-        let mut recipe = Self::default();
         let mut tables = vec![(String::new(), table.get_ref())];
         while let Some((prefix, table)) = tables.pop() {
             // The base decides which other keys there are.
@@ -63,13 +69,10 @@ impl Recipe {
                     toml::de::DeValue::String(name) => name.to_string(),
                     _ => text[value.span()].replace('_', ""),
                 };
-                recipe
-                    .settings
-                    .set(&key, &written)
-                    .map_err(|problem| refuse(value.span().start, &problem))?;
+                self.settings.set(&key, &written).map_err(|problem| refuse(value.span().start, &problem))?;
             }
         }
-        Ok(recipe)
+        Ok(self)
     }
 
     /// Changes one setting, as `--set KEY=VALUE` does. An unknown key is an error.

@@ -4,7 +4,7 @@ use held_corpus::error::quoted;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::choices::{Augmentation, Base, FirstLevel, Likelihood, Loss, Mask, Teacher, WordInput};
+use super::choices::{Augmentation, Base, FirstLevel, Likelihood, Loss, Mask, Precision, Teacher, WordInput};
 use super::values::{self, Ranges, plain};
 
 /// Stored in every model. A model that lacks a key gets the default of `fast`, so a key whose default there
@@ -55,6 +55,19 @@ pub(crate) struct Settings {
     pub pseudo_teacher: Teacher,
     pub pseudo_threshold: f64,
     pub pseudo_noise: f64,
+    pub teacher_ratio: f64,
+    pub teacher_empty: f64,
+    pub encoder_layers: usize,
+    pub encoder_window: usize,
+    pub encoder_precision: Precision,
+    pub tuned_layers: usize,
+    pub tuned_rate: f64,
+    #[serde(rename = "x.tuned_rank")]
+    pub tuned_rank: usize,
+    #[serde(rename = "x.context_width")]
+    pub context_width: usize,
+    #[serde(rename = "x.context_dropout")]
+    pub context_dropout: f64,
     #[serde(rename = "x.table_rate")]
     pub table_rate: f64,
     #[serde(rename = "x.table_rows")]
@@ -115,6 +128,16 @@ impl Default for Settings {
             pseudo_teacher: Teacher::Average,
             pseudo_threshold: 0.0,
             pseudo_noise: 0.3,
+            teacher_ratio: 2.0,
+            teacher_empty: 1.0,
+            encoder_layers: 0,
+            encoder_window: 256,
+            encoder_precision: Precision::Int8,
+            tuned_layers: 0,
+            tuned_rate: 0.001,
+            tuned_rank: 32,
+            context_width: 256,
+            context_dropout: 0.3,
             table_rate: 0.05,
             table_rows: 120_000,
             table_width: 64,
@@ -158,6 +181,15 @@ const RANGES: Ranges = &[
     ("pseudo_ratio", 0.01, 20.0),
     ("pseudo_threshold", 0.0, 1.0),
     ("pseudo_noise", 0.0, 1.0),
+    ("teacher_ratio", 0.01, 20.0),
+    ("teacher_empty", 0.0, 1.0),
+    ("encoder_layers", 0.0, 96.0),
+    ("encoder_window", 8.0, 4096.0),
+    ("tuned_layers", 0.0, 96.0),
+    ("tuned_rate", 0.0, f64::MAX),
+    ("x.tuned_rank", 1.0, 512.0),
+    ("x.context_width", 1.0, 2048.0),
+    ("x.context_dropout", 0.0, 0.95),
     ("x.table_rate", 0.0, f64::MAX),
     ("x.table_rows", 1.0, 4e6),
     ("x.table_width", 1.0, 512.0),
@@ -169,7 +201,19 @@ const RANGES: Ranges = &[
 impl Base {
     fn has(self, key: &str) -> bool {
         match key {
-            "threshold" | "learn_vectors" | "x.language_loss" => self == Self::Fast,
+            _ if self == Self::Imported => key == "base" || key == "window" || key.starts_with("encoder_"),
+            "threshold" | "x.language_loss" => self.is_like_fast(),
+            "learn_vectors" => self == Self::Fast,
+            _ if ["encoder_", "tuned_", "x.tuned_", "x.context_"]
+                .iter()
+                .any(|start| key.starts_with(start)) =>
+            {
+                self == Self::Accurate
+            }
+            // Text that changes, or has no end, cannot go through the encoder once and for all.
+            _ if ["augment", "pseudo_", "teacher_"].iter().any(|start| key.starts_with(start)) => {
+                self != Self::Accurate
+            }
             "words" | "characters" | "nearest_word" | "loss" | "balance_beta" | "dice_alpha"
             | "dice_smoothing" | "dice_entropy" => self.is_blstm_crf(),
             "word_window" | "word_width" | "capital_width" | "tag_width" | "embedding_length"
@@ -186,6 +230,8 @@ impl Settings {
     pub fn of(base: Base) -> Self {
         match base {
             Base::Fast => Self::default(),
+            Base::Accurate => Self { base, epochs: 30, patience: 3, ..Self::default() },
+            Base::Imported => Self { base, encoder_window: 512, ..Self::default() },
             Base::Cnn => Self::default().coarse(),
             Base::BlstmCrf | Base::Held => {
                 Self { base, width: 64, layers: 2, table_width: 100, learning_rate: 0.005, ..Self::default() }

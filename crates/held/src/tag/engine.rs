@@ -9,7 +9,7 @@ use held_nn::{Params, Workers, rows_at_once};
 use super::cache::WordCache;
 use super::stitch::stitch;
 use crate::features::word;
-use crate::network::{Found, Network};
+use crate::network::{Found, Input, Network};
 use crate::recipe::Mask;
 use crate::windows;
 
@@ -17,18 +17,23 @@ use crate::windows;
 const CACHE_BYTES: usize = 96 << 20;
 /// A batch takes windows until it has this many tokens. Its states then still fit the second-level cache.
 const BATCH_TOKENS: usize = 768;
+/// A transformer is so much slower that small batches cost nothing, and they share out better among the workers.
+const TRANSFORMER_BATCH_TOKENS: usize = 200;
 
 /// A text's tokens, and the spans found in them, in the order of the text.
 #[derive(Default)]
 pub(crate) struct Tagged {
     pub tokens: Vec<Token>,
     pub found: Vec<Found>,
+    /// What a transformer made of each token, if the engine keeps that.
+    pub context: Vec<Vec<f32>>,
 }
 
 struct Window {
     text: usize,
     tokens: Range<usize>,
     found: Vec<Found>,
+    context: Vec<Vec<f32>>,
 }
 
 /// One worker's caches: for the main network, and for the coarse one.
@@ -40,6 +45,7 @@ pub(crate) struct Engine<'a> {
     pub main: (&'a Network, &'a Params),
     /// If there is one, it finds the spans, and the main network only gives them roles.
     pub coarse: Option<(&'a Network, &'a Params)>,
+    pub keeps_context: bool,
 }
 
 pub(crate) fn tokenised(texts: &[&str], workers: &Workers) -> Vec<Tagged> {
@@ -48,6 +54,21 @@ pub(crate) fn tokenised(texts: &[&str], workers: &Workers) -> Vec<Tagged> {
         tagged.iter_mut().zip(texts).for_each(|(tagged, text)| tagged.tokens = tokenise(text));
     });
     tagged
+}
+
+fn windows_of(network: &Network, text: &str, tokens: &[Token]) -> Vec<Range<usize>> {
+    // The overlap holds the longest entity of the training data, wherever it lies.
+    let overlap = (network.settings.window / 8).max(network.extent.longest + 2);
+    windows::overlapping(text, tokens, network.settings.window.max(3 * overlap), overlap)
+}
+
+/// The parts of `text` that a network reads, each on its own.
+pub(crate) fn passages<'a>(network: &Network, text: &'a str) -> Vec<&'a str> {
+    let tokens = tokenise(text);
+    windows_of(network, text, &tokens)
+        .into_iter()
+        .map(|window| windows::passage(text, &tokens[window]))
+        .collect()
 }
 
 impl Engine<'_> {
@@ -61,7 +82,7 @@ impl Engine<'_> {
     pub fn find(&self, workers: &Workers, caches: &mut [Caches], texts: &[&str]) -> Vec<Tagged> {
         let mut tagged = tokenised(texts, workers);
         let mut windows = self.windows(texts, &tagged);
-        let pass = Pass { workers, texts, tagged: &tagged };
+        let pass = Pass { workers, texts, tagged: &tagged, keeps_context: self.keeps_context };
         match self.coarse {
             None => pass.run(self.main, (caches, 0), windows.iter_mut().collect(), None),
             Some(coarse) => {
@@ -75,7 +96,9 @@ impl Engine<'_> {
             }
         }
         let mut previous_end = 0;
-        for Window { text, tokens, found } in windows {
+        for Window { text, tokens, found, context } in windows {
+            let known = tagged[text].context.len().saturating_sub(tokens.start);
+            tagged[text].context.extend(context.into_iter().skip(known));
             match tokens.start {
                 0 => tagged[text].found = found,
                 start => stitch(&mut tagged[text].found, found, start..previous_end),
@@ -104,7 +127,7 @@ impl Engine<'_> {
                 window.found.push(found);
             }
         }
-        Pass { workers, texts, tagged }.run(
+        Pass { workers, texts, tagged, keeps_context: false }.run(
             self.main,
             (caches, 0),
             self.with_a_choice(&mut windows),
@@ -114,14 +137,15 @@ impl Engine<'_> {
     }
 
     fn windows(&self, texts: &[&str], tagged: &[Tagged]) -> Vec<Window> {
-        let network = self.main.0;
-        // The overlap holds the longest entity of the training data, wherever it lies.
-        let overlap = (network.settings.window / 8).max(network.extent.longest + 2);
-        let size = network.settings.window.max(3 * overlap);
         let mut windows = Vec::with_capacity(texts.len());
         for (text, Tagged { tokens, .. }) in tagged.iter().enumerate() {
-            let ranges = windows::overlapping(texts[text], tokens, size, overlap);
-            windows.extend(ranges.into_iter().map(|tokens| Window { text, tokens, found: Vec::new() }));
+            let ranges = windows_of(self.main.0, texts[text], tokens);
+            windows.extend(ranges.into_iter().map(|tokens| Window {
+                text,
+                tokens,
+                found: Vec::new(),
+                context: Vec::new(),
+            }));
         }
         windows
     }
@@ -137,6 +161,7 @@ struct Pass<'a> {
     workers: &'a Workers,
     texts: &'a [&'a str],
     tagged: &'a [Tagged],
+    keeps_context: bool,
 }
 
 impl Pass<'_> {
@@ -151,8 +176,11 @@ impl Pass<'_> {
         windows.sort_by_key(|window| Reverse(window.tokens.len()));
         let (mut rest, mut batches) = (&mut windows[..], Vec::new());
         while let Some(longest) = rest.first().map(|window| window.tokens.len()) {
-            let count = BATCH_TOKENS.div_ceil(longest).next_multiple_of(rows_at_once()).min(rest.len());
-            batches.extend(rest.split_off_mut(..count));
+            let count = match network.transformer {
+                Some(_) => TRANSFORMER_BATCH_TOKENS.div_ceil(longest),
+                None => BATCH_TOKENS.div_ceil(longest).next_multiple_of(rows_at_once()),
+            };
+            batches.extend(rest.split_off_mut(..count.min(rest.len())));
         }
         self.workers.for_each_with(caches, batches.into_iter(), |caches, batch| {
             // In a batch the windows' tokens are numbered through.
@@ -169,9 +197,23 @@ impl Pass<'_> {
                 window.tokens.clone().map(move |index| word(text, tokens, index))
             });
             let (projected, identities) = caches[which].rows(network, params, words);
-            for found in
-                network.predict(params, &projected, &identities, &sequences, mask.map(|mask| (given, mask)))
-            {
+            let passage = |window: &&mut Window| {
+                windows::passage(
+                    self.texts[window.text],
+                    &self.tagged[window.text].tokens[window.tokens.clone()],
+                )
+            };
+            let context = (network.transformer.as_ref()).map(|transformer| {
+                transformer.forward(params, &batch.iter().map(passage).collect::<Vec<_>>())
+            });
+            if let Some(context) = context.as_ref().filter(|_| self.keeps_context) {
+                for (window, rows) in batch.iter_mut().zip(&sequences) {
+                    window.context = rows.clone().map(|row| context.row(row).to_vec()).collect();
+                }
+            }
+            let input =
+                Input { projected: &projected, identities: &identities, sequences: &sequences, context };
+            for found in network.predict(params, &input, mask.map(|mask| (given, mask))) {
                 let (window, start) = (&mut batch[found.span.sequence], sequences[found.span.sequence].start);
                 window.found.push(moved(found, 0, start, window.tokens.start));
             }

@@ -18,7 +18,7 @@ use held_corpus::{Document, ErrorKind, Result};
 use held_nn::Workers;
 
 use crate::model::Trained;
-use engine::Caches;
+use engine::{Caches, Engine, Tagged};
 pub use redactor::Redactor;
 
 /// Tags many documents on several threads. [`Model::tagger`](crate::Model::tagger) makes one.
@@ -46,11 +46,20 @@ impl Tagger {
 
     /// Replaces each document's entities by the model's.
     pub fn tag(&mut self, documents: &mut [Document]) -> Result<()> {
+        self.tag_keeping(documents, false).map(drop)
+    }
+
+    /// Also returns the tokens, and with `context` what a transformer made of them.
+    pub(crate) fn tag_keeping(&mut self, documents: &mut [Document], context: bool) -> Result<Vec<Tagged>> {
         check_sizes(documents)?;
         let Self { trained, workers, caches, min_score } = self;
         let (labels, calibration) = (&trained.main.network.labels, &trained.calibration);
         workers.run(|| {
-            let tagged = trained.engine().find(workers, caches, &texts(documents));
+            let tagged = Engine { keeps_context: context, ..trained.engine() }.find(
+                workers,
+                caches,
+                &texts(documents),
+            );
             workers.for_each(documents.chunks_mut(16).zip(tagged.chunks(16)), |(documents, tagged)| {
                 for (document, tagged) in documents.iter_mut().zip(tagged) {
                     let entities =
@@ -58,19 +67,22 @@ impl Tagger {
                     replace_entities(document, entities);
                 }
             });
-        });
-        Ok(())
+            Ok(tagged)
+        })
     }
 
     /// Keeps each document's entities, and chooses their roles under their root labels. A partial label keeps
     /// the choice within its subtree. An entity whose root the model does not know stays as it is.
     ///
-    /// The score is the role's probability, given the span. A `cnn` model cannot do this.
+    /// The score is the role's probability, given the span. A `cnn` or an imported model cannot do this.
     pub fn choose_roles(&mut self, documents: &mut [Document]) -> Result<()> {
         let Self { trained, workers, caches, min_score } = self;
         let (network, calibration) = (&trained.main.network, &trained.calibration);
         if !network.gives_roles() {
-            let problem = "a cnn model cannot choose roles for given spans; use a fast or held model, or leave out --keep-spans";
+            let problem = format!(
+                "{} models cannot choose roles for given spans; use a fast, accurate or held model, or leave out --keep-spans",
+                network.settings.base.name()
+            );
             return Err(error(ErrorKind::Recipe, problem));
         }
         check_sizes(documents)?;

@@ -72,7 +72,7 @@ impl Redactor {
         is_chosen && self.names.get(class.label()).is_none_or(|name| !name.is_empty())
     }
 
-    fn chosen(&self, Tagged { tokens, found }: Tagged) -> Vec<Entity> {
+    fn chosen(&self, Tagged { tokens, found, .. }: Tagged) -> Vec<Entity> {
         let (trained, mut chosen) = (&self.tagger.trained, Vec::new());
         for found in found {
             let (classes, roles) =

@@ -155,7 +155,7 @@ impl Augmenter {
             span: Span { tokens: moved(span.tokens.start)..moved(span.tokens.end), ..*span },
             roles: roles.clone(),
         };
-        Example { words, gold: example.gold.iter().map(place).collect() }
+        Example { words, gold: example.gold.iter().map(place).collect(), passage: None }
     }
 }
 
@@ -202,7 +202,7 @@ mod tests {
         let text = |words: &[u32]| {
             words.iter().map(|&word| all.words[word as usize].0).collect::<Vec<_>>().join(" ")
         };
-        let show = |Example { words, gold }| {
+        let show = |Example { words, gold, .. }| {
             let spans = gold
                 .iter()
                 .map(|gold| format!("|{} {}", text(&words[gold.span.tokens.clone()]), gold.roles.start));

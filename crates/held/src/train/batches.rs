@@ -119,6 +119,11 @@ impl Feed {
         self.examples.iter().map(|example| example.words.len()).sum()
     }
 
+    /// The text of each example.
+    pub fn passages(&self) -> Vec<&str> {
+        self.examples.iter().filter_map(|example| example.passage.as_deref()).collect()
+    }
+
     pub fn clues(&self, labels: &Labels) -> Clues {
         let identities = |example: &Example| {
             example.words.iter().map(|&word| self.words[word as usize].identity).collect()
@@ -192,6 +197,7 @@ impl Feed {
                     (number >= self.examples.len()).then(|| self.augmenter.alter(self.original(number), rng));
                 let example = copy.as_ref().unwrap_or(self.original(number));
                 let (first_token, first_span) = (batch.tokens.len(), batch.gold.len());
+                batch.passages.extend(example.passage.clone());
                 batch.gold.extend(example.gold.iter().map(|Gold { span, roles }| {
                     let tokens = first_token + span.tokens.start..first_token + span.tokens.end;
                     let parent = span.parent.map(|parent| first_span + parent);

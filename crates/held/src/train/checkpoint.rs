@@ -8,13 +8,14 @@ use held_corpus::error::io_error;
 use held_corpus::output::write_file;
 use held_corpus::{Place, Result, score};
 use held_nn::Matrix;
+use held_nn::arrays::{Arrays, prefixed, take_prefixed};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::data::Data;
 use super::fit::{Progress, State};
 use super::prepare::Stage;
-use crate::model::container::{Arrays, prefixed, seal, take_prefixed, unseal};
+use crate::model::container::{seal, unseal};
 use crate::model::weights::{load_matrix, store_matrix};
 
 const MAGIC: &[u8; 8] = b"\x89HELDCKP";
@@ -50,17 +51,30 @@ impl Saved {
     }
 }
 
+/// The place of a scratch file of a training. `None` if `model` is a device or a pipe, beside which nothing belongs.
+pub(super) fn scratch_path(model: &Path, extension: &str) -> Option<PathBuf> {
+    (!fs::metadata(model).is_ok_and(|existing| !existing.is_file()))
+        .then(|| model.with_added_extension(extension))
+}
+
+pub(super) fn remove_scratch(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+            Err(io_error("remove", path.display(), &cause))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(super) struct Checkpoint {
     pub path: PathBuf,
     fingerprint: Fingerprint,
 }
 
 impl Checkpoint {
-    /// `None` if `model` is a device or a pipe, beside which nothing belongs.
+    /// `None` if it has no [`scratch_path`].
     pub fn beside(model: &Path, stages: &[Stage], data: &Data, seed: u64) -> Option<Self> {
-        if fs::metadata(model).is_ok_and(|existing| !existing.is_file()) {
-            return None;
-        }
+        let path = scratch_path(model, "checkpoint")?;
         let mut hash = Xxh3::new();
         let mut add = |bytes: &[u8]| {
             hash.update(&(bytes.len() as u64).to_le_bytes());
@@ -73,6 +87,8 @@ impl Checkpoint {
         }
         add(network.labels.tree.to_toml().as_bytes());
         data.archive.iter().for_each(|archive| add(&archive.digest.to_le_bytes()));
+        network.transformer.iter().for_each(|transformer| add(&transformer.encoder.digest().to_le_bytes()));
+        data.marks.iter().flat_map(|marks| &marks.gold).for_each(|gold| add(format!("{gold:?}").as_bytes()));
         for documents in [&data.train, &data.dev] {
             add(&(documents.len() as u64).to_le_bytes());
             for document in documents {
@@ -91,7 +107,7 @@ impl Checkpoint {
         let settings = format!("{:?}, seed {seed}", network.settings);
         let fingerprint =
             Fingerprint { version: env!("CARGO_PKG_VERSION").into(), data: hash.digest(), settings };
-        Some(Self { path: model.with_added_extension("checkpoint"), fingerprint })
+        Some(Self { path, fingerprint })
     }
 
     pub fn save(&self, state: &mut State) -> Result<()> {
@@ -120,7 +136,7 @@ impl Checkpoint {
         } else if theirs.settings != ours.settings {
             Err(self.refuse("it comes from other settings, another seed or other data"))
         } else if theirs.data != ours.data {
-            Err(self.refuse("it comes from other data (documents, dev split, label tree, vectors, unlabelled text or --init)"))
+            Err(self.refuse("it comes from other data (documents, dev split, label tree, vectors, encoder, unlabelled text, teacher or --init)"))
         } else {
             Ok(Some(Saved { header, arrays: take_prefixed("", &mut arrays) }))
         }
@@ -151,12 +167,7 @@ impl Checkpoint {
     }
 
     pub fn remove(&self) -> Result<()> {
-        match fs::remove_file(&self.path) {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                Err(io_error("remove", self.path.display(), &cause))
-            }
-            _ => Ok(()),
-        }
+        remove_scratch(&self.path)
     }
 }
 

@@ -11,6 +11,7 @@ use held_corpus::tokenise::{is_gap, note_unreachable, tokenise};
 use held_corpus::tree::families;
 use held_corpus::{Document, Entity, Error, ErrorKind, LabelTree, Notes, Place, Result};
 
+use super::teacher::Marks;
 use crate::archive::Archive;
 use crate::labels::MOST_LABELS;
 
@@ -20,6 +21,8 @@ pub(super) struct Data {
     pub dev: Vec<Document>,
     /// The unlabelled text.
     pub archive: Option<Archive>,
+    /// What a teacher found in it.
+    pub marks: Option<Marks>,
 }
 
 impl Data {
@@ -59,7 +62,7 @@ impl Data {
             None => hold_out(train, holdout, 0),
         };
         dev.iter().for_each(|document| note_unreachable(document, &tokenise(&document.text), notes));
-        Ok(Self { train, dev, archive: None })
+        Ok(Self { train, dev, archive: None, marks: None })
     }
 }
 

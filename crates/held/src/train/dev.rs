@@ -32,7 +32,7 @@ pub(super) fn f1(engine: Engine, dev: &[Document], workers: &Workers) -> f64 {
 pub(super) fn score_and_calibrate(engine: Engine, dev: &[Document], workers: &Workers) -> (f64, Calibration) {
     let (tagged, labels) = (tag(engine, dev, workers), &engine.main.0.labels);
     let mut outcomes: Vec<(&Found, Option<&Entity>)> = Vec::new();
-    for (gold, Tagged { tokens, found }) in dev.iter().map(entities).zip(&tagged) {
+    for (gold, Tagged { tokens, found, .. }) in dev.iter().map(entities).zip(&tagged) {
         for found in found {
             let start = tokens[found.span.tokens.start].start as usize;
             let end = tokens[found.span.tokens.end - 1].end as usize;

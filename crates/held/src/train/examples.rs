@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use held_corpus::document::{describe, place_of};
 use held_corpus::score::entities;
@@ -20,6 +21,8 @@ pub(super) struct Example {
     pub words: Vec<u32>,
     /// Counted from the example's first token and first span.
     pub gold: Vec<Gold>,
+    /// Its text, which only a transformer reads. Altered copies and unlabelled text have none.
+    pub passage: Option<Arc<str>>,
 }
 
 pub(super) struct Examples<'a> {
@@ -35,33 +38,26 @@ impl<'a> Examples<'a> {
         for document in documents {
             let tokens = tokenise(&document.text);
             note_unreachable(document, &tokens, notes);
-            let gold = gold_spans(document, &tokens, labels, notes)?;
-            for Gold { span, .. } in &gold {
-                all.extent.levels = all.extent.levels.max(span.depth + 1);
-                all.extent.longest = all.extent.longest.max(span.tokens.len());
-            }
-            let outermost: Vec<_> = gold
-                .iter()
-                .filter(|gold| gold.span.depth == 0)
-                .map(|gold| gold.span.tokens.clone())
-                .collect();
-            for range in windows::disjoint(&document.text, &tokens, window, &outermost) {
-                let words = range
-                    .clone()
-                    .map(|at| all.count(word(&document.text, &tokens, at), &mut numbers))
-                    .collect();
-                all.examples.push(Example { words, gold: within(&gold, range) });
+            for (range, gold) in cut(document, &tokens, labels, window, notes)? {
+                for Gold { span, .. } in &gold {
+                    all.extent.levels = all.extent.levels.max(span.depth + 1);
+                    all.extent.longest = all.extent.longest.max(span.tokens.len());
+                }
+                let passage = Some(windows::passage(&document.text, &tokens[range.clone()]).into());
+                let words =
+                    range.map(|at| all.count(word(&document.text, &tokens, at), &mut numbers)).collect();
+                all.examples.push(Example { words, gold, passage });
             }
         }
         Ok(all)
     }
 
-    /// Passages with no labels.
-    pub fn of_text(passages: impl Iterator<Item = impl Iterator<Item = &'a str>>) -> Self {
+    /// Passages of an archive, with whatever a teacher found in them.
+    pub fn of_text(passages: impl Iterator<Item = (impl Iterator<Item = &'a str>, Vec<Gold>)>) -> Self {
         let (mut all, mut numbers) = (Self::empty(), HashMap::new());
-        for passage in passages {
+        for (passage, gold) in passages {
             let words = passage.map(|word| all.count(word, &mut numbers)).collect();
-            all.examples.push(Example { words, gold: Vec::new() });
+            all.examples.push(Example { words, gold, passage: None });
         }
         all
     }
@@ -83,6 +79,21 @@ impl<'a> Examples<'a> {
     pub fn tokens(&self) -> usize {
         self.examples.iter().map(|example| example.words.len()).sum()
     }
+}
+
+/// Divides a document into windows, each with its gold spans.
+pub(super) fn cut(
+    document: &Document,
+    tokens: &[Token],
+    labels: &Labels,
+    window: usize,
+    notes: &mut Notes,
+) -> Result<Vec<(Range<usize>, Vec<Gold>)>> {
+    let gold = gold_spans(document, tokens, labels, notes)?;
+    let outermost: Vec<_> =
+        gold.iter().filter(|gold| gold.span.depth == 0).map(|gold| gold.span.tokens.clone()).collect();
+    let windows = windows::disjoint(&document.text, tokens, window, &outermost);
+    Ok(windows.into_iter().map(|range| (range.clone(), within(&gold, range))).collect())
 }
 
 fn within(gold: &[Gold], window: Range<usize>) -> Vec<Gold> {

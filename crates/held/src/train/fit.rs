@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use held_corpus::error::error;
 use held_corpus::{Document, ErrorKind, Result};
+use held_nn::arrays::Arrays;
 use held_nn::optimiser::{Optimiser, Rates};
 use held_nn::{Gradients, Params, Workers};
 use serde::{Deserialize, Serialize};
@@ -11,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::batches::{Feed, Noise, Shard};
 use super::checkpoint::Checkpoint;
 use super::pseudo::{self, Lesson};
+use super::teacher::Marks;
 use super::{Event, dev};
 use crate::archive::Archive;
-use crate::model::container::Arrays;
 use crate::model::weights;
 use crate::network::Network;
 use crate::recipe::{Base, Settings};
@@ -71,6 +72,8 @@ pub(super) struct Fit<'a> {
     pub feed: &'a Feed,
     /// The text to make pseudo-labels for.
     pub archive: Option<&'a Archive>,
+    /// A teacher's labels for it.
+    pub marks: Option<&'a Marks>,
     pub dev: &'a [Document],
     pub seed: u64,
     pub workers: &'a Workers,
@@ -90,6 +93,7 @@ impl Fit<'_> {
         // Nor does patience run out before pseudo-labels have their full weight.
         let ramp = self
             .archive
+            .filter(|_| self.marks.is_none())
             .map_or(0.0, |_| settings.pseudo_full.max(settings.pseudo_start) * settings.epochs as f64);
         let last_epoch = |progress: &Progress| {
             settings.epochs.min(progress.improved_epoch.max(1).max(ramp.ceil() as usize) + patience)
@@ -100,14 +104,22 @@ impl Fit<'_> {
         while state.progress.epoch < last_epoch(&state.progress) {
             let epoch = state.progress.epoch + 1;
             let (batches, mut loss) = (plan(epoch), 0.0);
-            let weight = |step: usize| {
-                pseudo::weight(
+            // A teacher's labels are good from the first step.
+            let weight = |step: usize| match self.marks {
+                Some(_) => settings.pseudo_weight,
+                None => pseudo::weight(
                     settings,
                     ((epoch - 1) as f64 + step as f64 / batches.len() as f64) / settings.epochs as f64,
-                )
+                ),
             };
             let lesson = self.archive.filter(|_| weight(batches.len()) > 0.0).map(|archive| {
-                Lesson::new(self.network, self.feed, archive, &state.optimiser.average, (epoch, self.seed))
+                Lesson::new(
+                    self.network,
+                    self.feed,
+                    (archive, self.marks),
+                    &state.optimiser.average,
+                    (epoch, self.seed),
+                )
             });
             let lesson = lesson.transpose()?;
             for (done, batch) in batches.iter().enumerate() {
@@ -159,7 +171,7 @@ impl Fit<'_> {
                 }
                 Job::Unlabelled(shard, lesson, weight) => {
                     lesson.learn(network, params, shard, rng, gradients);
-                    (scale * (weight / settings.pseudo_ratio) as f32, limit * weight as f32)
+                    (scale * (weight / lesson.ratio) as f32, limit * weight as f32)
                 }
             };
             if !gradients.scale_and_clip(scale, limit).is_finite() {
@@ -178,7 +190,11 @@ impl Fit<'_> {
         if !average.tensors().iter().all(|tensor| tensor.values.values().iter().sum::<f32>().is_finite()) {
             return Err(diverged(progress.epoch, &self.network.settings));
         }
-        let f1 = dev::f1(Engine { main: (self.network, average), coarse: None }, self.dev, self.workers);
+        let f1 = dev::f1(
+            Engine { main: (self.network, average), coarse: None, keeps_context: false },
+            self.dev,
+            self.workers,
+        );
         // Patience does not run out before the first entity is found.
         if f1 > progress.best_f1 || progress.best_f1 == 0.0 {
             progress.improved_epoch = progress.epoch;

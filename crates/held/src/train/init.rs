@@ -14,7 +14,7 @@ use crate::recipe::{Base, Settings, plain};
 use crate::vectors::Vectors;
 
 /// The settings that fix the shapes of a network's weights.
-const SIZES: [&str; 9] = [
+const SIZES: [&str; 12] = [
     "width",
     "layers",
     "x.table_width",
@@ -24,6 +24,9 @@ const SIZES: [&str; 9] = [
     "word_width",
     "capital_width",
     "tag_width",
+    "encoder_layers",
+    "x.context_width",
+    "x.tuned_rank",
 ];
 /// The model's own entities count as labels if it is this sure of them.
 const SURE: f32 = 0.7;
@@ -61,7 +64,7 @@ impl Init<'_> {
         if parts.is_empty() {
             let (theirs, ours) = (self.model.trained.main.network.settings.base.name(), settings.base.name());
             return Err(refuse(format!(
-                "a {ours} model cannot start from a {theirs} model; leave out --recipe or --init"
+                "{ours} models cannot start from {theirs} models; leave out --init, or --recipe and --encoder"
             )));
         }
         let (asked, defaults) = (settings.to_map(), Settings::of(settings.base).to_map());
@@ -77,6 +80,14 @@ impl Init<'_> {
                 }
                 settings.set(&key, &plain(theirs)).map_err(refuse)?;
             }
+        }
+        let tuned = self.model.trained.main.network.settings.tuned_layers;
+        if settings.tuned_layers == 0 {
+            settings.tuned_layers = tuned;
+        } else if settings.tuned_layers < tuned {
+            return Err(refuse(format!(
+                "tuned_layers is {tuned} in the model of --init, and can only grow; leave it out"
+            )));
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ mod batches;
 mod checkpoint;
 mod data;
 mod dev;
+mod encoder;
 mod examples;
 mod fit;
 mod init;
@@ -12,6 +13,7 @@ mod prepare;
 mod pseudo;
 mod rows;
 mod run;
+mod teacher;
 mod unlabelled;
 
 use std::collections::BTreeMap;
@@ -46,6 +48,28 @@ pub enum Event {
         /// The share of that work that is done, from 0 to 1.
         done: f64,
     },
+    /// A file of the encoder is being downloaded.
+    #[non_exhaustive]
+    Download {
+        /// Its name.
+        file: String,
+        /// How much of it has arrived.
+        bytes: u64,
+        /// Its size.
+        total: u64,
+    },
+    /// The encoder's frozen layers are reading the documents.
+    #[non_exhaustive]
+    Encoding {
+        /// The share of that work that is done, from 0 to 1.
+        done: f64,
+    },
+    /// The teacher is labelling the unlabelled text.
+    #[non_exhaustive]
+    Teaching {
+        /// How many tokens are done.
+        tokens: u64,
+    },
     /// An epoch ended, and its checkpoint is written.
     #[non_exhaustive]
     Epoch {
@@ -76,6 +100,11 @@ struct Plan<'a> {
     tree: Option<LabelTree>,
     dev: Option<&'a [Document]>,
     vectors: Option<PathBuf>,
+    encoder: Option<PathBuf>,
+    teacher: Option<&'a Model>,
+    teacher_names: BTreeMap<String, String>,
+    /// Where the teacher's labels are kept until the model is saved.
+    journal: Option<PathBuf>,
     init: Option<&'a Model>,
     init_names: BTreeMap<String, String>,
     seed: u64,
@@ -115,6 +144,24 @@ impl<'a> Trainer<'a> {
     /// A file of pre-trained word vectors: word2vec text or binary, GloVe or fastText `.vec`, gzipped or not.
     pub fn vectors(self, path: impl Into<PathBuf>) -> Self {
         Self { plan: Plan { vectors: Some(path.into()), ..self.plan }, ..self }
+    }
+
+    /// The pre-trained transformer of the `accurate` recipe, which becomes the default recipe: a folder, or the name
+    /// of a Hugging Face model, which is downloaded unless it is in the cache.
+    pub fn encoder(self, name: impl Into<PathBuf>) -> Self {
+        Self { plan: Plan { encoder: Some(name.into()), ..self.plan }, ..self }
+    }
+
+    /// A slower and better model, which labels the [unlabelled](Trainer::unlabelled) text for this one to learn from.
+    /// It must know every root label of the training data.
+    pub fn teacher(self, model: &'a Model) -> Self {
+        Self { plan: Plan { teacher: Some(model), ..self.plan }, ..self }
+    }
+
+    /// Says what a label of the [`Trainer::teacher`] is called in the training data. An empty `new` drops it.
+    pub fn rename_teacher_label(mut self, old: impl Into<String>, new: impl Into<String>) -> Self {
+        self.plan.teacher_names.insert(old.into(), new.into());
+        self
     }
 
     /// Adds text to learn from without labels, such as that of [`stream`](crate::stream). It is read once, and
@@ -172,6 +219,7 @@ impl<'a> Trainer<'a> {
     /// Trains and saves the model. Until then a checkpoint is kept at `PATH.checkpoint`, so that a crash
     /// loses at most an epoch, and a file already at `path` stays as it is.
     pub fn train_to_file(mut self, documents: &[Document], path: impl AsRef<Path>) -> Result<Model> {
+        self.plan.journal = self.plan.teacher.and(checkpoint::scratch_path(path.as_ref(), "taught"));
         self.plan.run(documents, self.unlabelled, Some(path.as_ref()), &mut self.listener)
     }
 }

@@ -6,6 +6,7 @@ use held_corpus::document::{describe, place_of};
 use held_corpus::error::error;
 use held_corpus::score::entities;
 use held_corpus::{Document, ErrorKind, Notes, Result};
+use held_encoder::Encoder;
 use held_nn::{Params, Workers};
 
 use super::augment::Augmenter;
@@ -36,6 +37,25 @@ impl Plan<'_> {
         self.init.map(|model| Init { model, names: &self.init_names })
     }
 
+    /// Those of the recipe that was given or is implied, unless they contradict what else was given.
+    fn settings(&self, has_unlabelled: bool) -> Result<Settings> {
+        let implied = Settings::of(if self.encoder.is_some() { Base::Accurate } else { Base::Fast });
+        let recipe = self.recipe.clone().or(self.init.map(Recipe::inherited_from));
+        let settings = recipe.map_or(implied, |recipe| recipe.settings);
+        let problem = if settings.base == Base::Imported {
+            "an imported checkpoint cannot be trained on; give it as --encoder, to train new layers over it"
+        } else if settings.base == Base::Accurate && has_unlabelled {
+            "the accurate recipe does not learn from unlabelled text; train it without, and then give it as --teacher to a fast model"
+        } else if self.teacher.is_some() && !has_unlabelled {
+            "a teacher needs text to label; give --unlabelled FILE"
+        } else if self.teacher.is_some() && settings.pseudo_weight == 0.0 {
+            "pseudo_weight=0 learns nothing from the teacher; leave out one of them"
+        } else {
+            return Ok(settings);
+        };
+        Err(error(ErrorKind::Recipe, problem))
+    }
+
     /// The data, and the networks in the order of their training: the main one last.
     pub(super) fn prepare(
         &self,
@@ -45,8 +65,7 @@ impl Plan<'_> {
         report: &mut (dyn FnMut(Event) + Send),
     ) -> Result<(Data, Vec<Stage>)> {
         let (init, mut notes) = (self.init(), Notes::default());
-        let mut settings =
-            self.recipe.clone().or(self.init.map(Recipe::inherited_from)).unwrap_or_default().settings;
+        let mut settings = self.settings(!unlabelled.is_empty())?;
         init.iter().try_for_each(|init| init.adapt(&mut settings))?;
         let tree = self.tree.as_ref().or(self.init.map(|model| model.labels())).cloned().unwrap_or_default();
         let inherited = init.as_ref().map_or(Vec::new(), |init| init.labels(&tree));
@@ -55,6 +74,7 @@ impl Plan<'_> {
             self.vectors.as_deref().map(|path| Vectors::read(path, &mut notes).map(Arc::new)).transpose()?;
         let mut vectors = init.as_ref().map_or(Ok(given.clone()), |init| init.vectors(given))?;
         resolve_words(&mut settings, vectors.as_deref(), init.is_some())?;
+        let encoder = self.load_encoder(&mut settings, workers, report)?;
         if let Some(init) = &init {
             rehearse(init, &mut data, &tree, self.threads, report)?;
         }
@@ -72,12 +92,14 @@ impl Plan<'_> {
         notes.messages().for_each(|message| report(Event::Warning(message)));
         self.describe(&data, &examples, report);
         resolve_batch_size(&mut settings, examples.tokens());
-        let archive = self.read_unlabelled(unlabelled, &settings, report)?;
-        if let Some(archive) = archive
-            .as_ref()
-            .filter(|_| vectors.is_none() && settings.base == Base::Fast && settings.learn_vectors)
-        {
-            vectors = self.learn_vectors(archive, (&data.train, &settings), workers, report)?;
+        let wants_vectors = vectors.is_none() && settings.base == Base::Fast && settings.learn_vectors;
+        let (archive, marks) =
+            self.read_unlabelled(unlabelled, (&settings, &labels, wants_vectors), report)?;
+        if let Some(archive) = archive.as_ref().filter(|_| wants_vectors) {
+            vectors = match marks.as_ref().and_then(|marks| marks.vectors.clone()) {
+                None => self.learn_vectors(archive, (&data.train, &settings), workers, report)?,
+                averaged => averaged,
+            };
         }
         describe_vectors(
             &Lexicon::new(&settings, vectors.clone()),
@@ -97,17 +119,23 @@ impl Plan<'_> {
 
         let coarse = (settings.base == Base::Held).then(|| (settings.coarse(), labels.roots_only()));
         let stage = |(settings, labels)| {
-            self.stage(settings, labels, vectors.clone(), (&examples, archive.as_ref()), augmenter.clone())
+            self.stage(
+                settings,
+                labels,
+                (vectors.clone(), encoder.clone()),
+                (&examples, archive.as_ref()),
+                augmenter.clone(),
+            )
         };
         let stages = workers.run(|| coarse.into_iter().chain([(settings, labels)]).map(stage).collect());
-        Ok((Data { archive, ..data }, stages))
+        Ok((Data { archive, marks, ..data }, stages))
     }
 
     fn stage(
         &self,
         mut settings: Settings,
         labels: Labels,
-        vectors: Option<Arc<Vectors>>,
+        (vectors, encoder): (Option<Arc<Vectors>>, Option<Arc<Encoder>>),
         (examples, archive): (&Examples, Option<&Archive>),
         augmenter: Arc<Augmenter>,
     ) -> Stage {
@@ -123,13 +151,16 @@ impl Plan<'_> {
         let old_keys = old.map_or(&[][..], |old| old.network.embedder.keys.keys());
         let archive = archive.filter(|_| settings.pseudo_weight > 0.0);
         let rows = choose_rows(&lexicon, (&examples.words, archive), settings.table_rows, old_keys);
-        let (mut network, mut params) = Network::new(settings, labels, extent, lexicon, rows.keys);
+        let (mut network, mut params) = Network::new(settings, labels, extent, (lexicon, rows.keys), encoder);
         let feed = Feed::new(&network, examples, &rows.counts, augmenter);
         network.kind_counts = feed.kind_counts(&network.labels);
-        if network.settings.base == Base::Fast && network.settings.epochs > 0 {
+        if network.settings.base.is_like_fast() && network.settings.epochs > 0 {
             network.clues = feed.clues(&network.labels);
         }
         params.initialise(&mut rng_at([self.seed, 0, 0]));
+        if let Some(transformer) = network.transformer.as_ref().filter(|_| old.is_none()) {
+            transformer.measure(&mut params, &feed.passages());
+        }
         if let Some((init, old)) = init.as_ref().zip(old) {
             network.inherit(&mut params, (&old.network, &old.params), &|label| init.rename(label));
             network.clues.include(&old.network.clues);
@@ -210,8 +241,10 @@ fn note_deep_entities(documents: &[Document], base: Base, notes: &mut Notes) {
     for document in documents {
         for entity in entities(document).iter().filter(|entity| entity.depth >= base.levels()) {
             let kind = match base {
-                Base::Plsner => "entities below the second level, which only the fast recipe can learn",
-                _ => "entities inside others, which only the fast and plsner recipes can learn",
+                Base::Plsner => {
+                    "entities below the second level, which only the fast and accurate recipes can learn"
+                }
+                _ => "entities inside others, which only the fast, accurate and plsner recipes can learn",
             };
             notes.add(kind, place_of(document, entity.start), describe(entity));
         }

@@ -1,4 +1,4 @@
-//! Pseudo-labels (Lee 2013): in each update, the network also learns its own best guess at unlabelled text.
+//! Pseudo-labels (Lee 2013): in each update, the network also learns its own or a teacher's guess at unlabelled text.
 
 use held_corpus::Result;
 use held_nn::softmax::softmax;
@@ -6,8 +6,9 @@ use held_nn::{Gradients, Params, Rng};
 
 use super::batches::{Feed, Noise, Shard};
 use super::examples::Examples;
+use super::teacher::Marks;
 use crate::archive::{Archive, Block};
-use crate::network::{Found, Gold, Network, Span};
+use crate::network::{Batch, Found, Gold, Network, Span};
 use crate::recipe::{Settings, Teacher};
 use crate::rng_at;
 
@@ -33,41 +34,63 @@ fn draw(blocks: usize, count: usize, epoch: usize, seed: u64) -> Vec<usize> {
     drawn
 }
 
+/// Where a lesson's labels come from.
+enum Source {
+    CurrentWeights,
+    /// Those at the epoch's start.
+    AveragedWeights(Params),
+    /// They are in the feed.
+    Teacher {
+        outer_only: bool,
+    },
+}
+
 /// One epoch's unlabelled text.
 pub(super) struct Lesson {
     feed: Feed,
     batches: Vec<Vec<Shard>>,
-    /// The averaged weights at the epoch's start, unless the current ones make the labels.
-    teacher: Option<Params>,
+    source: Source,
+    /// Its tokens for each labelled one.
+    pub ratio: f64,
 }
 
 impl Lesson {
     pub fn new(
         network: &Network,
         labelled: &Feed,
-        archive: &Archive,
+        (archive, marks): (&Archive, Option<&Marks>),
         average: &Params,
         (epoch, seed): (usize, u64),
     ) -> Result<Self> {
-        let settings = &network.settings;
-        let share = settings.pseudo_ratio * labelled.tokens_in_all() as f64 / archive.tokens as f64;
-        let count = (share.min(1.0) * archive.blocks() as f64).ceil() as usize;
-        let blocks: Vec<Block> = draw(archive.blocks(), count, epoch, seed)
-            .into_iter()
-            .map(|block| archive.read(block))
-            .collect::<Result<_>>()?;
-        let feed = labelled.for_text(network, Examples::of_text(blocks.iter().flat_map(Block::passages)));
-        let batch_tokens = (settings.pseudo_ratio * settings.batch_tokens as f64).ceil() as usize;
-        let batches = feed.plan(
-            &Settings { batch_tokens, ..settings.clone() },
-            &mut rng_at([seed, epoch as u64, u64::MAX - 2]),
-        );
-        let teacher = (settings.pseudo_teacher == Teacher::Average).then(|| {
-            let mut teacher = average.duplicate();
-            teacher.pack(false);
-            teacher
+        let (settings, rng) = (&network.settings, &mut rng_at([seed, epoch as u64, u64::MAX - 2]));
+        let ratio = marks.map_or(settings.pseudo_ratio, |_| settings.teacher_ratio);
+        let kept = marks.map_or(1.0, |marks| {
+            let empty = marks.gold.iter().filter(|gold| gold.is_empty()).count();
+            1.0 - (1.0 - settings.teacher_empty) * empty as f64 / marks.gold.len() as f64
         });
-        Ok(Self { feed, batches, teacher })
+        let share = ratio * labelled.tokens_in_all() as f64 / (kept * archive.tokens as f64);
+        let count = (share.min(1.0) * archive.blocks() as f64).ceil() as usize;
+        let numbers = draw(archive.blocks(), count, epoch, seed);
+        let blocks: Vec<Block> = numbers.iter().map(|&block| archive.read(block)).collect::<Result<_>>()?;
+        let passages = blocks.iter().zip(numbers).flat_map(|(block, number)| {
+            let gold = move |at: usize| marks.map_or(Vec::new(), |marks| marks.gold[at].clone());
+            block.passages().zip((archive.first_passages[number]..).map(gold))
+        });
+        let passages = passages
+            .filter(|(_, gold)| marks.is_none() || !gold.is_empty() || rng.f64() < settings.teacher_empty);
+        let feed = labelled.for_text(network, Examples::of_text(passages));
+        let batch_tokens = (ratio * settings.batch_tokens as f64).ceil() as usize;
+        let batches = feed.plan(&Settings { batch_tokens, ..settings.clone() }, rng);
+        let source = match (marks, settings.pseudo_teacher) {
+            (Some(marks), _) => Source::Teacher { outer_only: marks.outer_only },
+            (None, Teacher::Current) => Source::CurrentWeights,
+            (None, Teacher::Average) => {
+                let mut weights = average.duplicate();
+                weights.pack(false);
+                Source::AveragedWeights(weights)
+            }
+        };
+        Ok(Self { feed, batches, source, ratio })
     }
 
     /// The shards for step `step` of `steps`. If there are too few batches, they are spread evenly.
@@ -85,8 +108,17 @@ impl Lesson {
         rng: &mut Rng,
         gradients: &mut Gradients,
     ) {
+        let labeller = match &self.source {
+            Source::CurrentWeights => params,
+            Source::AveragedWeights(weights) => weights,
+            &Source::Teacher { outer_only } => {
+                let batch = Batch { outer_only, ..self.feed.assemble(network, shard, Noise::Student, rng) };
+                network.loss(params, batch, rng, gradients);
+                return;
+            }
+        };
         let clean = self.feed.assemble(network, shard, Noise::None, rng);
-        let found = network.find_outermost(self.teacher.as_ref().unwrap_or(params), &clean);
+        let found = network.find_outermost(labeller, &clean);
         let (mut kept, mut gold, mut tokens, mut rest) = (Shard::new(), Vec::new(), 0, &found[..]);
         for (index, (sequence, rows)) in shard.iter().zip(&clean.sequences).enumerate() {
             let own = rest

@@ -7,8 +7,9 @@ use held_corpus::error::error;
 use held_corpus::output::Output;
 use held_corpus::score::entities;
 use held_corpus::{Document, ErrorKind, Result};
+use held_nn::arrays::Arrays;
 
-use super::checkpoint::{Checkpoint, Saved};
+use super::checkpoint::{Checkpoint, Saved, remove_scratch};
 use super::data::Data;
 use super::fit::{Fit, Progress, State};
 use super::prepare::Stage;
@@ -16,7 +17,6 @@ use super::unlabelled::Texts;
 use super::{Event, Plan, dev};
 use crate::Model;
 use crate::calibration::Calibration;
-use crate::model::container::Arrays;
 use crate::model::{History, Part, Trained};
 
 const STAGE_TITLES: [&str; 2] = [
@@ -53,12 +53,14 @@ impl Plan<'_> {
                 .as_ref()
                 .map_or(Ok(false), |checkpoint| checkpoint.restore(&mut saved, &mut state))?;
             let dev = if number + 1 < count { &dev::with_root_labels(dev) } else { dev };
+            self.encode((&network, &feed), dev, &workers, report)?;
             let (seed, stop, checkpoint) = (self.seed, self.stop, checkpoint.as_ref());
             let archive = data.archive.as_ref().filter(|_| network.settings.pseudo_weight > 0.0);
             let fit = Fit {
                 network: &network,
                 feed: &feed,
                 archive,
+                marks: data.marks.as_ref(),
                 dev,
                 seed,
                 workers: &workers,
@@ -87,9 +89,11 @@ impl Plan<'_> {
         if !data.dev.is_empty() {
             trained.calibration = calibration;
         }
+        trained.main.network.transformer.iter_mut().for_each(|transformer| transformer.forget());
         let model = Model::new(trained);
         path.map(|path| model.save(path)).transpose()?;
         checkpoint.as_ref().map(Checkpoint::remove).transpose()?;
+        self.journal.as_deref().map(remove_scratch).transpose()?;
         Ok(model)
     }
 

@@ -6,8 +6,11 @@ use held_corpus::error::error;
 use held_corpus::{Document, ErrorKind, Result};
 use held_nn::Workers;
 
+use super::init::Init;
+use super::teacher::{Marks, Teacher};
 use super::{Event, Plan};
 use crate::archive::Archive;
+use crate::labels::Labels;
 use crate::recipe::Settings;
 use crate::vectors::{Learner, VectorSettings, Vectors};
 
@@ -15,15 +18,15 @@ use crate::vectors::{Learner, VectorSettings, Vectors};
 pub(super) type Texts<'a> = Box<dyn Iterator<Item = Result<Document>> + Send + 'a>;
 
 impl Plan<'_> {
-    /// `None` if no text was given.
+    /// The text, if any was given, and what a teacher found in it.
     pub(super) fn read_unlabelled(
         &self,
         texts: Vec<Texts>,
-        settings: &Settings,
+        (settings, labels, wants_vectors): (&Settings, &Labels, bool),
         report: &mut dyn FnMut(Event),
-    ) -> Result<Option<Archive>> {
+    ) -> Result<(Option<Archive>, Option<Marks>)> {
         if texts.is_empty() {
-            return Ok(None);
+            return Ok((None, None));
         }
         if settings.epochs == 0 {
             return Err(error(
@@ -31,8 +34,29 @@ impl Plan<'_> {
                 "epochs=0 learns nothing; leave out --unlabelled, or give more epochs",
             ));
         }
-        report(Event::Notice("Reading the unlabelled text.".into()));
-        let archive = Archive::new(texts.into_iter().flatten(), settings.window, self.stop)?;
+        let documents = texts.into_iter().flatten();
+        let (archive, marks) = match self.teacher {
+            Some(model) => {
+                let model = Init { model, names: &self.teacher_names };
+                let teacher = Teacher {
+                    model,
+                    labels,
+                    journal: self.journal.as_deref(),
+                    resumes: self.resume,
+                    threads: self.threads,
+                    stop: self.stop,
+                };
+                teacher.check()?;
+                report(Event::Notice("The teacher is labelling the unlabelled text.".into()));
+                teacher
+                    .label(documents, (settings.window, wants_vectors), report)
+                    .map(|(archive, marks)| (archive, Some(marks)))?
+            }
+            None => {
+                report(Event::Notice("Reading the unlabelled text.".into()));
+                (Archive::new(documents, settings.window, self.stop)?, None)
+            }
+        };
         if archive.tokens == 0 {
             return Err(error(
                 ErrorKind::Input,
@@ -40,7 +64,7 @@ impl Plan<'_> {
             ));
         }
         report(Event::Notice(format!("It has {} tokens.", archive.tokens)));
-        Ok(Some(archive))
+        Ok((Some(archive), marks))
     }
 
     /// Vectors from the unlabelled text and that of the training documents.

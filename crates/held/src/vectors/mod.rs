@@ -1,5 +1,6 @@
 //! Pre-trained word vectors: frozen, in eight bits, under hashed keys.
 
+mod average;
 mod learn;
 mod nearest;
 mod read;
@@ -9,6 +10,7 @@ mod trainer;
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+pub(crate) use average::{Averages, Contexts};
 use held_nn::Matrix;
 use held_nn::kernels::dot;
 use held_nn::quantise::restore;

@@ -1,6 +1,7 @@
 //! Encoders, which give each token a state that knows its context.
 
 mod cnn;
+mod direct;
 mod lstm;
 mod window;
 
@@ -39,6 +40,7 @@ pub(super) trait Encoder: Send + Sync {
 pub(super) fn new(params: &mut Params, inputs: usize, settings: &Settings) -> (Box<dyn Encoder>, usize) {
     match settings.base {
         Base::Cnn => (Box::new(cnn::Convolutions::new(params, inputs, settings)), settings.width),
+        Base::Imported => (Box::new(direct::Direct), inputs),
         Base::Plsner => {
             (Box::new(window::Window::new(params, inputs, settings)), settings.word_window * inputs)
         }

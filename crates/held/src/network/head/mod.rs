@@ -3,6 +3,7 @@
 mod chain;
 mod find;
 mod flat;
+mod imported;
 mod language;
 mod levels;
 mod mask;
@@ -14,6 +15,7 @@ mod select;
 use std::ops::Range;
 
 use held_nn::{Gradients, Matrix, Params};
+pub(crate) use imported::{CLASSIFIER, LETTERS};
 pub(crate) use language::WordClasses;
 
 use super::{Batch, Found, Gold, Network};
@@ -60,7 +62,10 @@ pub(super) fn new(
     levels: usize,
 ) -> Box<dyn Head> {
     match settings.base {
-        Base::Fast => Box::new(nested::Nested::new(params, states, settings, labels, levels)),
+        Base::Imported => Box::new(imported::Imported::new(params, states, labels.classes.len())),
+        Base::Fast | Base::Accurate => {
+            Box::new(nested::Nested::new(params, states, settings, labels, levels))
+        }
         Base::Cnn => Box::new(moves::Moves::new(params, states, labels.classes.len())),
         Base::Plsner => Box::new(levels::Levels::new(params, states, settings, labels.classes.len(), levels)),
         Base::BlstmCrf | Base::Held => Box::new(chain::Chain::new(params, states, labels.classes.len())),

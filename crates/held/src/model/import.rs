@@ -1,0 +1,95 @@
+//! A Hugging Face token-classification checkpoint as a model.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use held_corpus::error::quoted;
+use held_corpus::{LabelTree, Place, Result};
+use held_encoder::{Checkpoint, Classifier};
+use held_nn::arrays::{Array, Arrays};
+
+use super::{History, Part, Trained, weights};
+use crate::calibration::Calibration;
+use crate::keys::KeyIndex;
+use crate::labels::{Class, Labels, MOST_LABELS};
+use crate::lexicon::Lexicon;
+use crate::network::{CLASSIFIER, Extent, LETTERS, Network};
+use crate::recipe::{Base, Settings};
+
+/// The score of a tag that the checkpoint lacks.
+const NEVER: f32 = -1e9;
+
+/// A tag's place in [`LETTERS`] and its label, or `None` for O. A bare label counts as I, as in the IO scheme.
+fn parse(tag: &str) -> Option<(usize, &str)> {
+    let place = |letter| match letter {
+        'L' => Some(2),
+        'U' => Some(3),
+        _ => LETTERS.iter().position(|&known| known == letter),
+    };
+    let mut characters = tag.chars();
+    match (characters.next().and_then(place), characters.next(), characters.as_str()) {
+        _ if tag == "O" => None,
+        (Some(place), Some('-' | '_'), label) if !label.is_empty() => Some((place, label)),
+        _ => Some((1, tag)),
+    }
+}
+
+/// The labels, and the classifier's weights in the order of our tags.
+fn arrange(classifier: &Classifier) -> Result<(Vec<&str>, Arrays<'static>), String> {
+    let Classifier { tags, weights, bias } = classifier;
+    let labels = Vec::from_iter(tags.iter().filter_map(|tag| Some(parse(tag)?.1)).collect::<BTreeSet<_>>());
+    if !tags.iter().any(|tag| tag == "O")
+        || !(1..=MOST_LABELS).contains(&labels.len())
+        || labels[0].is_empty()
+    {
+        let first = quoted(&tags[0]);
+        return Err(format!(
+            "its tags, such as {first}, are not O and up to {MOST_LABELS} labels such as B-PER and I-PER"
+        ));
+    }
+    let (width, count) = (weights.columns(), 1 + LETTERS.len() * labels.len());
+    let (mut our_weights, mut our_bias) = (vec![0.0; width * count], vec![NEVER; count]);
+    for (row, tag) in tags.iter().enumerate() {
+        let column = parse(tag).map_or(0, |(letter, label)| {
+            1 + letter * labels.len() + labels.partition_point(|&other| other < label)
+        });
+        if std::mem::replace(&mut our_bias[column], bias[row]) != NEVER {
+            return Err(format!("it has the tag {} twice", quoted(tag)));
+        }
+        our_weights[column..]
+            .iter_mut()
+            .step_by(count)
+            .zip(weights.row(row))
+            .for_each(|(ours, theirs)| *ours = *theirs);
+    }
+    let arrays = [
+        ("weights", Array::from_f32(&[width, count], &our_weights)),
+        ("bias", Array::from_f32(&[1, count], &our_bias)),
+    ];
+    Ok((labels, arrays.into_iter().map(|(part, array)| (format!("{CLASSIFIER}.{part}"), array)).collect()))
+}
+
+pub(super) fn import(name: &Path) -> Result<Trained> {
+    let (checkpoint, place) = (Checkpoint::open(name, &mut |_, _, _| Ok(()))?, Place::file(name.display()));
+    let classifier = checkpoint.classifier()?;
+    let (names, arrays) = arrange(&classifier)
+        .map_err(|problem| place.error(format!("{problem}; correct id2label in its config.json")))?;
+    let settings = Settings { encoder_layers: checkpoint.description.layers, ..Settings::of(Base::Imported) };
+    let encoder = Arc::new(checkpoint.encoder(settings.encoder_layers, true)?);
+
+    let classes = names.iter().map(|&name| Class { path: vec![name.to_owned()], partial: false }).collect();
+    let (labels, lexicon) = (Labels::new(LabelTree::default(), classes), Lexicon::new(&settings, None));
+    let keys = KeyIndex::new(Vec::new()).expect("no keys are in order");
+    let (network, params) =
+        Network::new(settings, labels, Extent { levels: 1, longest: 0 }, (lexicon, keys), Some(encoder));
+    let mut stored = weights::store(&params);
+    stored.extend(arrays);
+    let history = History {
+        version: env!("CARGO_PKG_VERSION").into(),
+        labels: names.iter().map(|&name| (name.to_owned(), 0)).collect(),
+        ..History::default()
+    };
+    let main = Part::new(network, params, stored).map_err(|problem| place.error(problem))?;
+    Ok(Trained { main, coarse: None, calibration: Calibration::default(), history })
+}

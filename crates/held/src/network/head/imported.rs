@@ -1,0 +1,68 @@
+//! The head of a token-classification checkpoint: each word takes its likeliest tag.
+
+use held_nn::softmax::softmax;
+use held_nn::{Gradients, Linear, Matrix, Params};
+
+use super::{Context, Head, RoleGiver};
+use crate::network::{Batch, Found, Span};
+
+/// The tags are O, and then all labels with each of these letters in turn.
+pub(crate) const LETTERS: [char; 4] = ['B', 'I', 'E', 'S'];
+/// The name of its weights.
+pub(crate) const CLASSIFIER: &str = "imported";
+
+pub(super) struct Imported {
+    scores: Linear,
+    labels: usize,
+}
+
+impl Imported {
+    pub fn new(params: &mut Params, states: usize, labels: usize) -> Self {
+        Self { scores: Linear::new(params, CLASSIFIER, states, 1 + LETTERS.len() * labels), labels }
+    }
+}
+
+impl Head for Imported {
+    fn loss(&self, _: &Params, _: &Context, _: &Batch, _: &mut Gradients) -> (f32, Matrix) {
+        unreachable!("imported models are never trained")
+    }
+
+    /// An I with no B before it starts an entity too. A span is as likely as its least sure word's label.
+    fn find(&self, params: &Params, &Context { states, sequences, .. }: &Context) -> Vec<Found> {
+        let (mut scores, mut found) = (self.scores.forward(params, states), Vec::<Found>::new());
+        for (sequence, rows) in sequences.iter().enumerate() {
+            let mut is_open = false;
+            for token in rows.clone() {
+                let last =
+                    found.last_mut().filter(|last| token > rows.start && last.span.tokens.end == token);
+                // Tokens that read the same piece are one word.
+                if token > rows.start && states.row(token) == states.row(token - 1) {
+                    last.into_iter().for_each(|last| last.span.tokens.end += 1);
+                    continue;
+                }
+                let shares = scores.row_mut(token);
+                softmax(shares);
+                let best = (0..shares.len()).max_by(|&a, &b| shares[a].total_cmp(&shares[b]));
+                let Some(tag) = best.and_then(|best| best.checked_sub(1)) else { continue };
+                let (letter, root) = (LETTERS[tag / self.labels], tag % self.labels);
+                let probability: f32 = shares[1 + root..].iter().step_by(self.labels).sum();
+                match last.filter(|last| is_open && last.span.root == root && matches!(letter, 'I' | 'E')) {
+                    Some(last) => {
+                        (last.span.tokens.end, last.probability) =
+                            (token + 1, last.probability.min(probability))
+                    }
+                    None => {
+                        let span = Span { tokens: token..token + 1, root, sequence, depth: 0, parent: None };
+                        found.push(Found { span, probability, role_scores: Vec::new() });
+                    }
+                }
+                is_open = matches!(letter, 'B' | 'I');
+            }
+        }
+        found
+    }
+
+    fn role_giver(&self) -> Option<&dyn RoleGiver> {
+        None
+    }
+}

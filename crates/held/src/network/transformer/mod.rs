@@ -1,0 +1,213 @@
+//! What a pre-trained transformer makes of each token: frozen layers, tuned layers above them, then a projection.
+
+mod memo;
+
+use std::sync::Arc;
+
+use held_corpus::Result;
+use held_encoder::{Encoded, Encoder, Layout, Purpose};
+use held_nn::kernels::add_scaled;
+use held_nn::transformer::{Adapters, LayerTape};
+use held_nn::{Dropout, Gradients, Linear, Matrix, Params, Rng, Standardiser, Workers};
+use memo::Memo;
+
+use crate::recipe::{Base, Settings};
+
+/// One worker encodes about this much text at a time.
+const JOB_BYTES: usize = 4000;
+/// The standardiser is measured on about this many jobs' text.
+const SAMPLE_JOBS: usize = 6;
+
+pub(crate) struct Transformer {
+    pub encoder: Arc<Encoder>,
+    reading: (usize, Purpose),
+    /// For the top layers.
+    adapters: Vec<Adapters>,
+    /// An imported classifier reads the states as they are.
+    projection: Option<(Standardiser, Linear)>,
+    dropout: f32,
+    memo: Memo,
+}
+
+pub(super) struct TransformerTape {
+    layout: Layout,
+    layers: Vec<LayerTape>,
+    mask: Dropout,
+    pooled: Matrix,
+}
+
+/// Each token's mean of its rows.
+fn pool(states: &Matrix, layout: &Layout) -> Matrix {
+    let mut pooled = Matrix::zeros(layout.tokens.len(), states.columns());
+    for (token, rows) in layout.tokens.iter().enumerate() {
+        rows.clone()
+            .for_each(|row| add_scaled(pooled.row_mut(token), 1.0 / rows.len() as f32, states.row(row)));
+    }
+    pooled
+}
+
+fn pool_backward(d_pooled: &Matrix, layout: &Layout) -> Matrix {
+    let mut d_states = Matrix::zeros(layout.rows(), d_pooled.columns());
+    for (token, rows) in layout.tokens.iter().enumerate() {
+        rows.clone()
+            .for_each(|row| add_scaled(d_states.row_mut(row), 1.0 / rows.len() as f32, d_pooled.row(token)));
+    }
+    d_states
+}
+
+/// Neighbouring passages of about [`JOB_BYTES`].
+fn jobs<'a>(passages: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> + Send {
+    let mut bytes = 0;
+    passages.split_inclusive(move |passage| {
+        bytes = if bytes >= JOB_BYTES { passage.len() } else { bytes + passage.len() };
+        bytes >= JOB_BYTES
+    })
+}
+
+impl Transformer {
+    /// `settings.tuned_layers` is at most the number of the encoder's layers.
+    pub(super) fn new(params: &mut Params, encoder: Arc<Encoder>, settings: &Settings) -> Self {
+        let (description, is_own) = (encoder.description(), settings.base == Base::Accurate);
+        let pace = (settings.tuned_rate / settings.learning_rate) as f32;
+        let adapters = (description.layers - settings.tuned_layers..description.layers)
+            .map(|layer| {
+                Adapters::new(
+                    params,
+                    &format!("tuned.{layer}"),
+                    &description.sizes(),
+                    settings.tuned_rank,
+                    pace,
+                )
+            })
+            .collect();
+        let projection = is_own.then(|| {
+            let standardiser = Standardiser::new(params, "context.standard", description.width);
+            (standardiser, Linear::new(params, "context", description.width, settings.context_width))
+        });
+        let reading = (settings.encoder_window, if is_own { Purpose::Features } else { Purpose::Classifier });
+        Self {
+            encoder,
+            reading,
+            adapters,
+            projection,
+            dropout: settings.context_dropout as f32,
+            memo: Memo::default(),
+        }
+    }
+
+    /// Of its output.
+    pub(super) fn width(&self, settings: &Settings) -> usize {
+        self.projection.as_ref().map_or(self.encoder.description().width, |_| settings.context_width)
+    }
+
+    fn frozen_layers(&self) -> usize {
+        self.encoder.layers().len() - self.adapters.len()
+    }
+
+    fn encode(&self, passages: &[&str]) -> Vec<Encoded> {
+        self.encoder.encode(passages, self.frozen_layers(), self.reading)
+    }
+
+    /// Runs the frozen layers over `passages` now, and keeps their output until [`Transformer::forget`].
+    /// `progress` hears the share that is done, and may end the work.
+    pub fn remember(
+        &self,
+        passages: &[&str],
+        workers: &Workers,
+        mut progress: impl FnMut(f64) -> Result<()>,
+    ) -> Result<()> {
+        let jobs: Vec<&[&str]> = jobs(passages).collect();
+        let round = 4 * workers.count();
+        for (number, some) in jobs.chunks(round).enumerate() {
+            progress((number * round) as f64 / jobs.len() as f64)?;
+            let mut outcomes: Vec<Result<()>> = some.iter().map(|_| Ok(())).collect();
+            workers.for_each(some.iter().zip(&mut outcomes), |(passages, outcome)| {
+                *outcome = passages
+                    .iter()
+                    .zip(self.encode(passages))
+                    .try_for_each(|(text, encoded)| self.memo.insert(text, encoded));
+            });
+            outcomes.into_iter().collect::<Result<()>>()?;
+        }
+        progress(1.0)
+    }
+
+    pub fn forget(&mut self) {
+        self.memo = Memo::default();
+    }
+
+    /// Fits the standardiser to a sample of `passages`.
+    pub fn measure(&self, params: &mut Params, passages: &[&str]) {
+        let Some((standardiser, _)) = &self.projection else { return };
+        let stride = passages.iter().map(|passage| passage.len()).sum::<usize>() / (SAMPLE_JOBS * JOB_BYTES);
+        let sample: Vec<&str> = passages.iter().copied().step_by(stride.max(1)).collect();
+        let (layout, states) = self.frozen_states(&sample);
+        let above = &self.encoder.layers()[self.frozen_layers()..];
+        let states = above.iter().fold(states, |states, layer| layer.forward(states, &layout.windows, None));
+        standardiser.measure(params, &pool(&states, &layout));
+    }
+
+    fn frozen_states(&self, passages: &[&str]) -> (Layout, Matrix) {
+        let remembered: Option<Vec<Encoded>> =
+            passages.iter().map(|passage| self.memo.get(passage)).collect();
+        Encoded::join(&remembered.unwrap_or_else(|| self.encode(passages)), self.encoder.description().width)
+    }
+
+    fn tuned(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (&held_nn::transformer::Layer, &Adapters)> + ExactSizeIterator {
+        self.encoder.layers()[self.frozen_layers()..].iter().zip(&self.adapters)
+    }
+
+    /// A row for each token of `passages`.
+    pub fn forward(&self, params: &Params, passages: &[&str]) -> Matrix {
+        let (layout, mut states) = self.frozen_states(passages);
+        for (layer, adapters) in self.tuned() {
+            states = layer.forward(states, &layout.windows, Some((params, adapters)));
+        }
+        let mut pooled = pool(&states, &layout);
+        let Some((standardiser, linear)) = &self.projection else { return pooled };
+        standardiser.forward(params, &mut pooled);
+        linear.forward(params, &pooled)
+    }
+
+    /// The same with dropout, for training.
+    pub(super) fn learn(
+        &self,
+        params: &Params,
+        passages: &[&str],
+        rng: &mut Rng,
+    ) -> (Matrix, TransformerTape) {
+        let (standardiser, linear) = self.projection.as_ref().expect("imported models are never trained");
+        let ((layout, mut states), mut layers) = (self.frozen_states(passages), Vec::new());
+        for (layer, adapters) in self.tuned() {
+            let (output, tape) = layer.learn(states, &layout.windows, (params, adapters), rng);
+            states = output;
+            layers.push(tape);
+        }
+        let (mut pooled, mask) = (pool(&states, &layout), Dropout::new(self.dropout, rng));
+        standardiser.forward(params, &mut pooled);
+        mask.apply(&mut pooled);
+        (linear.forward(params, &pooled), TransformerTape { layout, layers, mask, pooled })
+    }
+
+    pub(super) fn backward(
+        &self,
+        params: &Params,
+        tape: TransformerTape,
+        d_output: &Matrix,
+        gradients: &mut Gradients,
+    ) {
+        let (standardiser, linear) = self.projection.as_ref().expect("imported models are never trained");
+        if self.adapters.is_empty() {
+            return linear.backward_to_weights(&tape.pooled, d_output, gradients);
+        }
+        let mut d_pooled = linear.backward(params, &tape.pooled, d_output, gradients);
+        tape.mask.apply(&mut d_pooled);
+        standardiser.backward(params, &mut d_pooled);
+        let mut d_states = pool_backward(&d_pooled, &tape.layout);
+        for ((layer, adapters), own) in self.tuned().zip(tape.layers).rev() {
+            d_states = layer.backward(own, &tape.layout.windows, (params, adapters), d_states, gradients);
+        }
+    }
+}
