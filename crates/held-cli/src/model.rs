@@ -1,20 +1,30 @@
 //! Opens the model that an argument names.
 
+use std::io;
 use std::path::Path;
 
-use held::{Model, Result};
+use held::{ErrorKind, Model, Result};
+use held_corpus::error::error;
+use held_encoder::hub::{checkpoint_name, locate};
 
 use crate::progress::Progress;
 use crate::terminal::Terminal;
 
 /// A checkpoint is downloaded here first, so that there is a bar to watch.
 pub(crate) fn load(path: &Path, terminal: Terminal) -> Result<Model> {
-    if let Some(name) = held_encoder::hub::checkpoint_name(path) {
+    if let Some(name) = checkpoint_name(path) {
         let mut progress = Progress::new(terminal);
-        held_encoder::hub::locate(name, &mut |file, bytes, total| {
+        locate(name, &mut |file, bytes, total| {
             progress.download(file, bytes, total);
             Ok(())
         })?;
     }
-    Model::load(path)
+    // Such as dslim/bert-base-NER.
+    let is_like_name = path.is_relative() && path.components().count() == 2 && path.extension().is_none();
+    Model::load(path).map_err(|problem| match problem.kind() {
+        kind @ ErrorKind::Io(io::ErrorKind::NotFound) if is_like_name && checkpoint_name(path).is_none() => {
+            error(kind, format!("{problem}, or write hf:{} for a Hugging Face model", path.display()))
+        }
+        _ => problem,
+    })
 }

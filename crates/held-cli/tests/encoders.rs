@@ -41,6 +41,9 @@ fn a_checkpoint_stands_wherever_a_model_does() {
     assert!(folder.succeed("info hf:ner").contains("Imported"));
     folder.succeed(&format!("{TRAIN} --teacher hf:ner --map PER=PERSON --unlabelled train.jsonl"));
     assert!(String::from_utf8_lossy(&folder.run("tag ner train.jsonl").stderr).contains("write hf:ner"));
+    assert!(
+        String::from_utf8_lossy(&folder.run("tag org/ner train.jsonl").stderr).contains("write hf:org/ner")
+    );
 }
 
 #[test]

@@ -15,7 +15,7 @@ pub enum Purpose {
     /// Our own layers. A token reads all its pieces. Punctuation is spaced as in running text, so that a model
     /// trained on a column file meets nothing new in raw text.
     Features,
-    /// The checkpoint's own classifier. A token reads the first piece of its word, and the spacing is the user's.
+    /// The checkpoint's own classifier. A token reads the first piece of its word if there is one, and the spacing is the user's.
     Classifier,
 }
 
@@ -24,7 +24,7 @@ pub enum Purpose {
 pub struct Layout {
     /// They divide the rows. Each begins and ends with a piece that stands for no text.
     pub windows: Vec<Range<usize>>,
-    /// The rows that each token reads: at least one, all in the window where it has the most context.
+    /// The rows that each token reads, all in the window where it has the most context.
     pub tokens: Vec<Range<usize>>,
 }
 
@@ -105,9 +105,9 @@ pub(crate) fn lay_out(
         let at = seams.partition_point(|&seam| seam <= first);
         let (row, rows) = (layout.windows[at].start + 1 + first - parts[at].start, &layout.windows[at]);
         layout.tokens.push(match count {
+            _ if purpose == Purpose::Classifier => row..row + count.min(1),
             // The tokeniser dropped it, as BERT's does control characters. It reads the piece before.
             0 => row - 1..row,
-            _ if purpose == Purpose::Classifier => row..row + 1,
             _ => row..(row + count).min(rows.end - 1),
         });
     }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use held_corpus::Result;
@@ -18,11 +19,12 @@ const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 #[derive(Clone, Copy, PartialEq)]
 enum Fault {
     None,
-    /// No answer holds more than half of the weights.
+    /// No answer holds more than half of the weights, and the second request fails.
     Cut,
     /// The same, and ranges are ignored.
     CutForGood,
     Altered,
+    Forbidden,
 }
 
 /// The head of each request, in lower case.
@@ -65,7 +67,13 @@ impl Mock {
         let mut weights = files.get("model.safetensors").cloned().unwrap_or_default();
         let checksum = format!("{:x}", Sha256::digest(&weights));
         weights.last_mut().into_iter().for_each(|last| *last ^= u8::from(fault == Fault::Altered));
+        let requests = AtomicUsize::new(0);
         let (store, store_log) = serve(move |head| {
+            match (fault, requests.fetch_add(1, Ordering::Relaxed)) {
+                (Fault::Cut, 1) => return response(503, "", 0, b""),
+                (Fault::Forbidden, _) => return response(403, "", 0, b""),
+                _ => {}
+            }
             let range = head.split_once("range: bytes=").filter(|_| fault != Fault::CutForGood);
             let rest =
                 &weights[range.map_or(0, |(_, rest)| rest.split('-').next().unwrap().parse().unwrap())..];
@@ -143,11 +151,13 @@ fn a_cut_download_goes_on_where_it_broke_off() {
 }
 
 #[test]
-fn a_cut_or_altered_download_is_never_kept() {
-    for (fault, expected) in [(Fault::CutForGood, "broke off"), (Fault::Altered, "wrong checksum")] {
+fn a_cut_altered_or_refused_download_is_never_kept() {
+    for (fault, expected) in
+        [(Fault::CutForGood, "broke off"), (Fault::Altered, "wrong checksum"), (Fault::Forbidden, "HF_TOKEN")]
+    {
         let mut mock = Mock::new(Toy::new("bert", 0).files(), fault);
         let message = mock.fetch().unwrap_err().to_string();
-        assert!(message.contains(expected) && message.contains("try again"), "{message}");
+        assert!(message.contains(expected), "{message}");
         assert_eq!(std::fs::read_dir(mock.snapshot()).unwrap().count(), 2);
         mock.hub.offline = true;
         assert!(mock.fetch().unwrap_err().to_string().contains("HF_HUB_OFFLINE"));

@@ -62,7 +62,7 @@ fn every_token_reads_its_own_pieces_in_one_window_of_any_text() {
                 layout.tokens.iter().zip(&tokens).zip(spelled(&encoder, &text, window, purpose))
             {
                 assert!(
-                    !rows.is_empty()
+                    (purpose == Purpose::Classifier || !rows.is_empty())
                         && layout.windows.iter().any(|own| own.start <= rows.start && rows.end < own.end)
                 );
                 let word = token.bytes.of(&text);

@@ -48,6 +48,7 @@ fn each_scheme_of_tags_is_decoded() {
         (&["U-A-B", "O", "L-A-B", "B-A-B"], "a d c c b", &["A-B a", "A-B d c", "A-B c"]),
         (&["O", "PER", "Ille"], "b b c a", &["PER b b", "Ille c"]),
         (&["O", "B-X", "I-X"], "a b4a b a7b", &["X b4a", "X b"]),
+        (&["O", "B-X", "I-X"], "\u{1} b \u{1} c \u{fffd}\u{2} a", &["X b \u{1} c"]),
     ] {
         assert_eq!(marked(&import(&by_first_letter(tags)).unwrap(), text), expected);
     }

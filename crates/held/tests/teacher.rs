@@ -58,7 +58,7 @@ fn labels_that_only_one_of_them_knows_are_not_passed_over_in_silence() {
 }
 
 #[test]
-fn resuming_takes_the_labels_from_the_journal_even_if_its_end_is_cut() {
+fn a_later_run_takes_the_labels_from_the_journal_even_if_its_end_is_cut() {
     let (teacher, documents, folder) = (teacher(), corpus(30, 2, sentence), tempfile::tempdir().unwrap());
     let (path, journal, brief) = (folder.path().join("m"), folder.path().join("m.taught"), [("epochs", "2")]);
     let stop = AtomicBool::new(false);
@@ -77,14 +77,19 @@ fn resuming_takes_the_labels_from_the_journal_even_if_its_end_is_cut() {
     let (content, checksum) = forged[8..].split_last_chunk_mut::<16>().unwrap();
     *checksum = xxhash_rust::xxh3::xxh3_128(content).to_le_bytes();
 
-    for (text, resumes, is_equal) in [
-        (&kept[..], true, true),
-        (&kept[..kept.len() - 9], true, true),
-        (&forged, true, false),
-        (&forged, false, true),
-    ] {
+    for (text, is_equal) in [(&kept[..], true), (&kept[..kept.len() - 9], true), (&forged, false)] {
         std::fs::write(&journal, text).unwrap();
-        let model = student(&teacher, &brief).resume(resumes).train_to_file(&documents, &path).unwrap();
+        let model = student(&teacher, &brief).train_to_file(&documents, &path).unwrap();
         assert!((model.to_bytes() == unbroken.to_bytes()) == is_equal && !journal.exists());
     }
+}
+
+#[test]
+fn an_epoch_may_be_left_with_none_of_the_text() {
+    let (teacher, documents) = (teacher(), corpus(30, 2, sentence));
+    let student = trainer(&[("epochs", "2"), ("x.teacher_empty", "0")]).teacher(&teacher);
+    assert_eq!(
+        student.unlabelled([Ok(Document::new("."))]).train(&documents).unwrap().info().unlabelled_tokens,
+        1
+    );
 }

@@ -99,7 +99,10 @@ fn labels(model: &Model, info: &held::Info) -> String {
         let label = &path[path.len() - 1];
         let none = if families(tree).contains_key(label) { "" } else { "0" };
         let count = info.labels.get(label).map_or(none.to_owned(), usize::to_string);
-        vec![format!("{}{label}", "  ".repeat(path.len() - 1)), count]
+        vec![
+            format!("{}{label}", "  ".repeat(path.len() - 1)),
+            if info.documents == 0 { "-".into() } else { count },
+        ]
     };
     table(&["Labels", "Examples"], paths.into_iter().map(row))
 }

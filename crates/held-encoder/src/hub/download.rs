@@ -17,8 +17,8 @@ use ureq::{Agent, Body};
 use super::{CONFIG, Hub, Watcher, is_commit};
 
 const MOST_REDIRECTS: usize = 8;
-/// A download that breaks off goes on from there this many times.
-const MOST_RETRIES: usize = 5;
+/// A download that breaks off asks for the rest this many times, after 0, 1, 3, 7 and 15 seconds.
+const MOST_RETRIES: u32 = 5;
 const CONNECT_WITHIN: Duration = Duration::from_secs(15);
 const LONGEST_SILENCE: Duration = Duration::from_secs(120);
 
@@ -111,7 +111,11 @@ impl<'a> Client<'a> {
     fn is_found(&self, answer: &Answer) -> Result<bool> {
         match answer.response.status().as_u16() {
             200 | 206 => Ok(true),
-            401 | 403 | 404 => Ok(false),
+            404 => Ok(false),
+            status @ (401 | 403) => Err(self.failed(
+                io::ErrorKind::PermissionDenied,
+                format!("access is refused ({status}); set HF_TOKEN for a gated model, or check your proxy"),
+            )),
             status => Err(self.failed(
                 io::ErrorKind::Other,
                 format!("{} answers {status}; try again later", self.hub.endpoint),
@@ -122,7 +126,8 @@ impl<'a> Client<'a> {
     /// The model's current version, so that all files come from one.
     pub fn commit(&self) -> Result<String> {
         let answer = self.ask("HEAD", ("main", CONFIG), 0)?;
-        if !self.is_found(&answer)? {
+        // The hub does not tell a private model from none.
+        if matches!(answer.response.status().as_u16(), 401 | 403) || !self.is_found(&answer)? {
             return Err(Place::file(self.name).error(format!(
                 "there is no such folder, and {} has no such model or does not let you read it ({}); check the name, and for a private or gated model set HF_TOKEN",
                 self.hub.endpoint,
@@ -147,8 +152,8 @@ impl<'a> Client<'a> {
         }
         let (Answer { mut response, checksum, .. }, mut output) = (answer, Output::create(path)?);
         let (total, mut hash, mut done) = (response.body().content_length(), Sha256::new(), 0);
-        let mut buffer = vec![0; 1 << 18];
-        for retries in 0.. {
+        let (mut buffer, mut retries) = (vec![0; 1 << 18], 0..MOST_RETRIES);
+        loop {
             let mut body = response.into_body().into_reader();
             let cause = loop {
                 match body.read(&mut buffer) {
@@ -164,14 +169,17 @@ impl<'a> Client<'a> {
                 }
             };
             let Some(cause) = cause else { break };
-            let rest = (retries < MOST_RETRIES).then(|| self.ask("GET", (commit, file), done).ok()).flatten();
-            let goes_on = |rest: &Answer| rest.response.status() == if done == 0 { 200 } else { 206 };
+            // Any answer but an error of the server's is final.
+            let rest = retries.find_map(|retry| {
+                std::thread::sleep(Duration::from_secs((1 << retry) - 1));
+                let answer = self.ask("GET", (commit, file), done).ok()?;
+                (!answer.response.status().is_server_error()).then_some(answer.response)
+            });
             let cut =
                 || format!("{file} broke off after {done} bytes ({cause}), and was not kept; try again");
             response = rest
-                .filter(goes_on)
-                .ok_or_else(|| self.failed(io::ErrorKind::UnexpectedEof, cut()))?
-                .response;
+                .filter(|rest| rest.status() == if done == 0 { 200 } else { 206 })
+                .ok_or_else(|| self.failed(io::ErrorKind::UnexpectedEof, cut()))?;
         }
         if checksum.is_some_and(|checksum| checksum != format!("{:x}", hash.finalize())) {
             let problem = format!("{file} arrived with the wrong checksum, and was not kept; try again");

@@ -42,7 +42,7 @@ pub fn checkpoint_name(path: &Path) -> Option<&Path> {
 
 /// The folder of the checkpoint that `name` stands for. A folder of that name wins over the hub.
 pub fn locate(name: &Path, watcher: Watcher) -> Result<PathBuf> {
-    let place = Place::file(name.display());
+    let place = Place::file(if name.as_os_str().is_empty() { "\"\"".as_ref() } else { name }.display());
     if name.is_dir() {
         if !name.join(CONFIG).exists() {
             return Err(place.error("it has no config.json; name the folder that `save_pretrained` wrote"));
@@ -129,10 +129,11 @@ impl Hub {
             .ok()
             .map(|text| text.trim().to_owned())
             .filter(|text| is_commit(text));
-        if let Some(folder) = known.as_deref().map(snapshot).filter(|folder| folder.join(CONFIG).exists())
-            && check_files(&place, &mut |file| Ok(folder.join(file).exists())).is_ok()
-        {
-            return Ok(folder);
+        if let Some(folder) = known.as_deref().map(snapshot).filter(|folder| folder.join(CONFIG).exists()) {
+            let outcome = check_files(&place, &mut |file| Ok(folder.join(file).exists()));
+            if outcome.is_ok() || (self.offline && folder.join(PICKLE).exists()) {
+                return outcome.map(|()| folder);
+            }
         }
         if self.offline {
             return Err(place.error(format!(

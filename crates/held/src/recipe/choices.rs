@@ -92,6 +92,9 @@ impl Base {
         ("accurate", Self::Accurate),
     ];
 
+    pub const UNTRAINABLE: &str =
+        "an imported checkpoint cannot be trained on; give it as --encoder, to train new layers over it";
+
     pub fn name(self) -> &'static str {
         Self::ALL.get(self as usize).map_or("imported", |(name, _)| name)
     }

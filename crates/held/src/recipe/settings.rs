@@ -56,6 +56,7 @@ pub(crate) struct Settings {
     pub pseudo_threshold: f64,
     pub pseudo_noise: f64,
     pub teacher_ratio: f64,
+    #[serde(rename = "x.teacher_empty")]
     pub teacher_empty: f64,
     pub encoder_layers: usize,
     pub encoder_window: usize,
@@ -182,7 +183,7 @@ const RANGES: Ranges = &[
     ("pseudo_threshold", 0.0, 1.0),
     ("pseudo_noise", 0.0, 1.0),
     ("teacher_ratio", 0.01, 20.0),
-    ("teacher_empty", 0.0, 1.0),
+    ("x.teacher_empty", 0.0, 1.0),
     ("encoder_layers", 0.0, 96.0),
     ("encoder_window", 8.0, 4096.0),
     ("tuned_layers", 0.0, 96.0),
@@ -211,7 +212,10 @@ impl Base {
                 self == Self::Accurate
             }
             // Text that changes, or has no end, cannot go through the encoder once and for all.
-            _ if ["augment", "pseudo_", "teacher_"].iter().any(|start| key.starts_with(start)) => {
+            _ if ["augment", "pseudo_", "teacher_", "x.teacher_"]
+                .iter()
+                .any(|start| key.starts_with(start)) =>
+            {
                 self != Self::Accurate
             }
             "words" | "characters" | "nearest_word" | "loss" | "balance_beta" | "dice_alpha"
@@ -294,6 +298,9 @@ impl Settings {
         if key == "base" {
             *self = self.rebased(Base::named(value)?)?;
             return Ok(());
+        }
+        if self.base == Base::Imported {
+            return Err(Base::UNTRAINABLE.into());
         }
         if !self.to_map().contains_key(key) {
             return Err(self.unknown(key));

@@ -140,7 +140,7 @@ impl Feed {
     pub fn plan(&self, settings: &Settings, rng: &mut Rng) -> Vec<Vec<Shard>> {
         let mut sequences = self.join(settings, rng);
         // Sequences of like length run side by side to the end, which keeps the matrix products wide.
-        let mean_length = self.tokens(&sequences.concat()).div_ceil(sequences.len());
+        let mean_length = self.tokens(&sequences.concat()).div_ceil(sequences.len().max(1)).max(1);
         for pool in sequences.chunks_mut((POOLED_BATCHES * settings.batch_tokens / mean_length).max(1)) {
             pool.sort_by_cached_key(|sequence| self.tokens(sequence));
         }

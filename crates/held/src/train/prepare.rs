@@ -43,7 +43,7 @@ impl Plan<'_> {
         let recipe = self.recipe.clone().or(self.init.map(Recipe::inherited_from));
         let settings = recipe.map_or(implied, |recipe| recipe.settings);
         let problem = if settings.base == Base::Imported {
-            "an imported checkpoint cannot be trained on; give it as --encoder, to train new layers over it"
+            Base::UNTRAINABLE
         } else if settings.base == Base::Accurate && has_unlabelled {
             "the accurate recipe does not learn from unlabelled text; train it without, and then give it as --teacher to a fast model"
         } else if self.teacher.is_some() && !has_unlabelled {

@@ -42,7 +42,6 @@ impl Plan<'_> {
                     model,
                     labels,
                     journal: self.journal.as_deref(),
-                    resumes: self.resume,
                     threads: self.threads,
                     stop: self.stop,
                 };

@@ -31,13 +31,14 @@ impl Head for Imported {
     fn find(&self, params: &Params, &Context { states, sequences, .. }: &Context) -> Vec<Found> {
         let (mut scores, mut found) = (self.scores.forward(params, states), Vec::<Found>::new());
         for (sequence, rows) in sequences.iter().enumerate() {
-            let mut is_open = false;
-            for token in rows.clone() {
-                let last =
-                    found.last_mut().filter(|last| token > rows.start && last.span.tokens.end == token);
+            let (mut is_open, mut previous) = (false, None);
+            // A token with no piece reads zeros. It can lie inside an entity, but not at its edge.
+            for token in rows.clone().filter(|&token| states.row(token).iter().any(|&value| value != 0.0)) {
+                let before = previous.replace(token);
+                let last = found.last_mut().filter(|last| before == Some(last.span.tokens.end - 1));
                 // Tokens that read the same piece are one word.
-                if token > rows.start && states.row(token) == states.row(token - 1) {
-                    last.into_iter().for_each(|last| last.span.tokens.end += 1);
+                if before.is_some_and(|before| states.row(before) == states.row(token)) {
+                    last.into_iter().for_each(|last| last.span.tokens.end = token + 1);
                     continue;
                 }
                 let shares = scores.row_mut(token);

@@ -1,4 +1,4 @@
-//! The teacher's work so far, kept beside the checkpoint so that `--resume` need not ask for it again.
+//! The teacher's work so far, kept beside the checkpoint so that a later run need not ask for it again.
 //!
 //! It is a series of envelopes, one for each batch, each after its length. It holds no text.
 
@@ -26,7 +26,6 @@ pub(super) struct Work {
 }
 
 pub(super) struct Journal {
-    file: File,
     path: PathBuf,
     /// Of the teacher, and of all texts so far.
     hash: Xxh3,
@@ -35,11 +34,9 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    /// Unless it `resumes`, it starts empty. `teacher` stands for all that decides the work, other than the texts.
-    pub fn open(path: &Path, teacher: u64, resumes: bool) -> Result<Self> {
-        let file = File::options().read(true).write(true).create(true).truncate(!resumes).open(path);
-        let file = file.map_err(|cause| io_error("write", path.display(), &cause))?;
-        Ok(Self { file, path: path.into(), hash: Xxh3::with_seed(teacher), end: 0 })
+    /// `teacher` stands for all that decides the work, other than the texts.
+    pub fn new(path: &Path, teacher: u64) -> Self {
+        Self { path: path.into(), hash: Xxh3::with_seed(teacher), end: 0 }
     }
 
     /// The work on the next batch: as it was recorded, or else from `make`.
@@ -58,18 +55,22 @@ impl Journal {
             [("keys".into(), Array::from_u64(keys)), ("rows".into(), Array::from_i8(&[rows.len()], rows))];
         let sealed = seal(MAGIC, 1, &(self.hash.digest(), &work.labelling), &arrays.into());
         let frame = [&(sealed.len() as u64).to_le_bytes(), &sealed[..]].concat();
-        (self.file.set_len(self.end))
-            .and_then(|()| self.file.seek(SeekFrom::Start(self.end)))
-            .and_then(|_| self.file.write_all(&frame))
-            .map_err(|cause| io_error("write", self.path.display(), &cause))?;
+        let append = |mut file: File| {
+            file.set_len(self.end)?;
+            file.seek(SeekFrom::Start(self.end))?;
+            file.write_all(&frame)
+        };
+        let file = File::options().write(true).create(true).truncate(false).open(&self.path);
+        file.and_then(append).map_err(|cause| io_error("write", self.path.display(), &cause))?;
         self.end += frame.len() as u64;
         Ok(work)
     }
 
     fn recall(&mut self) -> Option<Work> {
         let (mut length, mut bytes) = ([0; 8], Vec::new());
-        self.file.read_exact(&mut length).ok()?;
-        (&self.file).take(u64::from_le_bytes(length)).read_to_end(&mut bytes).ok()?;
+        let mut file = File::open(&self.path).ok()?;
+        file.seek(SeekFrom::Start(self.end)).and_then(|_| file.read_exact(&mut length)).ok()?;
+        file.take(u64::from_le_bytes(length)).read_to_end(&mut bytes).ok()?;
         let ((hash, labelling), arrays) = unseal(MAGIC, &bytes).ok()?.open::<(u64, Labelling)>().ok()?;
         let contexts =
             Contexts { keys: arrays.get("keys")?.u64s().collect(), rows: arrays.get("rows")?.bytes.to_vec() };

@@ -46,7 +46,6 @@ pub(super) struct Teacher<'a> {
     pub labels: &'a Labels,
     /// Where its labels are kept until the model is saved.
     pub journal: Option<&'a Path>,
-    pub resumes: bool,
     pub threads: usize,
     pub stop: Option<&'a AtomicBool>,
 }
@@ -80,8 +79,9 @@ impl Teacher<'_> {
             return Ok(());
         }
         let problem = format!(
-            "the teacher does not know {}, and would teach that there is none; rename its labels with --map OLD=NEW, or train a teacher on these documents with --recipe accurate",
-            names.join(", ")
+            "the teacher does not know {}, and would teach that there is none; rename one of its labels ({}) with --map OLD=NEW, or train a teacher on these documents with --recipe accurate",
+            names.join(", "),
+            Vec::from_iter(self.model.model.info().labels.into_keys()).join(", ")
         );
         Err(error(ErrorKind::Input, problem))
     }
@@ -97,10 +97,8 @@ impl Teacher<'_> {
         let (model, network) = (self.model.model, &self.model.model.trained.main.network);
         let mut averages = (wants_vectors && network.settings.base == Base::Accurate)
             .then(|| Averages::new(network.settings.context_width));
-        let open = |path| {
-            Journal::open(path, xxh3_64(&model.to_bytes()) ^ u64::from(averages.is_some()), self.resumes)
-        };
-        let (mut journal, mut tagger) = (self.journal.map(open).transpose()?, model.tagger(self.threads)?);
+        let open = |path| Journal::new(path, xxh3_64(&model.to_bytes()) ^ u64::from(averages.is_some()));
+        let (mut journal, mut tagger) = (self.journal.map(open), model.tagger(self.threads)?);
         let mut label = |batch: &mut [Document]| {
             let mut make = |batch: &mut [Document]| work_on(batch, &mut tagger, averages.as_ref());
             let work = match &mut journal {
