@@ -59,9 +59,8 @@ def frozen_rows(held: Held, corpora: Path) -> Iterator[Row]:
     yield time_row("its training", frozen, 10)
     yield ["its peak memory", f"{frozen.peak_megabytes / 1000:.1f} GB", "4 GB", verdict(frozen.peak_megabytes < 4000)]
     for corpus, target in ((Corpus(corpora / "court-roles"), 85), (Corpus(corpora / "ulysses"), 80)):
-        training = held.timed(corpus, SEED, FROZEN)
-        name = f"{corpus.name}, frozen ({training.seconds / 60:.1f} min), F1"
-        yield at_least(name, f1(held, corpus, training.model, "micro"), target)
+        model = held.timed(corpus, SEED, FROZEN).model
+        yield at_least(f"{corpus.name}, frozen, F1", f1(held, corpus, model, "micro"), target)
 
 
 def tuned_rows(held: Held, corpora: Path) -> Iterator[Row]:

@@ -47,7 +47,7 @@ impl Progress {
                     .inspect(|left| self.bar.set_message(format!("learning vectors, {left} left")));
             }
             Event::Download { file, bytes, total, .. } => self.download(&file, bytes, total),
-            Event::Encoding { done, .. } if done == 1.0 => {
+            Event::Encoding { done: 1.0, .. } => {
                 let seconds = self.last_line.elapsed().as_secs_f64();
                 self.show(Event::Notice(format!("That took {seconds:.0} s.")));
             }

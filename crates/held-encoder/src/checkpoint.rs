@@ -79,7 +79,7 @@ impl Checkpoint {
         Ok(Self { tensors: Tensors::open(&folder.join(WEIGHTS))?, folder, place, config, description })
     }
 
-    /// Its first `layers` layers. Call it on a worker.
+    /// Its first `layers` layers.
     pub fn encoder(&self, layers: usize, in_eight_bits: bool) -> Result<Encoder> {
         let mut arrays = Arrays::new();
         let tokeniser = pieces::read_definition(&self.folder)?;

@@ -81,7 +81,7 @@ pub struct Encoded {
     pub states: Vec<f16>,
 }
 
-/// Call its methods on a worker. A passage's states never depend on the other passages.
+/// Compute states on a worker. A passage's states never depend on the other passages.
 pub struct Encoder {
     description: Description,
     arrays: Arc<Arrays<'static>>,

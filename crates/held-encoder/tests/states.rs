@@ -119,11 +119,11 @@ fn prefixes_old_names_and_unaligned_values_change_nothing() {
 
 #[test]
 fn half_precision_weights_are_read() {
-    let round: [(Dtype, fn(f32) -> u16); 2] = [
-        (Dtype::F16, |value| f16::from_f32(value).to_bits()),
-        (Dtype::BF16, |value| (value.to_bits() >> 16) as u16),
-    ];
-    for (dtype, round) in round {
+    for dtype in [Dtype::F16, Dtype::BF16] {
+        let round = |value: f32| match dtype {
+            Dtype::F16 => f16::from_f32(value).to_bits(),
+            _ => (value.to_bits() >> 16) as u16,
+        };
         let mut toy = Toy::new("roberta", 1);
         let expected = naive(&toy, "roberta", PIECES);
         for array in toy.tensors.values_mut().filter(|array| array.dtype == Dtype::F32) {

@@ -96,6 +96,9 @@ fn a_model_brings_its_encoder_to_a_later_training_which_may_tune_it() {
     };
     // New adapters add nothing.
     assert_eq!(spans(&from("tuned_layers", "2").train(&documents).unwrap()), spans(&frozen));
+    std::fs::write(folder.path().join("words.vec"), "robbed 1 2\n").unwrap();
+    let late = from("patience", "1").vectors(folder.path().join("words.vec")).train(&documents);
+    assert!(late.unwrap_err().to_string().contains("vectors later"));
     let exact = from("encoder_precision", "f32").encoder(folder.path()).train(&documents).unwrap();
     assert!((f1(&exact, &documents) - f1(&frozen, &documents)).abs() < 0.02);
     assert!(exact.to_bytes().len() > frozen.to_bytes().len() + 200_000);

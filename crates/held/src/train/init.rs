@@ -107,6 +107,10 @@ impl Init<'_> {
                 ErrorKind::Input,
                 "the model of --init learned its own word table, which vectors cannot replace; leave out --vectors",
             )),
+            (None, Some(_)) if self.part_for(Base::Accurate).is_some() => Err(error(
+                ErrorKind::Input,
+                "an accurate model cannot take up vectors later; leave out --vectors or --init",
+            )),
             (own, given) => Ok(given.or(own.cloned())),
         }
     }
