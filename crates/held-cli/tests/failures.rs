@@ -60,7 +60,7 @@ fn bad_input_gets_one_message_and_exit_1() {
         ("train train.jsonl -o model --set augment=1 --set augment_by=both", "give --vectors"),
         ("train train.jsonl -o model --set epochs=0", "give --init"),
         ("train train.jsonl -o new --init cut", "cut is damaged"),
-        ("train train.jsonl -o new --init model --recipe cnn", "cannot start from a fast model"),
+        ("train train.jsonl -o new --init model --recipe cnn", "cannot start from fast models"),
         ("train train.jsonl -o new --init model --set width=7", "width is 16 in the model of --init"),
         ("split empty.jsonl -o parts", "empty.jsonl: the file is empty"),
         ("split train.jsonl -o .", "also an input"),

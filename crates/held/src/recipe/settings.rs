@@ -234,7 +234,16 @@ impl Settings {
     pub fn of(base: Base) -> Self {
         match base {
             Base::Fast => Self::default(),
-            Base::Accurate => Self { base, epochs: 30, patience: 3, ..Self::default() },
+            // The table memorises the training names before the network has learned to read the transformer.
+            Base::Accurate => Self {
+                base,
+                epochs: 30,
+                patience: 3,
+                learning_rate: 0.001,
+                word_dropout: 8.0,
+                table_rate: 0.02,
+                ..Self::default()
+            },
             Base::Imported => Self { base, encoder_window: 512, ..Self::default() },
             Base::Cnn => Self::default().coarse(),
             Base::BlstmCrf | Base::Held => {
