@@ -69,6 +69,23 @@ mod tests {
     }
 
     #[test]
+    fn a_passage_has_the_tokens_that_it_was_cut_at() {
+        let parts = [
+            "a", "7", " ", ".", "\r\n", "語", "🇩", "👩", "\u{301}", "\u{ad}", "\u{200d}", "\u{200b}",
+            "\u{600}",
+        ];
+        for mut rng in (0..3000).map(Rng::with_seed) {
+            let text: String = (0..20).map(|_| parts[rng.usize(..parts.len())]).collect();
+            let tokens = tokenise(&text);
+            let start = rng.usize(..=tokens.len());
+            let some = &tokens[start..rng.usize(start..=tokens.len())];
+            let passage = passage(&text, some);
+            let again = tokenise(passage).into_iter().map(|token| token.bytes.of(passage));
+            assert!(again.eq(some.iter().map(|token| token.bytes.of(&text))), "{text:?}");
+        }
+    }
+
+    #[test]
     fn overlapping_windows_cover_every_token_and_share_enough() {
         for mut rng in (0..300).map(Rng::with_seed) {
             let (text, size) = (random_text(&mut rng), rng.usize(16..70));
