@@ -47,8 +47,7 @@ impl Plan<'_> {
     pub(super) fn load_encoder(
         &self,
         settings: &mut Settings,
-        workers: &Workers,
-        report: &mut (dyn FnMut(Event) + Send),
+        report: &mut dyn FnMut(Event),
     ) -> Result<Option<Arc<Encoder>>> {
         if settings.base != Base::Accurate {
             let problem = format!(
@@ -74,9 +73,8 @@ impl Plan<'_> {
         })?;
         let (name, layers) = (&checkpoint.description.name, checkpoint.description.layers);
         resolve_layers(settings, name, layers)?;
-        let encoder = workers.run(|| {
-            checkpoint.encoder(settings.encoder_layers, settings.encoder_precision == Precision::Int8)
-        })?;
+        let encoder =
+            checkpoint.encoder(settings.encoder_layers, settings.encoder_precision == Precision::Int8)?;
         if let Some((own, _)) = inherited.filter(|(own, _)| !own.is_same_as(&encoder)) {
             return refuse(format!(
                 "the model of --init was trained on {}, and brings it along; leave out --encoder",

@@ -74,7 +74,7 @@ impl Plan<'_> {
             self.vectors.as_deref().map(|path| Vectors::read(path, &mut notes).map(Arc::new)).transpose()?;
         let mut vectors = init.as_ref().map_or(Ok(given.clone()), |init| init.vectors(given))?;
         resolve_words(&mut settings, vectors.as_deref(), init.is_some())?;
-        let encoder = self.load_encoder(&mut settings, workers, report)?;
+        let encoder = self.load_encoder(&mut settings, report)?;
         if let Some(init) = &init {
             rehearse(init, &mut data, &tree, self.threads, report)?;
         }
