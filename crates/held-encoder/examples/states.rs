@@ -10,6 +10,10 @@ use std::time::Instant;
 use held_encoder::{Checkpoint, Purpose};
 use held_nn::Workers;
 
+/// As in the `held` binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const WINDOW: (usize, Purpose) = (512, Purpose::Classifier);
 
 fn main() -> Result<(), Box<dyn Error + Send + Sync>> {

@@ -85,9 +85,9 @@ fn a_later_run_takes_the_labels_from_the_journal_even_if_its_end_is_cut() {
 }
 
 #[test]
-fn an_epoch_may_be_left_with_none_of_the_text() {
+fn the_text_may_be_a_single_token() {
     let (teacher, documents) = (teacher(), corpus(30, 2, sentence));
-    let student = trainer(&[("epochs", "2"), ("x.teacher_empty", "0")]).teacher(&teacher);
+    let student = trainer(&[("epochs", "2")]).teacher(&teacher);
     assert_eq!(
         student.unlabelled([Ok(Document::new("."))]).train(&documents).unwrap().info().unlabelled_tokens,
         1

@@ -8,9 +8,10 @@ use super::choices::{Augmentation, Base, FirstLevel, Likelihood, Loss, Mask, Pre
 use super::values::{self, Ranges, plain};
 
 /// Stored in every model. A model that lacks a key gets the default of `fast`, so a key whose default there
-/// is not "as before" needs a `#[serde(default = …)]` of its own.
+/// is not "as before" needs a `#[serde(default = …)]` of its own. A stored key that is no longer here is passed
+/// over, so only one that tagging never reads can be removed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub(crate) struct Settings {
     pub base: Base,
     pub epochs: usize,
@@ -56,8 +57,6 @@ pub(crate) struct Settings {
     pub pseudo_threshold: f64,
     pub pseudo_noise: f64,
     pub teacher_ratio: f64,
-    #[serde(rename = "x.teacher_empty")]
-    pub teacher_empty: f64,
     pub encoder_layers: usize,
     pub encoder_window: usize,
     pub encoder_precision: Precision,
@@ -130,7 +129,6 @@ impl Default for Settings {
             pseudo_threshold: 0.0,
             pseudo_noise: 0.3,
             teacher_ratio: 2.0,
-            teacher_empty: 1.0,
             encoder_layers: 0,
             encoder_window: 256,
             encoder_precision: Precision::Int8,
@@ -183,7 +181,6 @@ const RANGES: Ranges = &[
     ("pseudo_threshold", 0.0, 1.0),
     ("pseudo_noise", 0.0, 1.0),
     ("teacher_ratio", 0.01, 20.0),
-    ("x.teacher_empty", 0.0, 1.0),
     ("encoder_layers", 0.0, 96.0),
     ("encoder_window", 8.0, 4096.0),
     ("tuned_layers", 0.0, 96.0),
@@ -212,7 +209,7 @@ impl Base {
                 self == Self::Accurate
             }
             // Text that changes, or has no end, cannot go through the encoder once and for all.
-            _ if ["augment", "pseudo_", "teacher_", "x.teacher_"]
+            _ if ["augment", "pseudo_", "teacher_"]
                 .iter()
                 .any(|start| key.starts_with(start)) =>
             {

@@ -64,11 +64,7 @@ impl Lesson {
     ) -> Result<Self> {
         let (settings, rng) = (&network.settings, &mut rng_at([seed, epoch as u64, u64::MAX - 2]));
         let ratio = marks.map_or(settings.pseudo_ratio, |_| settings.teacher_ratio);
-        let kept = marks.map_or(1.0, |marks| {
-            let empty = marks.gold.iter().filter(|gold| gold.is_empty()).count();
-            1.0 - (1.0 - settings.teacher_empty) * empty as f64 / marks.gold.len() as f64
-        });
-        let share = ratio * labelled.tokens_in_all() as f64 / (kept * archive.tokens as f64);
+        let share = ratio * labelled.tokens_in_all() as f64 / archive.tokens as f64;
         let count = (share.min(1.0) * archive.blocks() as f64).ceil() as usize;
         let numbers = draw(archive.blocks(), count, epoch, seed);
         let blocks: Vec<Block> = numbers.iter().map(|&block| archive.read(block)).collect::<Result<_>>()?;
@@ -76,8 +72,6 @@ impl Lesson {
             let gold = move |at: usize| marks.map_or(Vec::new(), |marks| marks.gold[at].clone());
             block.passages().zip((archive.first_passages[number]..).map(gold))
         });
-        let passages = passages
-            .filter(|(_, gold)| marks.is_none() || !gold.is_empty() || rng.f64() < settings.teacher_empty);
         let feed = labelled.for_text(network, Examples::of_text(passages));
         let batch_tokens = (ratio * settings.batch_tokens as f64).ceil() as usize;
         let batches = feed.plan(&Settings { batch_tokens, ..settings.clone() }, rng);
