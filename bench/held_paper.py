@@ -2,11 +2,12 @@
 
 import os
 import statistics
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+
+import tomllib
 
 from parts import nearest, speed
 from parts.corpora import Corpus

@@ -6,9 +6,9 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clap::Args;
-use held::{Document, LabelTree, Result};
-use held_corpus::error::io_error;
+use clap::{Args, Command, FromArgMatches};
+use held::{Document, ErrorKind, LabelTree, Result};
+use held_corpus::error::{error, io_error};
 use held_corpus::read::{Options, Reader, Wanted};
 use held_corpus::relabel::LabelMap;
 use held_corpus::score::entities;
@@ -16,11 +16,13 @@ use held_corpus::tree::families;
 use held_corpus::{Notes, Place};
 
 use crate::reading::FormatOptions;
-use crate::terminal::{self, Terminal};
+use crate::terminal::Terminal;
 
-#[derive(Args)]
+// A doc comment here would become the help of every command.
+#[allow(missing_docs)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Input")]
-pub(crate) struct InputOptions {
+pub struct InputOptions {
     #[command(flatten)]
     format: FormatOptions,
     /// Rename a label of the files or the model; an empty NEW drops it
@@ -38,7 +40,7 @@ pub(crate) fn pair(argument: &str) -> Result<(String, String), &'static str> {
 fn documents(
     path: &Path,
     options: Options,
-    terminal: Terminal,
+    terminal: &Terminal,
 ) -> impl Iterator<Item = Result<Document>> + Send + use<> {
     if path == Path::new("-") && io::stdin().is_terminal() {
         terminal.status("Reading from the keyboard; end with Ctrl-D.");
@@ -51,8 +53,25 @@ fn documents(
 }
 
 impl InputOptions {
-    pub fn options(&self, wanted: Wanted) -> Options {
-        let listener = Arc::new(|notes: Notes| notes.messages().for_each(terminal::warn));
+    /// From flags such as `--from=csv`, and the pairs of `--map`.
+    pub fn parse(flags: &[String], map: Vec<(String, String)>) -> Result<Self> {
+        if flags.is_empty() {
+            return Ok(Self { map, ..Self::default() });
+        }
+        let command =
+            FormatOptions::augment_args(Command::new("held").no_binary_name(true).disable_help_flag(true));
+        let format =
+            command.try_get_matches_from(flags).and_then(|found| FormatOptions::from_arg_matches(&found));
+        let refuse = |usage: clap::Error| {
+            error(ErrorKind::Input, usage.to_string().trim_start_matches("error: ").trim_end())
+        };
+        Ok(Self { format: format.map_err(refuse)?, map })
+    }
+
+    pub(crate) fn options(&self, wanted: Wanted, terminal: &Terminal) -> Options {
+        let terminal = terminal.clone();
+        let listener =
+            Arc::new(move |notes: Notes| notes.messages().for_each(|message| terminal.warn(message)));
         Options { wanted, listener: Some(listener), ..self.format.options() }
     }
 
@@ -61,10 +80,10 @@ impl InputOptions {
         &self,
         paths: Vec<PathBuf>,
         wanted: Wanted,
-        terminal: Terminal,
+        terminal: &Terminal,
     ) -> impl Iterator<Item = Result<Document>> + Send + use<> {
-        let options = self.options(wanted);
-        paths.into_iter().flat_map(move |path| documents(&path, options.clone(), terminal))
+        let (options, terminal) = (self.options(wanted, terminal), terminal.clone());
+        paths.into_iter().flat_map(move |path| documents(&path, options.clone(), &terminal))
     }
 
     /// The text of files of any size, of which none may be empty. `--from` counts only if they are the `main` input.
@@ -72,19 +91,19 @@ impl InputOptions {
         &self,
         paths: Vec<PathBuf>,
         main: bool,
-        terminal: Terminal,
+        terminal: &Terminal,
     ) -> Result<impl Iterator<Item = Result<Document>> + Send + use<>> {
         // A misspelt name should not come to light only after the files before it were read.
         for path in paths.iter().filter(|&path| path != Path::new("-")) {
             fs::metadata(path).map_err(|cause| io_error("read", path.display(), &cause))?;
         }
-        let options = self.options(Wanted::Text);
+        let (options, terminal) = (self.options(Wanted::Text, terminal), terminal.clone());
         let options = Options { passages: true, format: options.format.filter(|_| main), ..options };
         Ok(paths.into_iter().flat_map(move |path| {
             let is_blank =
                 |document: &Result<Document>| document.as_ref().is_ok_and(|one| one.text.trim().is_empty());
             let mut texts =
-                documents(&path, options.clone(), terminal).filter(move |one| !is_blank(one)).peekable();
+                documents(&path, options.clone(), &terminal).filter(move |one| !is_blank(one)).peekable();
             let empty = || {
                 Err(Place::of_path(&path)
                     .error("the file is empty, or holds no text; give some, or leave it out"))
@@ -94,7 +113,7 @@ impl InputOptions {
     }
 
     /// All documents of files that should be labelled, of which none may be empty.
-    pub fn read(&self, paths: &[PathBuf], terminal: Terminal) -> Result<Vec<Document>> {
+    pub fn read(&self, paths: &[PathBuf], terminal: &Terminal) -> Result<Vec<Document>> {
         let mut all = Vec::new();
         for path in paths {
             let documents: Vec<Document> =
@@ -113,13 +132,18 @@ impl InputOptions {
         self.map.iter().map(|(old, _)| old.clone())
     }
 
-    pub fn label_map(&self) -> Result<LabelMap> {
+    pub(crate) fn label_map(&self) -> Result<LabelMap> {
         LabelMap::new(self.map.iter().map(|(old, new)| (old.as_str(), new.as_str())))
     }
 
     /// The renaming that `--map` asks for, and `tree` under the new names. `in_use` holds the labels of the
     /// data and the model.
-    pub fn renaming(&self, tree: &LabelTree, in_use: &BTreeSet<String>) -> Result<(LabelMap, LabelTree)> {
+    pub fn renaming(
+        &self,
+        tree: &LabelTree,
+        in_use: &BTreeSet<String>,
+        terminal: &Terminal,
+    ) -> Result<(LabelMap, LabelTree)> {
         let map = self.label_map()?;
         let in_tree = |name: &str| {
             families(tree)
@@ -127,21 +151,22 @@ impl InputOptions {
                 .any(|(parent, children)| parent == name || children.iter().any(|child| child == name))
         };
         for old in map.old_names().filter(|&old| !in_use.contains(old) && !in_tree(old)) {
-            terminal::warn(format!("--map names {old:?}, but there is no such label"));
+            terminal.warn(format!("--map names {old:?}, but there is no such label"));
         }
         let tree = map.apply_to_tree(tree, in_use);
         Ok((map, tree))
     }
 }
 
-pub(crate) fn labels_in<'a>(documents: impl IntoIterator<Item = &'a Document>) -> BTreeSet<String> {
+/// The labels of their entities.
+pub fn labels_in<'a>(documents: impl IntoIterator<Item = &'a Document>) -> BTreeSet<String> {
     let labels: BTreeSet<&String> =
         documents.into_iter().flat_map(entities).map(|entity| &entity.label).collect();
     labels.into_iter().cloned().collect()
 }
 
 /// The labels that a model knows, parents included.
-pub(crate) fn labels_of(model: &held::Model) -> BTreeSet<String> {
+pub fn labels_of(model: &held::Model) -> BTreeSet<String> {
     model.info().labels.keys().flat_map(|label| model.labels().path(label)).collect()
 }
 

@@ -4,6 +4,8 @@ mod commands;
 mod demo;
 mod input;
 mod interrupt;
+#[doc(hidden)]
+pub mod jobs;
 mod model;
 mod output;
 mod progress;
@@ -49,7 +51,7 @@ impl Common {
     }
 
     fn terminal(&self) -> Terminal {
-        Terminal { quiet: self.quiet }
+        Terminal { quiet: self.quiet, listener: None }
     }
 }
 
@@ -75,6 +77,8 @@ enum Command {
     Split(commands::split::Split),
     /// Learn word vectors from your own text (word2vec)
     Vectors(commands::vectors::Vectors),
+    /// Print a script with which a shell completes held's commands and options
+    Completions(commands::completions::Completions),
 }
 
 impl Command {
@@ -87,11 +91,20 @@ impl Command {
             Self::Info(command) => command.run(common),
             Self::Redact(command) => command.run(common),
             Self::Convert(command) => command.run(common),
-            Self::Check(command) => command.run(),
+            Self::Check(command) => command.run(common),
             Self::Split(command) => command.run(common),
             Self::Vectors(command) => command.run(common),
+            Self::Completions(command) => command.run(),
         }
     }
+}
+
+/// For a program that allocates with mimalloc. Memory that goes back to the system sooner is soon asked for again,
+/// page by page.
+#[doc(hidden)]
+pub fn keep_freed_memory() {
+    const MILLISECONDS: std::ffi::c_long = 10_000;
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, MILLISECONDS);
 }
 
 /// Runs a command line, whose first word is the program's name. Returns the exit status: 0 for success,

@@ -8,7 +8,6 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    // In milliseconds. Memory that goes back to the system sooner is soon asked for again, page by page.
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 10_000);
+    held_cli::keep_freed_memory();
     held_cli::run(std::env::args_os()).into()
 }

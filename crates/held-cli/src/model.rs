@@ -11,7 +11,7 @@ use crate::progress::Progress;
 use crate::terminal::Terminal;
 
 /// A checkpoint is downloaded here first, so that there is a bar to watch.
-pub(crate) fn load(path: &Path, terminal: Terminal) -> Result<Model> {
+pub fn load(path: &Path, terminal: &Terminal) -> Result<Model> {
     if let Some(name) = checkpoint_name(path) {
         let mut progress = Progress::new(terminal);
         locate(name, &mut |file, bytes, total| {

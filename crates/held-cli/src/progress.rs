@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use held::Event;
 use indicatif::{DecimalBytes, HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::terminal::{self, Terminal, percent};
+use crate::terminal::{Terminal, percent};
 
 /// The bar's units in one epoch.
 const TICKS: f64 = 1000.0;
@@ -21,11 +21,12 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub fn new(terminal: Terminal) -> Self {
-        let bar = if terminal.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+    pub fn new(terminal: &Terminal) -> Self {
+        let is_hidden = terminal.quiet || terminal.listener.is_some();
+        let bar = if is_hidden { ProgressBar::hidden() } else { ProgressBar::no_length() };
         let style = ProgressStyle::with_template("{bar:24.cyan/blue} {wide_msg}").expect("a valid template");
         let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { terminal, bar, start: None, last_line: Instant::now(), file: String::new() }
+        Self { terminal: terminal.clone(), bar, start: None, last_line: Instant::now(), file: String::new() }
     }
 
     pub fn show(&mut self, event: Event) {
@@ -35,7 +36,7 @@ impl Progress {
                 // A notice comes before each network's first epoch.
                 (self.start, self.last_line) = (None, Instant::now());
             }
-            Event::Warning(message) => terminal::warn(message),
+            Event::Warning(message) => self.terminal.warn(message),
             Event::Step { epoch, done, last_epoch, .. } if !self.bar.is_hidden() => {
                 let left = self.advance((epoch - 1) as f64 + done, last_epoch as f64);
                 left.inspect(|left| {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 type TagNames = BTreeMap<u64, String>;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Input")]
 pub(crate) struct FormatOptions {
     /// The format of the input [default: detected]

@@ -2,20 +2,43 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use console::style;
 use held::Result;
 use held_corpus::output::Output;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Terminal {
+/// What a job tells its user.
+pub enum Message {
+    /// Progress.
+    Status(String),
+    /// Something was guessed, repaired or left out.
+    Warning(String),
+}
+
+/// Where a job's messages go.
+#[derive(Clone)]
+pub struct Terminal {
+    /// Only warnings are wanted.
     pub quiet: bool,
+    /// It takes the place of standard error.
+    pub listener: Option<Arc<dyn Fn(Message) + Send + Sync>>,
 }
 
 impl Terminal {
-    pub fn status(self, message: impl Display) {
-        if !self.quiet {
-            say(message);
+    pub(crate) fn status(&self, message: impl Display) {
+        match &self.listener {
+            _ if self.quiet => {}
+            Some(listener) => listener(Message::Status(message.to_string())),
+            None => say(message),
+        }
+    }
+
+    /// Shown even if it is quiet.
+    pub fn warn(&self, message: impl Display) {
+        match &self.listener {
+            Some(listener) => listener(Message::Warning(message.to_string())),
+            None => warn(message),
         }
     }
 }

@@ -120,3 +120,18 @@ fn split_loses_no_document_prints_shares_and_warns_of_a_rare_label() {
             .contains("LOC has too few documents (1), and is missing from dev and test")
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn bash_completes_commands_options_and_values() {
+    let script = Folder::empty().succeed("completions bash");
+    for (words, expected) in
+        [("held tr", "train"), ("held tag --min", "--min-score"), ("held tag --to ex", "excel")]
+    {
+        let ask = r#"COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _held held "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}""#;
+        let folder = Folder::empty();
+        folder.write("complete", format!("{script}\nCOMP_WORDS=({words}); {ask}"));
+        let answer = std::process::Command::new("bash").arg(folder.path("complete")).output().unwrap();
+        assert_eq!(String::from_utf8(answer.stdout).unwrap().trim(), expected);
+    }
+}

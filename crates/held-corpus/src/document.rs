@@ -161,6 +161,14 @@ pub fn replace_entities(document: &mut Document, entities: Vec<Entity>) {
     }
 }
 
+/// Gives a document other entities than it was read with, unless they are the same.
+pub fn amend_entities(document: &mut Document, entities: Option<Vec<Entity>>) {
+    if document.entities != entities {
+        document.entities = entities;
+        document.columns.iter_mut().for_each(|columns| columns.two_levels = None);
+    }
+}
+
 /// Names a document that came from no file by its `index` in the list.
 pub fn number(document: &mut Document, index: usize) {
     document.place.get_or_insert_with(|| Place::file(format!("document {}", index + 1)));

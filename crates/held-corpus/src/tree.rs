@@ -90,6 +90,22 @@ fn parse(text: &str, file: &Place) -> Result<LabelTree> {
     for (parent, child) in links {
         link(&mut tree, parent, child.get_ref()).map_err(|problem| at(child.span().start).error(problem))?;
     }
+    unless_too_deep(tree, file)
+}
+
+/// The tree of these parents, each with its children.
+pub fn of_families(families: &[(String, Vec<String>)]) -> Result<LabelTree> {
+    let (mut tree, place) = (LabelTree::default(), Place::file("label tree"));
+    for (parent, children) in families {
+        children
+            .iter()
+            .try_for_each(|child| link(&mut tree, parent, child))
+            .map_err(|problem| place.error(problem))?;
+    }
+    unless_too_deep(tree, &place)
+}
+
+fn unless_too_deep(tree: LabelTree, file: &Place) -> Result<LabelTree> {
     match tree.parents.keys().any(|label| ancestry(&tree, label).nth(MAX_LEVELS).is_some()) {
         true => Err(file.error(format!("the tree has more than {MAX_LEVELS} levels; flatten it"))),
         false => Ok(tree),

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::input::{InputOptions, labels_in};
 use crate::table::table;
-use crate::terminal;
+use crate::{Common, terminal};
 
 /// Cases of a kind that are shown in full. The others get their place, and `--json` has all in full.
 const DESCRIBED: usize = 20;
@@ -34,14 +34,15 @@ pub(crate) struct Check {
 }
 
 impl Check {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, common: &Common) -> Result<()> {
         let (tree, map) = (self.labels.map(LabelTree::load).transpose()?, self.input.label_map()?);
         let mut checker = Checker::new(tree.as_ref().map(|tree| map.apply_to_tree(tree, &BTreeSet::new())));
         let (repairs, mut in_use) = (Arc::new(Mutex::new(Notes::default())), BTreeSet::new());
         let shared = repairs.clone();
         let listener =
             Arc::new(move |notes| shared.lock().unwrap_or_else(PoisonError::into_inner).append(notes));
-        let options = Options { listener: Some(listener), ..self.input.options(Wanted::Gold) };
+        let options =
+            Options { listener: Some(listener), ..self.input.options(Wanted::Gold, &common.terminal()) };
         for path in &self.inputs {
             checker.start_input(Place::of_path(path).to_string());
             for document in Reader::open(path, options.clone())? {
@@ -51,7 +52,7 @@ impl Check {
                 checker.add(document);
             }
         }
-        self.input.renaming(&tree.unwrap_or_default(), &in_use)?;
+        self.input.renaming(&tree.unwrap_or_default(), &in_use, &common.terminal())?;
         let (summary, findings) = checker.finish();
         let mut notes = std::mem::take(&mut *repairs.lock().unwrap_or_else(PoisonError::into_inner));
         notes.append(findings);

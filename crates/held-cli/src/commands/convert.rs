@@ -37,7 +37,7 @@ impl Convert {
         let map = self.input.label_map()?;
         let renamed = tree.as_ref().map(|tree| map.apply_to_tree(tree, &BTreeSet::new()));
         let (mut notes, mut in_use, mut counts) = (Notes::default(), BTreeSet::new(), (0, 0));
-        for document in self.input.stream(self.inputs, Wanted::Gold, common.terminal()) {
+        for document in self.input.stream(self.inputs, Wanted::Gold, &common.terminal()) {
             let mut document = document?;
             in_use.extend(labels_in([&document]));
             map.apply(&mut document);
@@ -48,7 +48,7 @@ impl Convert {
             writer.write(&document)?;
             counts = (counts.0 + 1, counts.1 + entities(&document).len());
         }
-        self.input.renaming(&tree.unwrap_or_default(), &in_use)?;
+        self.input.renaming(&tree.unwrap_or_default(), &in_use, &common.terminal())?;
         notes.messages().for_each(terminal::warn);
         finish(writer)?;
         if self.output.output.as_os_str() != "-" {

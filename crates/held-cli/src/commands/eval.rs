@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::slice;
+use std::sync::atomic::AtomicBool;
 
 use clap::{ArgGroup, Args};
-use held::{LabelTree, Report, Result, Score, Scores};
-use held_corpus::output::Output;
-use held_corpus::score::{Kind, examine};
+use held::{Report, Result, Score, Scores};
+use held_corpus::score::Kind;
 
-use crate::input::{InputOptions, labels_in, protect};
+use crate::Common;
+use crate::input::InputOptions;
+use crate::jobs::{Evaluation, Given, System};
 use crate::table::table;
 use crate::terminal::{self, percent};
-use crate::{Common, scores_page};
 
 /// A confusion table with more labels than this would not fit a screen, and becomes a list.
 const WIDEST_CONFUSION: usize = 8;
@@ -43,41 +43,19 @@ pub(crate) struct Eval {
 
 impl Eval {
     pub fn run(self, common: &Common) -> Result<()> {
-        let system = self.model.iter().chain(&self.predictions);
-        let title = format!(
-            "{} on {}",
-            system.clone().map(|path| path.to_string_lossy()).collect::<String>(),
-            self.gold.display()
-        );
-        let inputs = system.chain(&self.labels).chain([&self.gold]);
-        let page = self
-            .html
-            .as_deref()
-            .map(|path| protect(inputs, path).and_then(|()| Output::named(path)))
-            .transpose()?;
-        let model = self.model.map(|path| crate::model::load(&path, common.terminal())).transpose()?;
-        let given_tree = self.labels.map(LabelTree::load).transpose()?;
-        let mut gold = self.input.read(slice::from_ref(&self.gold), common.terminal())?;
-        let mut predicted = self.input.read(self.predictions.as_slice(), common.terminal())?;
-        let mut in_use = labels_in(gold.iter().chain(&predicted));
-        if let Some(model) = &model {
-            predicted.clone_from(&gold);
-            model.tagger(common.threads())?.tag(&mut predicted)?;
-            in_use.extend(model.info().labels.into_keys());
-        }
-        let tree = given_tree.or(model.map(|model| model.labels().clone())).unwrap_or_default();
-        let (map, tree) = self.input.renaming(&tree, &in_use)?;
-        gold.iter_mut().chain(&mut predicted).for_each(|document| map.apply(document));
-
-        let report = match page {
-            None => held::evaluate(&gold, &predicted, &tree)?,
-            Some(mut page) => {
-                let details = examine(&gold, &predicted, &tree)?;
-                page.write(scores_page::render(&details, &title).as_bytes())?;
-                page.finish().map(|()| details.report)?
-            }
+        let system = match self.model {
+            Some(model) => System::Model(Given::Path(model)),
+            None => System::Predictions(Given::Path(self.predictions.expect("one of the two is required"))),
         };
-        report.warnings.iter().for_each(terminal::warn);
+        let evaluation = Evaluation {
+            gold: Given::Path(self.gold),
+            system,
+            labels: self.labels.map(Given::Path),
+            html: self.html,
+            threads: common.threads(),
+            input: self.input,
+        };
+        let report = evaluation.run(&common.terminal(), &AtomicBool::new(false))?;
         if self.json { terminal::print_json(&report) } else { terminal::print(render(&report)) }
     }
 }

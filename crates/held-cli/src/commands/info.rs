@@ -32,15 +32,21 @@ struct Facts<'a> {
 
 impl Info {
     pub fn run(self, common: &Common) -> Result<()> {
-        let model = crate::model::load(&self.model, common.terminal())?;
-        let (info, recipe) = (model.info(), model.recipe().to_toml());
+        let model = crate::model::load(&self.model, &common.terminal())?;
         if self.json {
-            let recipe = recipe.parse().expect("a recipe is valid TOML");
-            return terminal::print_json(&Facts { info, tree: families(model.labels()), recipe });
+            return terminal::print(facts_as_json(&model));
         }
+        let (info, recipe) = (model.info(), model.recipe().to_toml());
         let recipe = format!("{}\n{}", style("Recipe").bold(), recipe.trim_end());
         terminal::print([facts(&info), labels(&model, &info), recipe].join("\n\n"))
     }
+}
+
+/// What `held info --json` prints.
+pub fn facts_as_json(model: &Model) -> String {
+    let recipe = model.recipe().to_toml().parse().expect("a recipe is valid TOML");
+    let facts = Facts { info: model.info(), tree: families(model.labels()), recipe };
+    serde_json::to_string_pretty(&facts).expect("facts are only strings and numbers")
 }
 
 fn facts(info: &held::Info) -> String {

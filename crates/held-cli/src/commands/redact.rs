@@ -123,7 +123,7 @@ impl Redact {
     pub fn run(self, common: &Common) -> Result<()> {
         let mut writer = self.output.create(self.inputs.iter().chain([&self.model]), Purpose::Text)?;
         let mut key = self.key.as_deref().map(|path| self.create_key(path)).transpose()?;
-        let model = crate::model::load(&self.model, common.terminal())?;
+        let model = crate::model::load(&self.model, &common.terminal())?;
         let map = self.input.label_map()?;
         let redactor = self
             .only
@@ -142,7 +142,7 @@ impl Redact {
             notes: Notes::default(),
         };
         let (mut documents, mut replaced, mut keys) = (0, 0, BTreeSet::new());
-        for gold in Batches::new(self.input.stream(self.inputs.clone(), Wanted::All, common.terminal())) {
+        for gold in Batches::new(self.input.stream(self.inputs.clone(), Wanted::All, &common.terminal())) {
             let gold = gold?;
             let mut batch = gold.clone();
             for ((replacements, document), gold) in

@@ -51,8 +51,9 @@ struct Part<'a> {
 
 impl Split {
     pub fn run(self, common: &Common) -> Result<()> {
-        let mut documents = self.input.read(&self.inputs, common.terminal())?;
-        let (map, _) = self.input.renaming(&Default::default(), &labels_in(&documents))?;
+        let mut documents = self.input.read(&self.inputs, &common.terminal())?;
+        let (map, _) =
+            self.input.renaming(&Default::default(), &labels_in(&documents), &common.terminal())?;
         documents.iter_mut().for_each(|document| map.apply(document));
         let places = stratify(&documents, &self.ratios, self.seed);
         let mut parts = Vec::new();

@@ -1,16 +1,13 @@
 //! `held train`
 
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::path::PathBuf;
 
 use clap::Args;
-use held::{LabelTree, Recipe, Result, Trainer};
-use held_corpus::Place;
+use held::Result;
 
-use crate::input::{InputOptions, labels_in, labels_of, pair, protect};
-use crate::progress::Progress;
-use crate::terminal::percent;
-use crate::{Common, interrupt, model};
+use crate::input::{InputOptions, pair};
+use crate::jobs::{Given, Training};
+use crate::{Common, interrupt};
 
 #[derive(Args)]
 pub(crate) struct Train {
@@ -59,89 +56,23 @@ pub(crate) struct Train {
 
 impl Train {
     pub fn run(self, common: &Common) -> Result<()> {
-        let (started, terminal) = (Instant::now(), common.terminal());
-        let load = |path: &Option<PathBuf>| path.as_ref().map(|path| model::load(path, terminal)).transpose();
-        let (init, teacher) = (load(&self.init)?, load(&self.teacher)?);
-        let implied = Recipe::named(if self.encoder.is_some() { "accurate" } else { "fast" })?;
-        let base = self.recipe.as_deref().map(|argument| recipe(argument, &implied)).transpose()?;
-        let base = base.or(init.as_ref().map(Recipe::inherited_from));
-        let recipe = self
-            .set
-            .iter()
-            .try_fold(base.unwrap_or(implied), |recipe, (key, value)| recipe.set(key, value))?;
-        if self.output == Path::new("-") {
-            return Err(Place::file("-o -").error("a model cannot go to standard output; name a file"));
-        }
-        protect(
-            self.train
-                .iter()
-                .chain(&self.dev)
-                .chain(&self.labels)
-                .chain(&self.vectors)
-                .chain(&self.recipe)
-                .chain(&self.teacher)
-                .chain(&self.unlabelled),
-            &self.output,
-        )?;
-        let tree = self.labels.map(LabelTree::load).transpose()?;
-        let tree = tree.or(init.as_ref().map(|model| model.labels().clone())).unwrap_or_default();
-        let mut train = self.input.read(&self.train, terminal)?;
-        let mut dev = self.input.read(self.dev.as_slice(), terminal)?;
-        let mut in_use = labels_in(train.iter().chain(&dev));
-        in_use.extend(init.iter().chain(&teacher).flat_map(labels_of));
-        let (map, tree) = self.input.renaming(&tree, &in_use)?;
-        train.iter_mut().chain(&mut dev).for_each(|document| map.apply(document));
-
-        let mut progress = Progress::new(terminal);
-        let mut trainer = Trainer::new()
-            .recipe(recipe)
-            .labels(tree)
-            .seed(self.seed)
-            .threads(common.threads())
-            .resume(self.resume)
-            .stop_when(interrupt::flag())
-            .on_event(move |event| progress.show(event));
-        if self.dev.is_some() {
-            trainer = trainer.dev(&dev);
-        }
-        if let Some(model) = &init {
-            trainer = trainer.init(model);
-            for old in map.old_names() {
-                trainer = trainer.rename_init_label(old, map.name(old).unwrap_or_default());
-            }
-        }
-        if let Some(model) = &teacher {
-            trainer = trainer.teacher(model);
-            for old in map.old_names() {
-                trainer = trainer.rename_teacher_label(old, map.name(old).unwrap_or_default());
-            }
-        }
-        if let Some(encoder) = self.encoder {
-            trainer = trainer.encoder(encoder);
-        }
-        if let Some(vectors) = self.vectors {
-            trainer = trainer.vectors(vectors);
-        }
-        if !self.unlabelled.is_empty() {
-            trainer = trainer.unlabelled(self.input.unlabelled(self.unlabelled, false, terminal)?);
-        }
-        let info = trainer.train_to_file(&train, &self.output)?.info();
-        terminal.status(format!(
-            "Saved {} after {:.0} s: epoch {} of {}, {} F1 {}.",
-            self.output.display(),
-            started.elapsed().as_secs_f64(),
-            info.best_epoch,
-            info.epochs,
-            if info.dev_documents > 0 { "dev" } else { "training" },
-            percent(info.dev_f1)
-        ));
-        Ok(())
+        let training = Training {
+            train: self.train.into_iter().map(Given::Path).collect(),
+            output: Some(self.output),
+            dev: self.dev.map(Given::Path),
+            labels: self.labels.map(Given::Path),
+            recipe: self.recipe,
+            set: self.set,
+            vectors: self.vectors,
+            encoder: self.encoder,
+            init: self.init.map(Given::Path),
+            unlabelled: self.unlabelled.into_iter().map(Given::Path).collect(),
+            teacher: self.teacher.map(Given::Path),
+            seed: self.seed,
+            resume: self.resume,
+            threads: common.threads(),
+            input: self.input,
+        };
+        training.run(&common.terminal(), interrupt::flag()).map(drop)
     }
-}
-
-/// A name wins over a file of that name. What looks like a path is never taken for a name.
-fn recipe(argument: &Path, implied: &Recipe) -> Result<Recipe> {
-    let is_file = argument.is_file() || argument.extension().is_some() || argument.components().count() > 1;
-    Recipe::named(&argument.to_string_lossy())
-        .or_else(|unknown| if is_file { implied.clone().set_from_file(argument) } else { Err(unknown) })
 }

@@ -39,7 +39,7 @@ enum VectorFormat {
 
 impl Vectors {
     pub fn run(self, common: &Common) -> Result<()> {
-        let (started, terminal) = (Instant::now(), common.terminal());
+        let (started, terminal) = (Instant::now(), &common.terminal());
         protect(&self.texts, &self.output)?;
         let mut trainer = self
             .set

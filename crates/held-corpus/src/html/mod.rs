@@ -1,8 +1,12 @@
 //! What all pages share. A page is one file, and may load nothing.
 
+mod marks;
+
 use std::fmt::{self, Display};
 
-/// The number of colours in `style.css`. They are Okabe and Ito's, which colour-blind readers can tell apart.
+pub use marks::{fragment, marked};
+
+/// The number of colours in `marks.css`. They are Okabe and Ito's, which colour-blind readers can tell apart.
 pub(crate) const COLOURS: usize = 8;
 
 /// Shows a user's text as text, in an element or in a quoted attribute.
@@ -33,8 +37,9 @@ pub fn head(title: &str, style: &str, has_script: bool) -> String {
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'{scripts}\">\n\
-         <title>{}</title>\n<style>\n{}{style}</style>\n</head>\n<body>\n",
+         <title>{}</title>\n<style>\n{}{}{style}</style>\n</head>\n<body>\n",
         Escaped(title),
-        include_str!("style.css")
+        include_str!("style.css"),
+        marks::STYLE
     )
 }

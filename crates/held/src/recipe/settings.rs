@@ -209,10 +209,7 @@ impl Base {
                 self == Self::Accurate
             }
             // Text that changes, or has no end, cannot go through the encoder once and for all.
-            _ if ["augment", "pseudo_", "teacher_"]
-                .iter()
-                .any(|start| key.starts_with(start)) =>
-            {
+            _ if ["augment", "pseudo_", "teacher_"].iter().any(|start| key.starts_with(start)) => {
                 self != Self::Accurate
             }
             "words" | "characters" | "nearest_word" | "loss" | "balance_beta" | "dice_alpha"

@@ -1,0 +1,138 @@
+//! From the arguments of `held train` to a model.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use held::{Document, LabelTree, Model, Recipe, Result, Trainer};
+use held_corpus::Place;
+
+use super::Given;
+use crate::input::{InputOptions, labels_in, labels_of, protect};
+use crate::progress::Progress;
+use crate::terminal::{Terminal, percent};
+
+/// Unlabelled text that is read once.
+pub type Texts = Box<dyn Iterator<Item = Result<Document>> + Send>;
+
+/// Each field is the option of that name.
+#[allow(missing_docs)]
+pub struct Training {
+    pub train: Vec<Given<Vec<Document>>>,
+    /// Without one, nothing is written.
+    pub output: Option<PathBuf>,
+    pub dev: Option<Given<Vec<Document>>>,
+    pub labels: Option<Given<LabelTree>>,
+    pub recipe: Option<PathBuf>,
+    pub set: Vec<(String, String)>,
+    pub vectors: Option<PathBuf>,
+    pub encoder: Option<PathBuf>,
+    pub init: Option<Given<Arc<Model>>>,
+    pub unlabelled: Vec<Given<Texts>>,
+    pub teacher: Option<Given<Arc<Model>>>,
+    pub seed: u64,
+    pub resume: bool,
+    pub threads: usize,
+    pub input: InputOptions,
+}
+
+impl Training {
+    /// Trains until it is done or `stop` is set.
+    pub fn run(mut self, terminal: &Terminal, stop: &AtomicBool) -> Result<Model> {
+        let started = Instant::now();
+        self.check_output()?;
+        let init = self.init.take().map(|model| model.model(terminal)).transpose()?;
+        let teacher = self.teacher.take().map(|model| model.model(terminal)).transpose()?;
+        let recipe = self.recipe(init.as_deref())?;
+        let tree = self.labels.map(Given::tree).transpose()?;
+        let tree = tree.or(init.as_ref().map(|model| model.labels().clone())).unwrap_or_default();
+        let mut train = Vec::new();
+        for part in self.train {
+            train.extend(part.labelled(&self.input, terminal)?);
+        }
+        let mut dev = self.dev.map(|dev| dev.labelled(&self.input, terminal)).transpose()?;
+        let mut in_use = labels_in(train.iter().chain(dev.iter().flatten()));
+        in_use.extend(init.iter().chain(&teacher).flat_map(|model| labels_of(model)));
+        let (map, tree) = self.input.renaming(&tree, &in_use, terminal)?;
+        train.iter_mut().chain(dev.iter_mut().flatten()).for_each(|document| map.apply(document));
+
+        let mut progress = Progress::new(terminal);
+        let mut trainer = Trainer::new()
+            .recipe(recipe)
+            .labels(tree)
+            .seed(self.seed)
+            .threads(self.threads)
+            .resume(self.resume)
+            .stop_when(stop)
+            .on_event(move |event| progress.show(event));
+        if let Some(dev) = &dev {
+            trainer = trainer.dev(dev);
+        }
+        if let Some(model) = &init {
+            trainer = trainer.init(model);
+            for old in map.old_names() {
+                trainer = trainer.rename_init_label(old, map.name(old).unwrap_or_default());
+            }
+        }
+        if let Some(model) = &teacher {
+            trainer = trainer.teacher(model);
+            for old in map.old_names() {
+                trainer = trainer.rename_teacher_label(old, map.name(old).unwrap_or_default());
+            }
+        }
+        if let Some(encoder) = self.encoder {
+            trainer = trainer.encoder(encoder);
+        }
+        if let Some(vectors) = self.vectors {
+            trainer = trainer.vectors(vectors);
+        }
+        for texts in self.unlabelled {
+            trainer = trainer.unlabelled(texts.or_read(|path| {
+                Ok(Box::new(self.input.unlabelled(vec![path.to_owned()], false, terminal)?))
+            })?);
+        }
+        let (model, done) = match &self.output {
+            Some(path) => (trainer.train_to_file(&train, path)?, format!("Saved {}", path.display())),
+            None => (trainer.train(&train)?, "Done".to_owned()),
+        };
+        let info = model.info();
+        terminal.status(format!(
+            "{done} after {:.0} s: epoch {} of {}, {} F1 {}.",
+            started.elapsed().as_secs_f64(),
+            info.best_epoch,
+            info.epochs,
+            if info.dev_documents > 0 { "dev" } else { "training" },
+            percent(info.dev_f1)
+        ));
+        Ok(model)
+    }
+
+    fn check_output(&self) -> Result<()> {
+        let Some(output) = &self.output else { return Ok(()) };
+        if output == Path::new("-") {
+            return Err(Place::file("-o -").error("a model cannot go to standard output; name a file"));
+        }
+        let inputs = (self.train.iter().chain(&self.dev).filter_map(Given::path))
+            .chain(self.labels.iter().filter_map(Given::path))
+            .chain(self.teacher.iter().filter_map(Given::path))
+            .chain(self.unlabelled.iter().filter_map(Given::path))
+            .chain(&self.vectors)
+            .chain(&self.recipe);
+        protect(inputs, output)
+    }
+
+    fn recipe(&self, init: Option<&Model>) -> Result<Recipe> {
+        let implied = Recipe::named(if self.encoder.is_some() { "accurate" } else { "fast" })?;
+        let base = self.recipe.as_deref().map(|argument| named_or_read(argument, &implied)).transpose()?;
+        let base = base.or(init.map(Recipe::inherited_from)).unwrap_or(implied);
+        self.set.iter().try_fold(base, |recipe, (key, value)| recipe.set(key, value))
+    }
+}
+
+/// A name wins over a file of that name. What looks like a path is never taken for a name.
+fn named_or_read(argument: &Path, implied: &Recipe) -> Result<Recipe> {
+    let is_file = argument.is_file() || argument.extension().is_some() || argument.components().count() > 1;
+    Recipe::named(&argument.to_string_lossy())
+        .or_else(|unknown| if is_file { implied.clone().set_from_file(argument) } else { Err(unknown) })
+}

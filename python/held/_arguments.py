@@ -1,0 +1,113 @@
+"""Checks what users pass, and brings it into the forms that the native module takes."""
+
+import operator
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict
+
+from ._documents import Document
+
+Path: TypeAlias = str | os.PathLike[str]
+Record: TypeAlias = Document | Mapping[str, Any]
+Tree: TypeAlias = Path | Mapping[str, Sequence[str]]
+Renaming: TypeAlias = Mapping[str, str | None]
+PATH = (str, os.PathLike)
+
+
+class Reading(TypedDict, total=False):
+    """The command line's flags for reading files."""
+
+    from_: str | None
+    lines: bool
+    skip_bad: bool
+    text_column: str | None
+    id_column: str | None
+    sheet: str | None
+    encoding: str | None
+    offsets: str | None
+    tag_names: Path | Sequence[str] | None
+    gaps: str | None
+
+
+def reading(options: Reading, map: Renaming | None) -> tuple[list[str], list[tuple[str, str]]]:
+    flags = []
+    for name, value in options.items():
+        if name not in Reading.__annotations__:
+            known = ", ".join(Reading.__annotations__)
+            raise TypeError(f"unexpected keyword argument {name!r}; those for reading files are {known}")
+        flag = "--" + name.rstrip("_").replace("_", "-")
+        if value is True:
+            flags.append(flag)
+        elif isinstance(value, list | tuple):
+            flags.append(f"{flag}={','.join(value)}")
+        elif value is not None and value is not False:
+            flags.append(f"{flag}={value}")
+    return flags, renaming(map)
+
+
+def renaming(map: Renaming | None) -> list[tuple[str, str]]:
+    return [(old, new or "") for old, new in mapping(map, "map", '{"PER": "PERSON"}').items()]
+
+
+def mapping(argument: Mapping[str, Any] | None, name: str, example: str) -> Mapping[str, Any]:
+    if argument is not None and not isinstance(argument, Mapping):
+        raise TypeError(f"{name} must be a dict such as {example}, not {type(argument).__name__}")
+    return argument or {}
+
+
+def optional_path(argument: Path | None) -> str | None:
+    return None if argument is None else os.fspath(argument)
+
+
+def tree(labels: Tree | None) -> str | list[tuple[str, list[str]]] | None:
+    if labels is None or isinstance(labels, PATH):
+        return optional_path(labels)
+    example = '{"PERSON": ["VICTIM", "SUSPECT"]}'
+    families = mapping(labels, "labels", f"{example}, or a path")
+    if any(isinstance(children, str) for children in families.values()):
+        raise TypeError(f"in labels, each parent needs a list, such as {example}")
+    return [(parent, list(children)) for parent, children in families.items()]
+
+
+def thread_count(threads: int | None) -> int:
+    """As the native module takes it: 0 is all cores."""
+    if threads is not None and operator.index(threads) < 1:
+        raise ValueError(f"threads must be at least 1, or None for all cores, not {threads}")
+    return threads or 0
+
+
+def probability(min_score: float) -> float:
+    if not 0 <= min_score <= 1:
+        raise ValueError(f"min_score must be a number from 0 to 1, not {min_score}")
+    return min_score
+
+
+def items(argument: Iterable[Any], name: str) -> Iterator[Any]:
+    """Refuses what can be iterated, but gives characters, keys or the names of columns."""
+    if isinstance(argument, str | bytes | Mapping | Document):
+        raise TypeError(f"{name} takes many, and this is one {type(argument).__name__}; put it into a list")
+    if hasattr(argument, "columns"):
+        raise TypeError(f'{name} takes no table; give one column, such as df["text"], or df.to_dict("records")')
+    return iter(argument)
+
+
+def document(item: object, position: int | None = None) -> Document:
+    """From a text, a record or a document. `position` counts from 0, and messages from 1, as in a file."""
+    if isinstance(item, str):
+        return Document(item)
+    if isinstance(item, Document):
+        return item
+    place = "" if position is None else f"document {position + 1}: "
+    if not isinstance(item, Mapping):
+        remedy = '; leave out missing values, or make them ""' if item is None or isinstance(item, float) else ""
+        raise TypeError(f"{place}expected a str, a held.Document or a dict, not {type(item).__name__}{remedy}")
+    try:
+        return Document.from_dict(item)
+    except (TypeError, ValueError) as problem:
+        raise type(problem)(f"{place}{problem}") from None
+
+
+def labelled(argument: Path | Iterable[Record], name: str) -> str | list[Document]:
+    if isinstance(argument, PATH):
+        return os.fspath(argument)
+    return [document(item, position) for position, item in enumerate(items(argument, name))]

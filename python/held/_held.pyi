@@ -1,0 +1,67 @@
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, final
+
+from ._documents import Document
+
+__all__ = ["VERSION", "Model", "Origin", "Tagging", "evaluate", "html", "read", "run", "train"]
+
+_Listener: TypeAlias = Callable[[str, bool], None]
+_Pairs: TypeAlias = list[tuple[str, str]]
+_Reading: TypeAlias = tuple[list[str], _Pairs]
+_Tree: TypeAlias = str | list[tuple[str, list[str]]]
+_Documents: TypeAlias = str | list[Document]
+_EntityRow: TypeAlias = tuple[int, int, str, list[str], int, float | None, bool]
+
+VERSION: str
+
+@final
+class Origin: ...
+
+@final
+class Model:
+    @staticmethod
+    def load(path: str, listener: _Listener) -> Model: ...
+    @staticmethod
+    def from_bytes(data: bytes) -> Model: ...
+    def to_bytes(self) -> bytes: ...
+    def save(self, path: str) -> None: ...
+    def info(self) -> str: ...
+    def labels(self) -> list[str]: ...
+
+@final
+class Tagging:
+    def __new__(cls, model: Model, min_score: float, keep_spans: bool, map: _Pairs) -> Tagging: ...
+    def tag(self, batch: Sequence[str | Document], threads: int) -> list[list[_EntityRow] | None]: ...
+    def take_warnings(self) -> list[str]: ...
+
+def run(arguments: list[str]) -> int: ...
+def html(document: Document, roots: list[str]) -> tuple[str, list[str]]: ...
+def read(path: str, labels: _Tree | None, reading: _Reading, listener: _Listener) -> list[tuple[str, Origin]]: ...
+def train(
+    train: list[_Documents],
+    output: str | None,
+    dev: _Documents | None,
+    labels: _Tree | None,
+    recipe: str | None,
+    set: _Pairs,
+    vectors: str | None,
+    encoder: str | None,
+    init: str | Model | None,
+    unlabelled: list[str | Callable[[], list[str]]],
+    teacher: str | Model | None,
+    seed: int,
+    resume: bool,
+    threads: int,
+    reading: _Reading,
+    listener: _Listener,
+) -> Model: ...
+def evaluate(
+    gold: _Documents,
+    system: _Documents | Model,
+    is_model: bool,
+    labels: _Tree | None,
+    html: str | None,
+    threads: int,
+    reading: _Reading,
+    listener: _Listener,
+) -> str: ...

@@ -1,0 +1,178 @@
+"""Reading, training and scoring."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from . import _arguments, _held, _messages
+from ._arguments import PATH, Path, Reading, Record, Renaming, Tree, optional_path
+from ._documents import Document
+from ._model import Model
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_TEXTS_A_PULL = 256
+
+
+def read(
+    path: Path, *, labels: Tree | None = None, map: Renaming | None = None, **reading: "Unpack[Reading]"
+) -> list[Document]:
+    """Reads all documents of a file or a folder, in any format that the command line reads.
+
+    Args:
+        path: The file or folder. Its format is detected.
+        labels: The label tree, as a TOML file or a dict. It gives the entities their `path`.
+        map: New names for labels, such as `{"PER": "PERSON"}`. `None` as a new name drops the label.
+        **reading: `from_` (the format), `lines`, `skip_bad`, `text_column`, `id_column`, `sheet`, `encoding`,
+            `offsets`, `tag_names` and `gaps`, as `held convert --help` describes them.
+    """
+    options = _arguments.tree(labels), _arguments.reading(reading, map), _messages.listener(quiet=False)
+    documents = []
+    for record, origin in _held.read(os.fspath(path), *options):
+        documents.append(Document.from_dict(json.loads(record)))
+        documents[-1]._origin = origin
+    return documents
+
+
+def train(
+    train: Path | Iterable[Path] | Iterable[Record],
+    output: Path | None = None,
+    *,
+    dev: Path | Iterable[Record] | None = None,
+    labels: Tree | None = None,
+    recipe: Path | None = None,
+    set: Mapping[str, str | float | bool] | None = None,
+    vectors: Path | None = None,
+    encoder: Path | None = None,
+    init: Path | Model | None = None,
+    unlabelled: Path | Iterable[os.PathLike[str]] | Iterable[str | Record] | None = None,
+    teacher: Path | Model | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    map: Renaming | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    **reading: "Unpack[Reading]",
+) -> Model:
+    """Trains a model, the same to the byte as `held train` does. Ctrl-C stops it.
+
+    Args:
+        train: A file or folder of labelled documents, a list of such paths, or the documents themselves.
+        output: The model file to write. With one, a checkpoint is kept beside it, for `resume`.
+        dev: Labelled documents that choose the best epoch and calibrate scores. The default is a tenth of `train`.
+        labels: The label tree, as a TOML file or a dict such as `{"PERSON": ["VICTIM", "SUSPECT"]}`.
+        recipe: `fast` (the default), `cnn`, `blstm-crf`, `held`, `plsner`, `accurate`, or a TOML file of settings.
+        set: Changes to the recipe, such as `{"epochs": 20}`.
+        vectors: A file of word vectors.
+        encoder: A pre-trained transformer: a Hugging Face name or a folder. It implies the `accurate` recipe.
+        init: A model to start from.
+        unlabelled: Text to learn from without labels: a path, a list of `pathlib.Path`, or an iterable of texts,
+            which is read once and may be larger than memory.
+        teacher: A slower, better model that labels the unlabelled text for this one.
+        seed: The seed of all random choices.
+        resume: Goes on from the checkpoint of a run that was cut off.
+        map: New names for labels of the data, `init` or `teacher`. `None` as a new name drops the label.
+        threads: The most threads, for training and for the model. No result depends on it.
+        quiet: Shows no progress. Warnings still come, as `held.DataWarning`.
+        **reading: How to read files, as in `held.read`.
+    """
+    if resume and output is None:
+        raise ValueError("resume needs the output of the run that was cut off, since its checkpoint lies beside that")
+    settings = _arguments.mapping(set, "set", '{"epochs": 20}')
+    native = _held.train(
+        train=_parts(train),
+        output=optional_path(output),
+        dev=None if dev is None else _arguments.labelled(dev, "dev"),
+        labels=_arguments.tree(labels),
+        recipe=optional_path(recipe),
+        set=[(key, str(value)) for key, value in settings.items()],
+        vectors=optional_path(vectors),
+        encoder=optional_path(encoder),
+        init=None if init is None else _model(init),
+        unlabelled=[] if unlabelled is None else _sources(unlabelled),
+        teacher=None if teacher is None else _model(teacher),
+        seed=seed,
+        resume=resume,
+        threads=_arguments.thread_count(threads),
+        reading=_arguments.reading(reading, map),
+        listener=_messages.listener(quiet),
+    )
+    return Model._around(native, threads)
+
+
+def evaluate(
+    gold: Path | Iterable[Record],
+    model: Path | Model | None = None,
+    *,
+    predictions: Path | Iterable[Record] | None = None,
+    labels: Tree | None = None,
+    html: Path | None = None,
+    map: Renaming | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    **reading: "Unpack[Reading]",
+) -> dict[str, Any]:
+    """Scores a model or predictions. Returns what `held eval --json` prints: `report["micro"]["f1"]` is from 0 to 1.
+
+    Args:
+        gold: Labelled documents, or their file.
+        model: Tags the gold texts with this model, and scores that.
+        predictions: Scores these instead, which have the same texts in the same order.
+        labels: The label tree, as a TOML file or a dict. The default is the model's.
+        html: Also writes a page with intervals, the confusion matrix, curves, and the errors in their context.
+        map: New names for labels of the data or the model. `None` as a new name drops the label.
+        threads: The most threads. The default is the model's limit.
+        quiet: Says nothing of a download.
+        **reading: How to read files, as in `held.read`.
+    """
+    system: str | _held.Model | list[Document]
+    if model is not None and predictions is None:
+        system = _model(model)
+    elif predictions is not None and model is None:
+        system = _arguments.labelled(predictions, "predictions")
+    else:
+        raise TypeError("give either model or predictions")
+    report = _held.evaluate(
+        gold=_arguments.labelled(gold, "gold"),
+        system=system,
+        is_model=model is not None,
+        labels=_arguments.tree(labels),
+        html=optional_path(html),
+        threads=_arguments.thread_count(model.threads if threads is None and isinstance(model, Model) else threads),
+        reading=_arguments.reading(reading, map),
+        listener=_messages.listener(quiet),
+    )
+    figures: dict[str, Any] = json.loads(report)
+    return figures
+
+
+def _model(model: Path | Model) -> str | _held.Model:
+    if not isinstance(model, (Model, *PATH)):
+        raise TypeError(f"expected a held.Model or its path, not {type(model).__name__}")
+    return model._native if isinstance(model, Model) else os.fspath(model)
+
+
+def _parts(train: Path | Iterable[Any]) -> list[str | list[Document]]:
+    given: list[Any] = [train] if isinstance(train, PATH) else list(_arguments.items(train, "train"))
+    if given and all(isinstance(item, PATH) for item in given):
+        return [os.fspath(path) for path in given]
+    return [_arguments.labelled(given, "train")]
+
+
+def _sources(unlabelled: Path | Iterable[Any]) -> list[str | Callable[[], list[str]]]:
+    if isinstance(unlabelled, PATH):
+        return [os.fspath(unlabelled)]
+    rest = _arguments.items(unlabelled, "unlabelled")
+    first = list(islice(rest, 1))
+    if first and isinstance(first[0], os.PathLike):
+        return [os.fspath(path) for path in chain(first, rest)]
+    if first and isinstance(first[0], str) and os.path.isfile(first[0]):
+        raise ValueError(
+            f"unlabelled holds the string {first[0]!r}, which would be learned as a text but names a file; "
+            "give several files as pathlib.Path"
+        )
+    texts = (_arguments.document(item, position).text for position, item in enumerate(chain(first, rest)))
+    return [lambda: list(islice(texts, _TEXTS_A_PULL))]

@@ -1,0 +1,178 @@
+"""A trained recogniser."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from . import _arguments, _held, _messages
+from ._arguments import Path, Record, Renaming
+from ._documents import Document, Entity
+
+_BATCH_SECONDS = 0.25
+"""Batches grow until they take about this long, so that results come soon and Ctrl-C is heard."""
+_BATCH_CHARACTERS = 2 << 20
+_CHARACTERS_A_DOCUMENT = 100
+"""What a document weighs beyond its text."""
+_LONG_TEXT = 20_000
+"""In characters. A shorter text has too few windows to share out among threads."""
+
+
+class Model:
+    """A trained recogniser, from `held.load` or `held.train`.
+
+    Threads can share it, it works after a fork, and it pickles as the bytes of its file.
+
+    Attributes:
+        threads: The most threads that one call uses. `None` is one for each core.
+    """
+
+    __slots__ = ("__weakref__", "_native", "threads")
+    _native: _held.Model
+    threads: int | None
+
+    def __init__(self) -> None:
+        raise TypeError("a model comes from held.load(path) or held.train(...)")
+
+    @classmethod
+    def _around(cls, native: _held.Model, threads: int | None) -> "Model":
+        _arguments.thread_count(threads)
+        model = object.__new__(cls)
+        model._native, model.threads = native, threads
+        return model
+
+    @classmethod
+    def from_bytes(cls, data: bytes, threads: int | None = None) -> "Model":
+        """Reads the bytes of a model file."""
+        return cls._around(
+            _held.Model.from_bytes(data if isinstance(data, bytes) else bytes(memoryview(data))), threads
+        )
+
+    def to_bytes(self) -> bytes:
+        """The bytes of the model file."""
+        return self._native.to_bytes()
+
+    def save(self, path: Path) -> None:
+        """Writes the model file, whole or not at all."""
+        self._native.save(os.fspath(path))
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels that it knows, parents included, sorted."""
+        return self._native.labels()
+
+    def info(self) -> dict[str, Any]:
+        """Its labels, tree, training and recipe, as `held info --json` prints them."""
+        facts: dict[str, Any] = json.loads(self._native.info())
+        return facts
+
+    def tag(
+        self, text: str | Record, *, min_score: float = 0.0, keep_spans: bool = False, map: Renaming | None = None
+    ) -> Document:
+        """Finds the entities of one text.
+
+        Args:
+            text: A string, or a document or dict, whose `id` and other keys pass through. It is not changed.
+            min_score: Keeps only entities that score at least this. An unsure role first backs off to its parent.
+            keep_spans: Keeps the document's own entities, and only chooses their roles.
+            map: New names for labels, such as `{"PER": "PERSON"}`. `None` as a new name drops the label.
+        """
+        document, threads = _arguments.document(text), _arguments.thread_count(self.threads)
+        run = _Run(self, min_score, keep_spans, map)
+        (tagged,) = run.tag([document], threads if len(document.text) > _LONG_TEXT else 1)
+        run.warn()
+        return tagged
+
+    def tag_many(
+        self,
+        texts: Iterable[str | Record],
+        *,
+        min_score: float = 0.0,
+        keep_spans: bool = False,
+        map: Renaming | None = None,
+        threads: int | None = None,
+    ) -> Iterator[Document]:
+        """Tags any number of texts on all cores, and yields their documents in order.
+
+        It is lazy, and reads a batch ahead. If a text is bad or `texts` raises, the documents before it come first.
+        The options are those of `tag`, and `threads` overrides the model's own limit.
+        """
+        count = _arguments.thread_count(self.threads if threads is None else threads)
+        return _Run(self, min_score, keep_spans, map).tag_many(_arguments.items(texts, "tag_many"), count)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_bytes, (self.to_bytes(), self.threads)
+
+    def __repr__(self) -> str:
+        return f"<held.Model: {self.info()['recipe']['base']}, labels {', '.join(self.labels)}>"
+
+
+def load(path: Path, *, threads: int | None = None, quiet: bool = False) -> Model:
+    """Reads a model file. `hf:NAME` stands for a Hugging Face token-classification model, which may be downloaded.
+
+    Args:
+        path: The file, from `held train` or `Model.save`.
+        threads: The most threads that one call of the model uses. The default is one for each core.
+        quiet: Says nothing of a download.
+    """
+    return Model._around(_held.Model.load(os.fspath(path), _messages.listener(quiet)), threads)
+
+
+class _Run:
+    """One call of `tag` or `tag_many`."""
+
+    def __init__(self, model: Model, min_score: float, keep_spans: bool, map: Renaming | None) -> None:
+        self.keep_spans = bool(keep_spans)
+        options = _arguments.probability(min_score), self.keep_spans, _arguments.renaming(map)
+        self.native = _held.Tagging(model._native, *options)
+        self.warn()
+
+    def warn(self) -> None:
+        for message in self.native.take_warnings():
+            _messages.warn(message)
+
+    def tag(self, batch: list[Document], threads: int) -> Iterator[Document]:
+        found = self.native.tag(batch if self.keep_spans else [document.text for document in batch], threads)
+        for document, rows in zip(batch, found, strict=True):
+            text, tagged = document.text, Document(document.text, None, document.id, dict(document.extra))
+            if rows is not None:
+                tagged.entities = [
+                    Entity(start, end, label, text[start:end], path, depth, score, partial)
+                    for start, end, label, path, depth, score, partial in rows
+                ]
+            yield tagged
+
+    def tag_many(self, items: Iterator[object], threads: int) -> Iterator[Document]:
+        documents = (_arguments.document(item, position) for position, item in enumerate(items))
+        characters = 1.0
+        try:
+            while True:
+                batch, failure = _take(documents, characters)
+                if batch:
+                    start = time.perf_counter()
+                    tagged = list(self.tag(batch, threads))
+                    growth = min(8.0, _BATCH_SECONDS / max(time.perf_counter() - start, 1e-6))
+                    weight = sum(len(document.text) for document in batch) + _CHARACTERS_A_DOCUMENT * len(batch)
+                    characters = min(weight * growth, _BATCH_CHARACTERS)
+                    yield from tagged
+                if failure is not None:
+                    raise failure
+                if not batch:
+                    return
+        finally:
+            self.warn()
+
+
+def _take(documents: Iterator[Document], characters: float) -> tuple[list[Document], Exception | None]:
+    """The next batch, and the error that cut it short. A slow source gives small batches."""
+    batch, deadline = [], time.perf_counter() + _BATCH_SECONDS
+    try:
+        for document in documents:
+            batch.append(document)
+            characters -= len(document.text) + _CHARACTERS_A_DOCUMENT
+            if characters <= 0 or time.perf_counter() > deadline:
+                break
+    except Exception as failure:
+        return batch, failure
+    return batch, None
