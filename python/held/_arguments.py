@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict
 
-from ._documents import Document
+from ._documents import Document, check
 
 Path: TypeAlias = str | os.PathLike[str]
 Record: TypeAlias = Document | Mapping[str, Any]
@@ -95,14 +95,14 @@ def document(item: object, position: int | None = None) -> Document:
     """From a text, a record or a document. `position` counts from 0, and messages from 1, as in a file."""
     if isinstance(item, str):
         return Document(item)
-    if isinstance(item, Document):
-        return item
     place = "" if position is None else f"document {position + 1}: "
-    if not isinstance(item, Mapping):
+    if not isinstance(item, Document | Mapping):
         remedy = '; leave out missing values, or make them ""' if item is None or isinstance(item, float) else ""
         raise TypeError(f"{place}expected a str, a held.Document or a dict, not {type(item).__name__}{remedy}")
     try:
-        return Document.from_dict(item)
+        given = item if isinstance(item, Document) else Document.from_dict(item)
+        check(given)
+        return given
     except (TypeError, ValueError) as problem:
         raise type(problem)(f"{place}{problem}") from None
 

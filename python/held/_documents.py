@@ -69,11 +69,8 @@ class Document:
     _origin: _held.Origin | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.text, str):
-            raise TypeError(f"a document's text must be a str, not {type(self.text).__name__}")
+        check(self)
         for entity in self.entities or ():
-            if not isinstance(entity, Entity):
-                raise TypeError(f"write an entity as held.Entity(start, end, label), not as {type(entity).__name__}")
             if not entity.text:
                 entity.text = self.text[entity.start : entity.end]
             if not entity.path:
@@ -108,6 +105,21 @@ class Document:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.text, self.entities, self.id, self.extra)
+
+
+def check(document: Document) -> None:
+    """Only the types. The native module checks the entities against the text."""
+    if not isinstance(document.text, str):
+        raise TypeError(f"a document's text must be a str, not {type(document.text).__name__}")
+    if not isinstance(document.entities, list | tuple | None):
+        raise TypeError(f"a document's entities must be a list or None, not {type(document.entities).__name__}")
+    for entity in document.entities or ():
+        if not isinstance(entity, Entity):
+            raise TypeError(f"write an entity as held.Entity(start, end, label), not as {type(entity).__name__}")
+        if not all(hasattr(offset, "__index__") and 0 <= offset < 1 << 32 for offset in (entity.start, entity.end)):
+            raise ValueError(f"an entity lies at {entity.start!r}..{entity.end!r}; start and end must be ints from 0 up")
+        if not isinstance(entity.label, str):
+            raise TypeError(f"a label must be a str, not {entity.label!r}")
 
 
 def _as_entity(written: Entity | Mapping[str, Any]) -> Entity:

@@ -73,6 +73,7 @@ def test_a_saved_pipeline_needs_no_model_file(project, tmp_path):
     nlp.to_disk(tmp_path / "saved")
     path.unlink()
     for twin in (spacy.load(tmp_path / "saved"), pipeline(path, spans_key="sc").from_bytes(nlp.to_bytes())):
-        assert marks(twin(REPORT).spans["sc"]) == marks(nlp(REPORT).spans["sc"]) != []
+        found, expected = twin(REPORT), nlp(REPORT)
+        assert marks(found.spans["sc"]) == marks(expected.spans["sc"]) != []
     with pytest.raises(FileNotFoundError, match=r"gone\.held"):
         pipeline(path)(REPORT)

@@ -236,6 +236,8 @@ impl Settings {
                 learning_rate: 0.001,
                 word_dropout: 8.0,
                 table_rate: 0.02,
+                // Guessing the next word teaches nothing when every input has already read it.
+                language_loss: 0.0,
                 ..Self::default()
             },
             Base::Imported => Self { base, encoder_window: 512, ..Self::default() },
