@@ -21,7 +21,7 @@ FAMILIES = (
 )
 CLASSIFIER = "dslim/bert-base-NER"
 FROZEN: list[Argument] = ["--recipe", "accurate"]
-TUNED: list[Argument] = [*FROZEN, "--set", "tuned_layers=4", "--set", "epochs=4"]
+TUNED: list[Argument] = [*FROZEN, "--set", "tuned_layers=6", "--set", "epochs=4"]
 SEED = 1
 Row = list[str]
 
