@@ -7,8 +7,7 @@
 `held.spacy` is a component for spaCy, and `held.spark` tags Spark data frames.
 """
 
-import importlib
-from types import ModuleType
+import typing as _typing
 
 from . import _held
 from ._documents import Document, Entity, to_pandas
@@ -23,9 +22,11 @@ __version__: str = _held.VERSION
 for _name in __all__:
     globals()[_name].__module__ = __name__
 
+# Type checkers would take any misspelt name for a module.
+if not _typing.TYPE_CHECKING:
 
-def __getattr__(name: str) -> ModuleType:
-    """Makes `held.spark` work after a plain `import held`, without loading PySpark for everyone."""
-    if name in ("spacy", "spark"):
-        return importlib.import_module(f".{name}", __name__)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        """Makes `held.spark` work after a plain `import held`, without loading PySpark for everyone."""
+        if name in ("spacy", "spark"):
+            return __import__(f"{__name__}.{name}", fromlist=[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

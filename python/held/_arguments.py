@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict
 
-from ._documents import Document, check
+from ._documents import Document, is_missing, settle
 
 Path: TypeAlias = str | os.PathLike[str]
 Record: TypeAlias = Document | Mapping[str, Any]
@@ -29,19 +29,24 @@ class Reading(TypedDict, total=False):
     gaps: str | None
 
 
-def reading(options: Reading, map: Renaming | None) -> tuple[list[str], list[tuple[str, str]]]:
+def reading(options: Reading, map: Renaming | None, *inputs: object) -> tuple[list[str], list[tuple[str, str]]]:
+    """The flags, and the pairs of `map`. Of the `inputs`, a `str` is a path."""
     flags = []
     for name, value in options.items():
         if name not in Reading.__annotations__:
-            known = ", ".join(Reading.__annotations__)
-            raise TypeError(f"unexpected keyword argument {name!r}; those for reading files are {known}")
+            raise TypeError(
+                f'unexpected keyword argument {name!r}; a setting of the recipe goes into set={{"epochs": 20}}, and '
+                f"the options for reading files are {', '.join(Reading.__annotations__)}"
+            )
         flag = "--" + name.rstrip("_").replace("_", "-")
-        if value is True:
-            flags.append(flag)
+        if Reading.__annotations__[name] is bool:
+            flags += [flag] if value else []
         elif isinstance(value, list | tuple):
             flags.append(f"{flag}={','.join(value)}")
-        elif value is not None and value is not False:
+        elif value is not None:
             flags.append(f"{flag}={value}")
+    if flags and not any(isinstance(one, str) for one in inputs):
+        raise TypeError(f"{', '.join(options)}: this is for reading files, and all documents here are in memory")
     return flags, renaming(map)
 
 
@@ -91,18 +96,23 @@ def items(argument: Iterable[Any], name: str) -> Iterator[Any]:
     return iter(argument)
 
 
-def document(item: object, position: int | None = None) -> Document:
+def document(item: object, position: int | None = None, with_entities: bool = True) -> Document:
     """From a text, a record or a document. `position` counts from 0, and messages from 1, as in a file."""
     if isinstance(item, str):
         return Document(item)
     place = "" if position is None else f"document {position + 1}: "
     if not isinstance(item, Document | Mapping):
-        remedy = '; leave out missing values, or make them ""' if item is None or isinstance(item, float) else ""
+        remedy = '; leave out missing values, or make them ""' if is_missing(item) else ""
+        if position is None and isinstance(item, Iterable) and not isinstance(item, bytes):
+            remedy = "; tag_many takes many texts"
         raise TypeError(f"{place}expected a str, a held.Document or a dict, not {type(item).__name__}{remedy}")
     try:
-        given = item if isinstance(item, Document) else Document.from_dict(item)
-        check(given)
-        return given
+        if isinstance(item, Mapping):
+            return Document.from_dict(item if with_entities else {**item, "entities": None})
+        if not with_entities:
+            return Document(item.text, None, item.id, dict(item.extra))
+        settle(item)
+        return item
     except (TypeError, ValueError) as problem:
         raise type(problem)(f"{place}{problem}") from None
 
@@ -110,4 +120,12 @@ def document(item: object, position: int | None = None) -> Document:
 def labelled(argument: Path | Iterable[Record], name: str) -> str | list[Document]:
     if isinstance(argument, PATH):
         return os.fspath(argument)
-    return [document(item, position) for position, item in enumerate(items(argument, name))]
+    documents = []
+    for position, item in enumerate(items(argument, name)):
+        if isinstance(item, PATH):
+            raise TypeError(
+                f"{name}: item {position + 1} is a text or a path, not a labelled document; "
+                "for several files, add up what held.read returns"
+            )
+        documents.append(document(item, position))
+    return documents

@@ -1,6 +1,8 @@
 """Documents and their entities."""
 
+import operator
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -51,8 +53,15 @@ class Entity:
 _ENTITY_KEYS = [one.name for one in fields(Entity)]
 
 
+class _WithOrigin:
+    """Not a field, so that `dataclasses.asdict` and pandas pass it by."""
+
+    __slots__ = ("_origin",)
+    _origin: _held.Origin | None
+
+
 @dataclass(slots=True)
-class Document:
+class Document(_WithOrigin):
     """A text with its entities. A notebook shows it highlighted.
 
     Attributes:
@@ -63,18 +72,16 @@ class Document:
     """
 
     text: str
-    entities: list[Entity] | None = None
+    # With `Any` for `None`, type checkers ask for no test before a tagged document's entities are used.
+    entities: list[Entity] | Any = None
     id: Any = None
     extra: dict[str, Any] = field(default_factory=dict)
-    _origin: _held.Origin | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        check(self)
-        for entity in self.entities or ():
-            if not entity.text:
-                entity.text = self.text[entity.start : entity.end]
-            if not entity.path:
-                entity.path = [entity.label]
+        self._origin = None  # type: ignore[misc]  # mypy overlooks the inherited slot
+        if isinstance(self.entities, list | tuple):
+            self.entities = [copy(entity) for entity in self.entities]
+        settle(self)
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> "Document":
@@ -82,14 +89,22 @@ class Document:
         extra = dict(record)
         try:
             text, written = extra.pop("text"), extra.pop("entities", None)
-            entities = None if written is None else [_as_entity(one) for one in written]
+            given = None if is_missing(written) else [_as_entity(one) for one in written]
         except KeyError as missing:
             remedy = 'write {"text": ..., "entities": [{"start": 0, "end": 4, "label": "PERSON"}]}'
             raise ValueError(f"the key {missing} is missing; {remedy}") from None
-        return cls(text, entities, extra.pop("id", None), extra)
+        document = cls(text, given, extra.pop("id", None), extra)
+        for stated, real in zip(given or (), document.entities or (), strict=True):
+            if stated.text and stated.text.strip() != real.text.strip():
+                raise ValueError(
+                    f"the entity {real.label} at {real.start}..{real.end} covers {real.text[:60]!r}, but its `text` "
+                    f"says {stated.text[:60]!r}; offsets are those of the Python string, end exclusive"
+                )
+        return document
 
     def to_dict(self) -> dict[str, Any]:
-        """The document as a record of the JSON Lines format, ready for `json.dumps`."""
+        """The document as a record of the JSON Lines format."""
+        settle(self)
         record: dict[str, Any] = {"text": self.text} if self.id is None else {"id": self.id, "text": self.text}
         if self.entities is not None:
             record["entities"] = [entity.to_dict() for entity in self.entities]
@@ -100,6 +115,7 @@ class Document:
         return to_pandas([self])
 
     def _repr_html_(self) -> str:
+        settle(self)
         html, _coloured_roots[:] = _held.html(self, _coloured_roots)
         return html
 
@@ -107,8 +123,13 @@ class Document:
         return type(self), (self.text, self.entities, self.id, self.extra)
 
 
-def check(document: Document) -> None:
-    """Only the types. The native module checks the entities against the text."""
+def is_missing(value: object) -> bool:
+    """As pandas writes it: `None`, NaN or `pandas.NA`."""
+    return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
+
+
+def settle(document: Document) -> None:
+    """Checks the types, and works out anew what follows from the offsets and labels, which users may have changed."""
     if not isinstance(document.text, str):
         raise TypeError(f"a document's text must be a str, not {type(document.text).__name__}")
     if not isinstance(document.entities, list | tuple | None):
@@ -117,9 +138,14 @@ def check(document: Document) -> None:
         if not isinstance(entity, Entity):
             raise TypeError(f"write an entity as held.Entity(start, end, label), not as {type(entity).__name__}")
         if not all(hasattr(offset, "__index__") and 0 <= offset < 1 << 32 for offset in (entity.start, entity.end)):
-            raise ValueError(f"an entity lies at {entity.start!r}..{entity.end!r}; start and end must be ints from 0 up")
+            raise ValueError(
+                f"an entity lies at {entity.start!r}..{entity.end!r}; start and end must be ints from 0 up"
+            )
         if not isinstance(entity.label, str):
             raise TypeError(f"a label must be a str, not {entity.label!r}")
+        entity.start, entity.end = operator.index(entity.start), operator.index(entity.end)
+        entity.text, path = document.text[entity.start : entity.end], list(entity.path)
+        entity.path = path if path[-1:] == [entity.label] else [entity.label]
 
 
 def _as_entity(written: Entity | Mapping[str, Any]) -> Entity:
@@ -127,21 +153,28 @@ def _as_entity(written: Entity | Mapping[str, Any]) -> Entity:
         return written
     if not isinstance(written, Mapping):
         raise TypeError(f"write an entity as a dict with start, end and label, not as {type(written).__name__}")
-    optional = {key: written[key] for key in _ENTITY_KEYS[3:] if written.get(key) is not None}
+    optional = {key: written[key] for key in _ENTITY_KEYS[3:] if not is_missing(written.get(key))}
     return Entity(written["start"], written["end"], written["label"], **optional)
 
 
-def to_pandas(documents: Document | Iterable[Document]) -> "pandas.DataFrame":
+def to_pandas(documents: Document | Iterable[Document | Mapping[str, Any]]) -> "pandas.DataFrame":
     """One row for each entity: the `document`'s position from 0, its `id`, and the entity's fields.
 
     A document without entities has no row. This needs pandas.
     """
     import pandas
 
-    rows = [
-        [position, document.id, *(getattr(entity, key) for key in _ENTITY_KEYS)]
-        for position, document in enumerate([documents] if isinstance(documents, Document) else documents)
-        for entity in document.entities or ()
-    ]
+    rows: list[list[Any]] = []
+    for position, given in enumerate([documents] if isinstance(documents, Document) else documents):
+        if not isinstance(given, Document | Mapping):
+            raise TypeError(f"to_pandas takes documents, such as those of model.tag_many, not {type(given).__name__}")
+        document = given if isinstance(given, Document) else Document.from_dict(given)
+        settle(document)
+        for entity in document.entities or ():
+            rows.append([position, document.id, *(getattr(entity, key) for key in _ENTITY_KEYS)])
+    table = pandas.DataFrame(rows, columns=["document", "id", *_ENTITY_KEYS])
+    if table["id"].hasnans:
+        # Beside a missing id, pandas made whole numbers floats.
+        table["id"] = pandas.Series([row[1] for row in rows], dtype=object)
     types = {"document": int, "start": int, "end": int, "depth": int, "score": float, "partial": bool}
-    return pandas.DataFrame(rows, columns=["document", "id", *_ENTITY_KEYS]).astype(types)
+    return table.astype(types)

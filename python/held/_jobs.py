@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
@@ -11,10 +13,13 @@ from ._arguments import PATH, Path, Reading, Record, Renaming, Tree, optional_pa
 from ._documents import Document
 from ._model import Model
 
-if TYPE_CHECKING:
+if sys.version_info >= (3, 11):
+    from typing import Unpack
+elif TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _TEXTS_A_PULL = 256
+_FILE_NAME = re.compile(r"\S+\.(txt|jsonl?|conllu?|[ct]sv|xlsx|gz|zip)")
 
 
 def read(
@@ -29,18 +34,19 @@ def read(
         **reading: `from_` (the format), `lines`, `skip_bad`, `text_column`, `id_column`, `sheet`, `encoding`,
             `offsets`, `tag_names` and `gaps`, as `held convert --help` describes them.
     """
-    options = _arguments.tree(labels), _arguments.reading(reading, map), _messages.listener(quiet=False)
+    path = os.fspath(path)
+    options = _arguments.tree(labels), _arguments.reading(reading, map, path), _messages.listener(quiet=False)
     documents = []
-    for record, origin in _held.read(os.fspath(path), *options):
+    for record, origin in _held.read(path, *options):
         documents.append(Document.from_dict(json.loads(record)))
-        documents[-1]._origin = origin
+        documents[-1]._origin = origin  # type: ignore[misc]  # mypy overlooks the inherited slot
     return documents
 
 
 def train(
     train: Path | Iterable[Path] | Iterable[Record],
-    output: Path | None = None,
     *,
+    output: Path | None = None,
     dev: Path | Iterable[Record] | None = None,
     labels: Tree | None = None,
     recipe: Path | None = None,
@@ -82,22 +88,26 @@ def train(
     if resume and output is None:
         raise ValueError("resume needs the output of the run that was cut off, since its checkpoint lies beside that")
     settings = _arguments.mapping(set, "set", '{"epochs": 20}')
+    if not 0 <= seed < 1 << 64:
+        raise ValueError(f"seed must be a whole number from 0 up, not {seed}")
+    parts, sources = _parts(train), [] if unlabelled is None else _sources(unlabelled)
+    dev_part = None if dev is None else _arguments.labelled(dev, "dev")
     native = _held.train(
-        train=_parts(train),
+        train=parts,
         output=optional_path(output),
-        dev=None if dev is None else _arguments.labelled(dev, "dev"),
+        dev=dev_part,
         labels=_arguments.tree(labels),
         recipe=optional_path(recipe),
         set=[(key, str(value)) for key, value in settings.items()],
         vectors=optional_path(vectors),
         encoder=optional_path(encoder),
         init=None if init is None else _model(init),
-        unlabelled=[] if unlabelled is None else _sources(unlabelled),
+        unlabelled=sources,
         teacher=None if teacher is None else _model(teacher),
         seed=seed,
         resume=resume,
         threads=_arguments.thread_count(threads),
-        reading=_arguments.reading(reading, map),
+        reading=_arguments.reading(reading, map, *parts, dev_part, *sources),
         listener=_messages.listener(quiet),
     )
     return Model._around(native, threads)
@@ -130,19 +140,22 @@ def evaluate(
     """
     system: str | _held.Model | list[Document]
     if model is not None and predictions is None:
+        if isinstance(model, Iterable) and not isinstance(model, str):
+            raise TypeError("the second argument is a model; give documents as predictions=...")
         system = _model(model)
     elif predictions is not None and model is None:
         system = _arguments.labelled(predictions, "predictions")
     else:
         raise TypeError("give either model or predictions")
+    gold_part = _arguments.labelled(gold, "gold")
     report = _held.evaluate(
-        gold=_arguments.labelled(gold, "gold"),
+        gold=gold_part,
         system=system,
         is_model=model is not None,
         labels=_arguments.tree(labels),
         html=optional_path(html),
         threads=_arguments.thread_count(model.threads if threads is None and isinstance(model, Model) else threads),
-        reading=_arguments.reading(reading, map),
+        reading=_arguments.reading(reading, map, gold_part, system if model is None else None),
         listener=_messages.listener(quiet),
     )
     figures: dict[str, Any] = json.loads(report)
@@ -169,10 +182,10 @@ def _sources(unlabelled: Path | Iterable[Any]) -> list[str | Callable[[], list[s
     first = list(islice(rest, 1))
     if first and isinstance(first[0], os.PathLike):
         return [os.fspath(path) for path in chain(first, rest)]
-    if first and isinstance(first[0], str) and os.path.isfile(first[0]):
+    if first and isinstance(first[0], str) and (os.path.exists(first[0]) or _FILE_NAME.fullmatch(first[0])):
         raise ValueError(
-            f"unlabelled holds the string {first[0]!r}, which would be learned as a text but names a file; "
+            f"unlabelled holds the string {first[0]!r}, which would be learned as a text but looks like a file's name; "
             "give several files as pathlib.Path"
         )
-    texts = (_arguments.document(item, position).text for position, item in enumerate(chain(first, rest)))
+    texts = (_arguments.document(item, position, False).text for position, item in enumerate(chain(first, rest)))
     return [lambda: list(islice(texts, _TEXTS_A_PULL))]

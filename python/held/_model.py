@@ -78,7 +78,7 @@ class Model:
             keep_spans: Keeps the document's own entities, and only chooses their roles.
             map: New names for labels, such as `{"PER": "PERSON"}`. `None` as a new name drops the label.
         """
-        document, threads = _arguments.document(text), _arguments.thread_count(self.threads)
+        document, threads = _arguments.document(text, None, keep_spans), _arguments.thread_count(self.threads)
         run = _Run(self, min_score, keep_spans, map)
         (tagged,) = run.tag([document], threads if len(document.text) > _LONG_TEXT else 1)
         run.warn()
@@ -144,7 +144,7 @@ class _Run:
             yield tagged
 
     def tag_many(self, items: Iterator[object], threads: int) -> Iterator[Document]:
-        documents = (_arguments.document(item, position) for position, item in enumerate(items))
+        documents = (_arguments.document(item, position, self.keep_spans) for position, item in enumerate(items))
         characters = 1.0
         try:
             while True:

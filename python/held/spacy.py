@@ -12,9 +12,12 @@ Its config:
 import pathlib
 from collections.abc import Iterable, Iterator
 from itertools import tee
+from typing import Any
 
 from spacy.language import Language
+from spacy.scorer import Scorer
 from spacy.tokens import Doc, Span, SpanGroup
+from spacy.training import Example
 
 from . import _arguments
 from ._documents import Document, Entity
@@ -40,9 +43,9 @@ class _Component:
         self._keep_spans, self._spans_key, self._map = keep_spans, spans_key, dict(map)
         self._min_score, self._threads = _arguments.probability(min_score), threads
 
-    @property
-    def model(self) -> Model:
-        # spaCy builds a saved pipeline from its config first, where the path may be that of another machine.
+    def _loaded(self) -> Model:
+        # spaCy builds a saved pipeline from its config first, where the path may be that of another machine. It
+        # also probes a component's attributes then, so this is no property.
         if self._model is None:
             if self._path is None:
                 raise ValueError('held needs a model: nlp.add_pipe("held", config={"model": "model.held"})')
@@ -55,9 +58,9 @@ class _Component:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int | None = None) -> Iterator[Doc]:
         """Batches are sized by time, so `batch_size` is not used."""
-        known, (ahead, behind) = set(self.model.labels), tee(docs)
+        known, (ahead, behind) = set(self._loaded().labels), tee(docs)
         inputs = (self._with_known_ents(doc, known) if self._keep_spans else doc.text for doc in ahead)
-        tagged = self.model.tag_many(
+        tagged = self._loaded().tag_many(
             inputs, min_score=self._min_score, keep_spans=self._keep_spans, map=self._map, threads=self._threads
         )
         for document, doc in zip(tagged, behind, strict=True):
@@ -71,8 +74,9 @@ class _Component:
     def _with_known_ents(self, doc: Doc, known: set[str]) -> Document:
         if len(doc) and not doc.has_annotation("ENT_IOB"):
             warn("keep_spans found no entities to give roles to; add held after a component that sets doc.ents")
-        for label in {span.label_ for span in doc.ents if not self._is_known(span.label_, known)} - set(self._map):
-            warn(f"the model does not know the label {label}, so its entities stay as they are; `map` renames one")
+        for label in {span.label_ for span in doc.ents if not self._is_known(span.label_, known)}:
+            name = self._map.get(label) or label
+            warn(f"the model does not know the label {name}, so its entities get no role; `map` renames one")
         spans = [span for span in doc.ents if self._is_known(span.label_, known)]
         return Document(doc.text, [Entity(span.start_char, span.end_char, span.label_) for span in spans])
 
@@ -94,8 +98,12 @@ class _Component:
                     outer.append(span)
         doc.set_ents(outer, default="outside")
 
+    def score(self, examples: Iterable[Example], **_: object) -> dict[str, Any]:
+        """For `nlp.evaluate`."""
+        return Scorer.score_spans(examples, "ents")
+
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return self.model.to_bytes()
+        return self._loaded().to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "_Component":
         self._model = Model.from_bytes(data)
@@ -103,7 +111,7 @@ class _Component:
 
     def to_disk(self, path: str | pathlib.Path, *, exclude: Iterable[str] = ()) -> None:
         pathlib.Path(path).mkdir(exist_ok=True)
-        self.model.save(pathlib.Path(path, _SAVED))
+        self._loaded().save(pathlib.Path(path, _SAVED))
 
     def from_disk(self, path: str | pathlib.Path, *, exclude: Iterable[str] = ()) -> "_Component":
         self._model = load(pathlib.Path(path, _SAVED))

@@ -78,8 +78,8 @@ def tag(
                 [_rows(next(tagged)) if isinstance(value, str) else None for value in values], dtype=object
             )
 
-    udf = pandas_udf(types.ArrayType(_ENTITY))
-    return df.withColumn(output, udf(find)(texts.cast("string")))
+    udf = pandas_udf(find, types.ArrayType(_ENTITY))  # type: ignore[call-overload]  # its stubs lack this form
+    return df.withColumn(output, udf(texts.cast("string")))
 
 
 def _load_once(digest: bytes, data: bytes) -> Model:

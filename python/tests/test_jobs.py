@@ -16,7 +16,7 @@ def test_training_gives_the_bytes_of_the_command_line(cli, project, tmp_path, ca
     flags = ["--set", "epochs=2", "--set", "dropout=0.1", "--seed", 3, "--map", "PARENTS=FAMILY"]
     cli("train", train, "--dev", dev, "--labels", tree, "-o", tmp_path / "cli.held", *flags)
     options = {"set": {"epochs": 2, "dropout": 0.1}, "seed": 3, "map": {"PARENTS": "FAMILY"}}
-    held.train([train], tmp_path / "own.held", dev=str(dev), labels=tree, **options)
+    held.train([train], output=tmp_path / "own.held", dev=str(dev), labels=tree, **options)
     assert "epoch   2" in capsys.readouterr().err
     records = (one.to_dict() for one in held.read(dev))
     in_memory = held.train(held.read(train), dev=records, labels=TREE, threads=1, quiet=True, **options)
@@ -33,7 +33,7 @@ def test_unlabelled_text_is_read_on_the_callers_thread_and_equals_a_file(model, 
     streamed = held.train(project / "dev.jsonl", unlabelled=(text for (text,) in rows), teacher=model, **BRIEF)
     filed = held.train(project / "dev.jsonl", unlabelled=[path], teacher=project / "model.held", **BRIEF)
     assert streamed.info()["unlabelled_tokens"] > 1000 and streamed.to_bytes() == filed.to_bytes()
-    with pytest.raises(ValueError, match="names a file"):
+    with pytest.raises(ValueError, match="a file's name"):
         held.train(project / "dev.jsonl", unlabelled=[str(path)], **BRIEF)
     with pytest.raises(ZeroDivisionError):
         held.train(project / "dev.jsonl", unlabelled=(str(1 / at) for at in range(-999, 1)), **BRIEF)
@@ -92,7 +92,7 @@ def test_errors_are_ordinary_and_have_the_messages_of_the_command_line(cli, proj
         (ValueError, lambda: held.load(bad), ["info", bad]),
         (ValueError, lambda: held.read(bad), ["convert", bad]),
         (ValueError, lambda: held.train(dev, set={"epoch": 1}), ["train", dev, "-o", out, "--set", "epoch=1"]),
-        (ValueError, lambda: held.train(bad, bad), ["train", bad, "-o", bad]),
+        (ValueError, lambda: held.train(bad, output=bad), ["train", bad, "-o", bad]),
     ]:
         with pytest.raises(kind) as raised:
             call()
@@ -107,10 +107,18 @@ def test_errors_are_ordinary_and_have_the_messages_of_the_command_line(cli, proj
         ([], {}, "no "),
         ([{"text": "a", "entities": [{"start": 0, "end": 1}]}], {}, "document 1: the key 'label'"),
         ([{"text": "a"}, held.Document("a", [held.Entity(0, 5, "X")])], {}, "document 2.*past the text"),
-        ([held.Document("a", [held.Entity(-1, 1, "X")])], {}, "start"),
+        ([{"text": "a", "entities": [{"start": -1, "end": 1, "label": "X"}]}], {}, "document 1.*from 0 up"),
         ([held.Document("a", [])], {"labels": {"A": ["B"], "B": ["A"]}}, "cycle"),
         ([held.Document("a", [])], {"labels": {"A": "BC"}}, "list"),
         ([held.Document("a", [])], {"resume": True}, "output"),
+        ([held.Document("a", [])], {"offsets": "utf-16"}, "for reading files"),
+        ([held.Document("a", [])], {"dev": ["dev.jsonl"]}, "dev: item 1 is a text or a path"),
+        ([held.Document("a", [])], {"unlabelled": ["misspelt.txt"]}, "pathlib"),
+        (
+            [{"text": "😀 Ada ran", "entities": [{"start": 3, "end": 6, "label": "X", "text": "Ada"}]}],
+            {},
+            "covers 'da '",
+        ),
     ],
 )
 @pytest.mark.filterwarnings("ignore::held.DataWarning")

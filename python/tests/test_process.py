@@ -83,7 +83,7 @@ print(len(os.listdir("/proc/self/task")))
 ENDLESS = """
 import held
 try:
-    held.train("train.jsonl", {output!r}, set={{"epochs": 100000, "patience": 0}})
+    held.train("train.jsonl", output={output!r}, set={{"epochs": 100000, "patience": 0}})
 except KeyboardInterrupt:
     print(len(held.load("model.held").tag("Ada").text))
 """

@@ -1,5 +1,6 @@
 """The names are fictional."""
 
+import inspect
 import shutil
 
 import pytest
@@ -63,6 +64,11 @@ def test_it_gives_roles_to_the_entities_of_an_earlier_component(project):
         found = [(span.text, span.label_, span.id_) for span in nlp(REPORT).ents]
     roles = {"sábado": "DATE", "Renato Valadão": "INVOLVED", "Iara Monteiro": "VICTIM"}
     assert found == [(name, role, name) for name, role in roles.items()]
+    nlp.replace_pipe(
+        "held", "held", config={"model": str(project / "model.held"), "keep_spans": True, "map": {"PER": "TYPO"}}
+    )
+    with pytest.warns(held.DataWarning, match="does not know the label TYPO"):
+        nlp("Iara Monteiro")
     with pytest.warns(held.DataWarning, match="add held after"):
         pipeline(project / "model.held", keep_spans=True)(REPORT)
 
@@ -75,5 +81,15 @@ def test_a_saved_pipeline_needs_no_model_file(project, tmp_path):
     for twin in (spacy.load(tmp_path / "saved"), pipeline(path, spans_key="sc").from_bytes(nlp.to_bytes())):
         found, expected = twin(REPORT), nlp(REPORT)
         assert marks(found.spans["sc"]) == marks(expected.spans["sc"]) != []
+    # spaCy probes a new component's attributes, in an order that changes from run to run.
+    unread = pipeline(path)
+    assert inspect.getmembers(unread.get_pipe("held"))
     with pytest.raises(FileNotFoundError, match=r"gone\.held"):
-        pipeline(path)(REPORT)
+        unread(REPORT)
+
+
+def test_spacy_can_score_it(project):
+    nlp = pipeline(project / "model.held")
+    gold = {"entities": [(20, 34, "INVOLVED"), (41, 54, "PARENTS")]}
+    scores = nlp.evaluate([spacy.training.Example.from_dict(nlp.make_doc(REPORT), gold)])
+    assert (scores["ents_p"], scores["ents_r"]) == pytest.approx((1 / 3, 1 / 2))

@@ -105,6 +105,25 @@ def test_pandas_gets_a_row_for_each_entity(model, texts):
     assert documents[0].to_pandas().empty and list(documents[0].to_pandas()) == list(table)
 
 
+def test_documents_survive_pandas_and_parquet(model, project, tmp_path):
+    documents = [*model.tag_many(held.read(project / "dev.jsonl")), held.Document("unchecked", id="last")]
+    assert list(pandas.DataFrame(held.read(project / "dev.jsonl"))) == ["text", "entities", "id", "extra"]
+    pandas.DataFrame([one.to_dict() for one in documents]).to_parquet(tmp_path / "table")
+    records = pandas.read_parquet(tmp_path / "table").to_dict("records")
+    assert [held.Document.from_dict(one).entities for one in records] == [one.entities for one in documents]
+    named = [{"id": id, "text": "a", "entities": [held.Entity(0, 1, "X")]} for id in (2**60 + 1, None)]
+    assert held.to_pandas(named).id.tolist() == [2**60 + 1, None]
+
+
+def test_text_and_path_follow_changes_to_an_entity():
+    entity = held.Entity(0, 3, "VICTIM", path=["PERSON", "VICTIM"])
+    first, second = held.Document("Ada ran", [entity]), held.Document("Bea ran", [entity])
+    assert [one.entities[0].text for one in (first, second)] == ["Ada", "Bea"]
+    first.entities[0].end, first.entities[0].label = 2, "OTHER"
+    first.entities.append(held.Entity(4, 7, "VERB"))
+    assert [(one["text"], one["path"]) for one in first.to_dict()["entities"]] == [("Ad", ["OTHER"]), ("ran", ["VERB"])]
+
+
 def test_a_notebook_shows_text_and_labels_as_text():
     class Page(HTMLParser):
         def handle_starttag(self, tag, attributes):

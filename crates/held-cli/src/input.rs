@@ -175,7 +175,7 @@ pub(crate) fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output:
     let Some(real) = fs::canonicalize(output).ok().filter(|real| real.is_file()) else { return Ok(()) };
     match inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| real.starts_with(input))) {
         true => Err(Place::of_path(output)
-            .error("this is also an input, and would be overwritten; give -o another name")),
+            .error("this is also an input, and would be overwritten; give the output another name")),
         false => Ok(()),
     }
 }

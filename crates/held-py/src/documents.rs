@@ -35,7 +35,7 @@ impl FromPyObject<'_, '_> for Text {
 #[pyclass(frozen, module = "held._held")]
 pub(crate) struct Origin(pub Document);
 
-/// The fields of a `held.Entity`.
+/// The fields of a `held.Entity`, which Python has checked. Its path ends in its label.
 #[derive(FromPyObject)]
 struct PyEntity {
     start: usize,
@@ -52,10 +52,7 @@ impl From<PyEntity> for Entity {
     fn from(PyEntity { start, end, label, text, path, depth, score, partial }: PyEntity) -> Self {
         let mut entity = Self::new(start, end, label);
         (entity.text, entity.depth, entity.score, entity.partial) = (text.0, depth, score, partial);
-        // A label that was changed in Python has left its path behind.
-        if path.last() == Some(&entity.label) {
-            entity.path = path;
-        }
+        entity.path = path;
         entity
     }
 }
