@@ -1,6 +1,7 @@
 """Pre-trained transformers: agreement with `transformers`, speed beside the peers, and the `accurate` recipe."""
 
 import shutil
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,8 +60,10 @@ def frozen_rows(held: Held, corpora: Path) -> Iterator[Row]:
     yield time_row("its training", frozen, 10)
     yield ["its peak memory", f"{frozen.peak_megabytes / 1000:.1f} GB", "4 GB", verdict(frozen.peak_megabytes < 4000)]
     for corpus, target in ((Corpus(corpora / "court-roles"), 85), (Corpus(corpora / "ulysses"), 80)):
-        model = held.timed(corpus, SEED, FROZEN).model
-        yield at_least(f"{corpus.name}, frozen, F1", f1(held, corpus, model, "micro"), target)
+        # Their test splits are small, and a seed moves F1 by more than the distance to the target.
+        each = [f1(held, corpus, held.model(corpus, seed, FROZEN, threads=2), "micro") for seed in (1, 2, 3)]
+        seeds = ", ".join(f"{figure:.1f}" for figure in each)
+        yield at_least(f"{corpus.name}, frozen, F1, mean of {seeds}", statistics.mean(each), target)
 
 
 def tuned_rows(held: Held, corpora: Path) -> Iterator[Row]:
