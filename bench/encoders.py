@@ -22,7 +22,13 @@ FAMILIES = (
 )
 CLASSIFIER = "dslim/bert-base-NER"
 FROZEN: list[Argument] = ["--recipe", "accurate"]
-TUNED: list[Argument] = [*FROZEN, "--set", "tuned_layers=6", "--set", "epochs=4"]
+TUNED: list[Argument] = [
+    "--encoder",
+    FAMILIES[0],
+    "--set=tuned_layers=4",
+    "--set=epochs=3",
+    "--set=x.context_dropout=0.1",
+]
 SEED = 1
 Row = list[str]
 
@@ -69,7 +75,7 @@ def frozen_rows(held: Held, corpora: Path) -> Iterator[Row]:
 def tuned_rows(held: Held, corpora: Path) -> Iterator[Row]:
     germeval = Corpus(corpora / "germeval2014")
     tuned = held.timed(germeval, SEED, TUNED)
-    yield at_least("germeval2014, fine-tuned, M1", f1(held, germeval, tuned.model, "m1"), 84)
+    yield at_least("germeval2014, German BERT fine-tuned, M1", f1(held, germeval, tuned.model, "m1"), 84)
     yield at_least("its outer level", f1(held, germeval, tuned.model, "outer"), 86)
     yield time_row("its training", tuned, 60)
 

@@ -133,7 +133,7 @@ impl Default for Settings {
             encoder_window: 256,
             encoder_precision: Precision::Int8,
             tuned_layers: 0,
-            tuned_rate: 0.001,
+            tuned_rate: 0.0003,
             tuned_rank: 32,
             context_width: 256,
             context_dropout: 0.3,
