@@ -28,9 +28,23 @@ __all__: list[str] = []
 _SAVED = "model.held"
 
 
+@Language.factory(
+    "held",
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
+    default_config={
+        "model": None,
+        "keep_spans": False,
+        "spans_key": "held",
+        "min_score": 0.0,
+        "map": {},
+        "threads": None,
+    },
+)
 class _Component:
     def __init__(
         self,
+        nlp: Language,
+        name: str,
         model: str | None,
         keep_spans: bool,
         spans_key: str,
@@ -127,28 +141,3 @@ def _span(doc: Doc, entity: Entity) -> Span:
             'the group\'s attrs["entities"] has the exact offsets'
         )
     return span
-
-
-@Language.factory(
-    "held",
-    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
-    default_config={
-        "model": None,
-        "keep_spans": False,
-        "spans_key": "held",
-        "min_score": 0.0,
-        "map": {},
-        "threads": None,
-    },
-)
-def _make(
-    nlp: Language,
-    name: str,
-    model: str | None,
-    keep_spans: bool,
-    spans_key: str,
-    min_score: float,
-    map: dict[str, str | None],
-    threads: int | None,
-) -> _Component:
-    return _Component(model, keep_spans, spans_key, min_score, map, threads)
