@@ -9,6 +9,7 @@ use std::sync::Arc;
 use clap::{Args, Command, FromArgMatches};
 use held::{Document, ErrorKind, LabelTree, Result};
 use held_corpus::error::{error, io_error};
+use held_corpus::project::is_project;
 use held_corpus::read::{Options, Reader, Wanted};
 use held_corpus::relabel::LabelMap;
 use held_corpus::score::entities;
@@ -127,6 +128,33 @@ impl InputOptions {
         Ok(all)
     }
 
+    /// The same, but of a project only the documents that are done.
+    pub(crate) fn read_finished(&self, paths: &[PathBuf], terminal: &Terminal) -> Result<Vec<Document>> {
+        let mut all = Vec::new();
+        for path in paths {
+            if !is_project(path) {
+                all.extend(self.read(std::slice::from_ref(path), terminal)?);
+                continue;
+            }
+            let (before, mut total) = (all.len(), 0);
+            for document in self.stream(vec![path.clone()], Wanted::Gold, terminal) {
+                all.extend(Some(document?).filter(|document| document.entities.is_some()));
+                total += 1;
+            }
+            if all.len() == before {
+                return Err(
+                    Place::of_path(path).error("no document is done yet; finish some in `held annotate`")
+                );
+            }
+            terminal.status(format!(
+                "{}: {} of {total} documents are done.",
+                path.display(),
+                all.len() - before
+            ));
+        }
+        Ok(all)
+    }
+
     /// The labels that `--map` names.
     pub fn renamed(&self) -> impl Iterator<Item = String> {
         self.map.iter().map(|(old, _)| old.clone())
@@ -158,6 +186,11 @@ impl InputOptions {
     }
 }
 
+/// Where the tree comes from when `--labels` is not given: the first project among `inputs`.
+pub fn first_project<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Option<PathBuf> {
+    inputs.into_iter().find(|path| is_project(path)).cloned()
+}
+
 /// The labels of their entities.
 pub fn labels_in<'a>(documents: impl IntoIterator<Item = &'a Document>) -> BTreeSet<String> {
     let labels: BTreeSet<&String> =
@@ -170,8 +203,12 @@ pub fn labels_of(model: &held::Model) -> BTreeSet<String> {
     model.info().labels.keys().flat_map(|label| model.labels().path(label)).collect()
 }
 
-/// Refuses an `output` that would replace one of the `inputs`, or a file in one.
+/// Refuses an `output` that would replace one of the `inputs`, a file in one, or any project.
 pub(crate) fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> Result<()> {
+    if is_project(output) {
+        return Err(Place::of_path(output)
+            .error("this is an annotation project, and would be overwritten; give the output another name"));
+    }
     let Some(real) = fs::canonicalize(output).ok().filter(|real| real.is_file()) else { return Ok(()) };
     match inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| real.starts_with(input))) {
         true => Err(Place::of_path(output)

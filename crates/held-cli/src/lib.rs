@@ -1,5 +1,6 @@
 //! The `held` command line.
 
+mod address;
 mod commands;
 mod demo;
 mod input;
@@ -59,10 +60,14 @@ impl Common {
 enum Command {
     /// Write a sample project, train on it, score it, and tag new reports
     Demo(commands::demo::Demo),
+    /// Label documents in your browser, while a model learns and suggests
+    Annotate(commands::annotate::Annotate),
     /// Train a model on labelled documents
     Train(commands::train::Train),
     /// Find entities in texts
     Tag(commands::tag::Tag),
+    /// Offer a model over HTTP, with a page to paste text into
+    Serve(commands::serve::Serve),
     /// Score a model, or a file of predictions, against labelled documents
     Eval(commands::eval::Eval),
     /// Show a model's labels, training and recipe
@@ -85,8 +90,10 @@ impl Command {
     fn run(self, common: &Common) -> Result<()> {
         match self {
             Self::Demo(command) => command.run(common),
+            Self::Annotate(command) => command.run(common),
             Self::Train(command) => command.run(common),
             Self::Tag(command) => command.run(common),
+            Self::Serve(command) => command.run(common),
             Self::Eval(command) => command.run(common),
             Self::Info(command) => command.run(common),
             Self::Redact(command) => command.run(common),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::error::quoted;
 use crate::limits::{LABEL_BYTES, NESTING};
@@ -149,8 +149,32 @@ impl Serialize for Document {
 
 /// Sets a key that passes through to the output.
 pub fn set_key(document: &mut Document, key: &str, value: &str) {
-    let raw = serde_json::value::to_raw_value(value).expect("every string is valid JSON");
-    document.other_keys.insert(key.to_owned(), raw);
+    set_raw_key(document, key.to_owned(), to_raw_value(value).expect("every string is valid JSON"));
+}
+
+/// The same for any JSON.
+pub fn set_raw_key(document: &mut Document, key: String, value: Box<RawValue>) {
+    document.other_keys.insert(key, value);
+}
+
+/// The key that marks a document of a project's test set. It passes through files like any other.
+const HELD_OUT: &str = "held_out";
+
+/// Whether it must never be trained on. A table gives the mark back as text.
+pub fn is_held_out(document: &Document) -> bool {
+    document
+        .other_keys
+        .get(HELD_OUT)
+        .is_some_and(|mark| mark.get().trim_matches('"').eq_ignore_ascii_case("true"))
+}
+
+/// Sets or removes that mark.
+pub fn set_held_out(document: &mut Document, held_out: bool) {
+    if held_out {
+        set_raw_key(document, HELD_OUT.to_owned(), to_raw_value(&true).expect("it is valid JSON"));
+    } else if is_held_out(document) {
+        document.other_keys.shift_remove(HELD_OUT);
+    }
 }
 
 /// Puts in a model's entities, and forgets how the file wrote the earlier ones.

@@ -1,4 +1,4 @@
-//! Documents, label trees, the tokeniser, file formats and scoring. No tensors.
+//! Documents, label trees, the tokeniser, file formats, annotation projects and scoring. No tensors.
 //!
 //! This crate is internal to `held`, which re-exports the few types that are public. Whatever must stay
 //! internal is therefore a free function here, never a method of one of those types.
@@ -13,6 +13,7 @@ pub mod nesting;
 pub mod notes;
 pub mod offsets;
 pub mod output;
+pub mod project;
 pub mod read;
 pub mod redact;
 pub mod relabel;

@@ -7,6 +7,7 @@ use toml::Spanned;
 
 use crate::document::label_problem;
 use crate::error::quoted;
+use crate::project::{Project, is_project};
 use crate::read::Source;
 use crate::{Place, Result};
 
@@ -29,16 +30,14 @@ pub struct LabelTree {
 }
 
 impl LabelTree {
-    /// Reads a TOML file.
+    /// Reads a TOML file, or the tree of an annotation project.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let source = Source::open(path.as_ref())?;
-        let file = source.place().at(0);
-        parse(&source.into_text()?, &file)
+        load_with_names(path.as_ref()).map(|(tree, _)| tree)
     }
 
     /// Parses TOML text.
     pub fn from_toml(text: &str) -> Result<Self> {
-        parse(text, &Place::file("label tree"))
+        parse(text, &Place::file("label tree")).map(|(tree, _)| tree)
     }
 
     /// The tree as TOML text.
@@ -52,6 +51,17 @@ impl LabelTree {
         path.reverse();
         path
     }
+}
+
+/// The tree in a file, and all its labels in their order there. `ORG = []` is among those, but not in the tree.
+pub fn load_with_names(path: &Path) -> Result<(LabelTree, Vec<String>)> {
+    if is_project(path) {
+        let labels = Project::open(path)?.labels()?;
+        return Ok((labels.tree, labels.all.into_values().map(|label| label.name).collect()));
+    }
+    let source = Source::open(path)?;
+    let file = source.place().at(0);
+    parse(&source.into_text()?, &file)
 }
 
 /// `label`, its parent, and so on up to its root.
@@ -73,14 +83,15 @@ pub fn is_partial(tree: &LabelTree, label: &str, marked: bool) -> bool {
     })
 }
 
-fn parse(text: &str, file: &Place) -> Result<LabelTree> {
+fn parse(text: &str, file: &Place) -> Result<(LabelTree, Vec<String>)> {
     let at = |offset: usize| file.at_byte(text.as_bytes(), offset);
-    let families: BTreeMap<String, Vec<Spanned<String>>> = toml::from_str(text).map_err(|problem| {
-        at(problem.span().map_or(0, |span| span.start)).error(format!(
-            "{}; write one line per parent, such as PERSON = [\"VICTIM\", \"SUSPECT\"]",
-            problem.message().trim_end()
-        ))
-    })?;
+    let families: BTreeMap<Spanned<String>, Vec<Spanned<String>>> =
+        toml::from_str(text).map_err(|problem| {
+            at(problem.span().map_or(0, |span| span.start)).error(format!(
+                "{}; write one line per parent, such as PERSON = [\"VICTIM\", \"SUSPECT\"]",
+                problem.message().trim_end()
+            ))
+        })?;
     let mut links: Vec<_> = families
         .iter()
         .flat_map(|(parent, children)| children.iter().map(move |child| (parent, child)))
@@ -88,9 +99,12 @@ fn parse(text: &str, file: &Place) -> Result<LabelTree> {
     links.sort_by_key(|(_, child)| child.span().start);
     let mut tree = LabelTree::default();
     for (parent, child) in links {
-        link(&mut tree, parent, child.get_ref()).map_err(|problem| at(child.span().start).error(problem))?;
+        link(&mut tree, parent.get_ref(), child.get_ref())
+            .map_err(|problem| at(child.span().start).error(problem))?;
     }
-    unless_too_deep(tree, file)
+    let mut names: Vec<_> = families.keys().chain(families.values().flatten()).collect();
+    names.sort_by_key(|name| name.span().start);
+    Ok((unless_too_deep(tree, file)?, names.into_iter().map(|name| name.get_ref().clone()).collect()))
 }
 
 /// The tree of these parents, each with its children.

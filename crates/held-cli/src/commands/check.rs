@@ -11,7 +11,7 @@ use held_corpus::read::{Options, Reader, Wanted};
 use held_corpus::{Notes, Place};
 use serde_json::json;
 
-use crate::input::{InputOptions, labels_in};
+use crate::input::{InputOptions, first_project, labels_in};
 use crate::table::table;
 use crate::{Common, terminal};
 
@@ -35,7 +35,8 @@ pub(crate) struct Check {
 
 impl Check {
     pub fn run(self, common: &Common) -> Result<()> {
-        let (tree, map) = (self.labels.map(LabelTree::load).transpose()?, self.input.label_map()?);
+        let tree = self.labels.or(first_project(&self.inputs)).map(LabelTree::load).transpose()?;
+        let map = self.input.label_map()?;
         let mut checker = Checker::new(tree.as_ref().map(|tree| map.apply_to_tree(tree, &BTreeSet::new())));
         let (repairs, mut in_use) = (Arc::new(Mutex::new(Notes::default())), BTreeSet::new());
         let shared = repairs.clone();

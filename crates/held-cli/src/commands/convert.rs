@@ -12,7 +12,7 @@ use held_corpus::read::Wanted;
 use held_corpus::score::entities;
 use held_corpus::write::Purpose;
 
-use crate::input::{InputOptions, labels_in};
+use crate::input::{InputOptions, first_project, labels_in};
 use crate::output::{OutputOptions, finish};
 use crate::{Common, terminal};
 
@@ -33,7 +33,7 @@ pub(crate) struct Convert {
 impl Convert {
     pub fn run(self, common: &Common) -> Result<()> {
         let mut writer = self.output.create(self.inputs.iter().chain(&self.labels), Purpose::Labels)?;
-        let tree = self.labels.map(LabelTree::load).transpose()?;
+        let tree = self.labels.or(first_project(&self.inputs)).map(LabelTree::load).transpose()?;
         let map = self.input.label_map()?;
         let renamed = tree.as_ref().map(|tree| map.apply_to_tree(tree, &BTreeSet::new()));
         let (mut notes, mut in_use, mut counts) = (Notes::default(), BTreeSet::new(), (0, 0));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use held::{Document, Result};
+use held_corpus::document::{is_held_out, set_held_out};
 use held_corpus::error::io_error;
 use held_corpus::output::Output;
 use held_corpus::score::{entities, labelled_token_counts};
@@ -51,7 +52,13 @@ struct Part<'a> {
 
 impl Split {
     pub fn run(self, common: &Common) -> Result<()> {
-        let mut documents = self.input.read(&self.inputs, &common.terminal())?;
+        let mut documents = self.input.read_finished(&self.inputs, &common.terminal())?;
+        if documents.iter().any(is_held_out) {
+            terminal::warn(
+                "this split takes the place of the project's test set, so the `held_out` marks are removed",
+            );
+            documents.iter_mut().for_each(|document| set_held_out(document, false));
+        }
         let (map, _) =
             self.input.renaming(&Default::default(), &labels_in(&documents), &common.terminal())?;
         documents.iter_mut().for_each(|document| map.apply(document));

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use held::{Document, ErrorKind, LabelTree, Model, Report, Result};
-use held_corpus::error::error;
+use held_corpus::document::{is_held_out, place_of};
+use held_corpus::error::{counted, error};
 use held_corpus::output::Output;
 use held_corpus::score::examine;
 
 use super::Given;
-use crate::input::{InputOptions, labels_in, protect};
+use crate::input::{InputOptions, first_project, labels_in, protect};
 use crate::scores_page;
 use crate::terminal::Terminal;
 
@@ -51,12 +52,14 @@ impl Evaluation {
         let page =
             self.html.map(|path| protect(inputs, &path).and_then(|()| Output::named(&path))).transpose()?;
 
-        let given_tree = self.labels.map(Given::tree).transpose()?;
+        let project = first_project(self.gold.path()).map(Given::Path);
+        let given_tree = self.labels.or(project).map(Given::tree).transpose()?;
         let mut gold = self.gold.labelled(&self.input, terminal)?;
         let (mut predicted, model) = match self.system {
             System::Model(model) => (gold.clone(), Some(model.model(terminal)?)),
             System::Predictions(documents) => (documents.labelled(&self.input, terminal)?, None),
         };
+        keep_test_set(&mut gold, &mut predicted, terminal)?;
         let mut in_use = labels_in(gold.iter().chain(&predicted));
         if let Some(model) = &model {
             let mut tagger = model.tagger(self.threads)?;
@@ -83,4 +86,29 @@ impl Evaluation {
         report.warnings.iter().for_each(|warning| terminal.warn(warning));
         Ok(report)
     }
+}
+
+/// Where some gold documents are marked as a test set, the others were there to be trained on.
+fn keep_test_set(gold: &mut Vec<Document>, predicted: &mut Vec<Document>, terminal: &Terminal) -> Result<()> {
+    let Some(marked) = gold.iter().find(|document| is_held_out(document)) else { return Ok(()) };
+    let kept: Vec<bool> =
+        gold.iter().map(|document| is_held_out(document) && document.entities.is_some()).collect();
+    let count = kept.iter().filter(|&&is_kept| is_kept).count();
+    if count == 0 {
+        let problem = "no document of the test set is done yet; finish some more in `held annotate`";
+        return Err(place_of(marked, 0).at(0).error(problem));
+    }
+    if count < gold.len() {
+        terminal.warn(format!(
+            "scoring only the {} marked `held_out` and annotated, of {}",
+            counted(count, "document"),
+            gold.len()
+        ));
+    }
+    // Predictions of another count are for the test set alone, or else are refused later.
+    for documents in [predicted, gold].into_iter().filter(|documents| documents.len() == kept.len()) {
+        let mut kept = kept.iter();
+        documents.retain(|_| kept.next() == Some(&true));
+    }
+    Ok(())
 }

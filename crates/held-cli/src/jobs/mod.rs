@@ -15,7 +15,7 @@ pub use tagging::Tagging;
 pub use training::{Texts, Training};
 
 pub use crate::commands::info::facts_as_json;
-pub use crate::input::{InputOptions, labels_in, labels_of};
+pub use crate::input::{InputOptions, first_project, labels_in, labels_of};
 pub use crate::model::load;
 pub use crate::terminal::{Message, Terminal};
 
@@ -46,6 +46,10 @@ impl<T> Given<T> {
 impl Given<Vec<Document>> {
     fn labelled(self, input: &InputOptions, terminal: &Terminal) -> Result<Vec<Document>> {
         self.or_read(|path| input.read(&[path.to_owned()], terminal))
+    }
+
+    fn finished(self, input: &InputOptions, terminal: &Terminal) -> Result<Vec<Document>> {
+        self.or_read(|path| input.read_finished(&[path.to_owned()], terminal))
     }
 }
 

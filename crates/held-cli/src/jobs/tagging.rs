@@ -41,19 +41,19 @@ impl Tagging {
 
     /// `tagger` is the model's.
     pub fn tag(&mut self, tagger: &mut Tagger, batch: &mut [Document]) -> Result<()> {
-        if self.keep_spans {
-            for document in &mut *batch {
-                self.before.apply(document);
-                self.note_unchanged(document);
-            }
-            tagger.choose_roles(batch)?;
-        } else {
-            tagger.tag(batch)?;
+        if !self.keep_spans {
+            return self.replace(tagger, batch);
         }
-        if self.after.old_names().next().is_some() {
-            batch.iter_mut().for_each(|document| self.rename(document));
+        for document in &mut *batch {
+            self.before.apply(document);
+            self.note_unchanged(document);
         }
-        Ok(())
+        tagger.choose_roles(batch).map(|()| self.rename(batch))
+    }
+
+    /// The same without `--keep-spans`, which has nothing to warn of.
+    pub(crate) fn replace(&self, tagger: &mut Tagger, batch: &mut [Document]) -> Result<()> {
+        tagger.tag(batch).map(|()| self.rename(batch))
     }
 
     /// The warnings about the batches since the last call.
@@ -81,11 +81,13 @@ impl Tagging {
         }
     }
 
-    fn rename(&self, document: &mut Document) {
-        self.after.apply(document);
-        if let Some(entities) = &mut document.entities {
-            entities.iter_mut().for_each(|entity| place_in_tree(entity, &self.tree));
-            merge(entities, |_, _| {});
+    fn rename(&self, batch: &mut [Document]) {
+        for document in batch.iter_mut().filter(|_| self.after.old_names().next().is_some()) {
+            self.after.apply(document);
+            if let Some(entities) = &mut document.entities {
+                entities.iter_mut().for_each(|entity| place_in_tree(entity, &self.tree));
+                merge(entities, |_, _| {});
+            }
         }
     }
 }

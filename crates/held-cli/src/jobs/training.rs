@@ -9,7 +9,7 @@ use held::{Document, LabelTree, Model, Recipe, Result, Trainer};
 use held_corpus::Place;
 
 use super::Given;
-use crate::input::{InputOptions, labels_in, labels_of, protect};
+use crate::input::{InputOptions, first_project, labels_in, labels_of, protect};
 use crate::progress::Progress;
 use crate::terminal::{Terminal, percent};
 
@@ -45,13 +45,14 @@ impl Training {
         let init = self.init.take().map(|model| model.model(terminal)).transpose()?;
         let teacher = self.teacher.take().map(|model| model.model(terminal)).transpose()?;
         let recipe = self.recipe(init.as_deref())?;
-        let tree = self.labels.map(Given::tree).transpose()?;
+        let project = first_project(self.train.iter().filter_map(Given::path));
+        let tree = self.labels.or(project.map(Given::Path)).map(Given::tree).transpose()?;
         let tree = tree.or(init.as_ref().map(|model| model.labels().clone())).unwrap_or_default();
         let mut train = Vec::new();
         for part in self.train {
-            train.extend(part.labelled(&self.input, terminal)?);
+            train.extend(part.finished(&self.input, terminal)?);
         }
-        let mut dev = self.dev.map(|dev| dev.labelled(&self.input, terminal)).transpose()?;
+        let mut dev = self.dev.map(|dev| dev.finished(&self.input, terminal)).transpose()?;
         let mut in_use = labels_in(train.iter().chain(dev.iter().flatten()));
         in_use.extend(init.iter().chain(&teacher).flat_map(|model| labels_of(model)));
         let (map, tree) = self.input.renaming(&tree, &in_use, terminal)?;

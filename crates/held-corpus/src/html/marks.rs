@@ -8,7 +8,7 @@ use crate::score::entities;
 use crate::{Document, Entity};
 
 /// One rule a line, so that [`fragment`] can confine each.
-pub(super) const STYLE: &str = include_str!("marks.css");
+pub(super) const STYLE: &str = concat!(include_str!("marks.css"), include_str!("colours.css"));
 
 /// [`marked`] text with its style, for the page of another program.
 pub fn fragment(document: &Document, colour: impl Fn(&str) -> usize) -> String {

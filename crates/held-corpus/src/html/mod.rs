@@ -6,7 +6,9 @@ use std::fmt::{self, Display};
 
 pub use marks::{fragment, marked};
 
-/// The number of colours in `marks.css`. They are Okabe and Ito's, which colour-blind readers can tell apart.
+/// The classes `c0`, `c1` and so on set `--hue` to Okabe and Ito's colours, which colour-blind readers can tell apart.
+pub const COLOUR_STYLE: &str = include_str!("colours.css");
+/// Their number.
 pub(crate) const COLOURS: usize = 8;
 
 /// Shows a user's text as text, in an element or in a quoted attribute.

@@ -11,6 +11,7 @@ mod file;
 mod folder;
 mod json;
 mod options;
+mod project;
 mod source;
 mod table;
 mod tags;
@@ -30,13 +31,14 @@ use crate::document::place_of;
 use crate::error::{into_bad_record, io_error};
 use crate::limits::LABELS;
 use crate::notes::SKIPPED;
+use crate::project::{Project, is_project};
 use crate::score::entities;
 use crate::{Document, Notes, Place, Result};
 use draft::Parser;
 use file::FileReader;
 use folder::Store;
 
-/// The documents of a file, a folder or a zip archive, in order. It ends at the first error.
+/// The documents of a file, a folder, a zip archive or a project, in order. It ends at the first error.
 pub struct Reader {
     options: Arc<Options>,
     store: Store,
@@ -54,26 +56,42 @@ impl Reader {
         if path != Path::new("-") && path.is_dir() {
             return Self::with_options(options).list(path, folder::on_disk(path)?);
         }
+        if is_project(path) {
+            let parser = Box::new(project::ProjectParser::new(Project::open(path)?, options.wanted));
+            let current = Some(FileReader::new(Place::of_path(path), parser, Arc::default()));
+            return Ok(Self { current, notes: Some(Notes::default()), ..Self::with_options(options) });
+        }
         let (place, bytes) = open_bytes(path)?;
         Self::new(place, bytes, path, options)
     }
 
     /// Reads `bytes`, whose name `path` is a hint at their format.
-    pub fn new(place: Place, mut bytes: Bytes, path: &Path, options: Options) -> Result<Self> {
-        let mut reader = Self::with_options(options);
+    pub fn new(place: Place, bytes: Bytes, path: &Path, options: Options) -> Result<Self> {
+        Self::with_options(options).begin(place, bytes, path)
+    }
+
+    fn begin(mut self, place: Place, mut bytes: Bytes, path: &Path) -> Result<Self> {
         if bytes.fill_buf().map_err(|cause| io_error("read", &place, &cause))?.starts_with(b"PK\x03\x04") {
             let packed = bytes::zip::read_whole(bytes, &place)?;
             let members = bytes::zip::unpack(&packed, &place)?;
             if !table::excel::is_office_file(&members) {
                 let files;
-                (reader.store, files) = folder::in_zip(path, members);
-                return reader.list(path, files);
+                (self.store, files) = folder::in_zip(path, members);
+                return self.list(path, files);
             }
             bytes = Box::new(std::io::Cursor::new(packed));
         }
         let mut notes = Notes::default();
-        reader.current = Some(reader.start(place, bytes, path, &mut notes)?);
-        Ok(Self { notes: Some(notes), ..reader })
+        self.current = Some(self.start(place, bytes, path, &mut notes)?);
+        Ok(Self { notes: Some(notes), ..self })
+    }
+
+    /// The same for a file that was sent from elsewhere, and may be gzipped. No file on the disk is read beside it.
+    pub fn upload(name: &str, content: Vec<u8>, options: Options) -> Result<Self> {
+        let bytes = bytes::unpacked(Box::new(std::io::Cursor::new(content)));
+        let bytes = bytes.map_err(|cause| Place::file(name).error(cause))?;
+        let alone = Self { store: Store::Zip(Default::default()), ..Self::with_options(options) };
+        alone.begin(Place::file(name), bytes, Path::new(name))
     }
 
     fn with_options(options: Options) -> Self {

@@ -67,7 +67,7 @@ impl Trained {
 
     pub fn engine(&self) -> Engine<'_> {
         let coarse = self.coarse.as_ref().map(|part| (&part.network, &part.params));
-        Engine { main: (&self.main.network, &self.main.params), coarse, keeps_context: false }
+        Engine { coarse, ..Engine::new(&self.main.network, &self.main.params) }
     }
 
     pub fn encoder(&self) -> Option<&Arc<Encoder>> {

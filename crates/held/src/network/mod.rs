@@ -92,6 +92,8 @@ pub(crate) struct Input<'a> {
     pub sequences: &'a [Range<usize>],
     /// The output of the network's transformer.
     pub context: Option<Matrix>,
+    /// The least probability of a span, for a head that weighs each.
+    pub threshold: f32,
 }
 
 /// What the training data showed of its entities.
@@ -163,6 +165,7 @@ impl Network {
                     identities: &identities,
                     sequences: &batch.sequences,
                     outer_only: batch.outer_only,
+                    threshold: self.settings.threshold as f32,
                 };
                 let (loss, d_states) = self.head.loss(params, &context, &batch, gradients);
                 total = loss;
@@ -196,8 +199,14 @@ impl Network {
         let (words, sequences) = (self.project(params, &batch.words), &batch.sequences);
         let projected: Vec<&[f32]> = batch.tokens.iter().map(|&word| words.row(word)).collect();
         let states = &self.encoder.states(params, &projected, sequences);
-        let context =
-            Context { network: self, states, identities: &batch.identities(), sequences, outer_only: true };
+        let context = Context {
+            network: self,
+            states,
+            identities: &batch.identities(),
+            sequences,
+            outer_only: true,
+            threshold: self.settings.threshold as f32,
+        };
         let mut found = self.head.find(params, &context);
         found.retain(|found| found.span.depth == 0);
         found
@@ -216,6 +225,7 @@ impl Network {
             identities: input.identities,
             sequences: input.sequences,
             outer_only: false,
+            threshold: input.threshold,
         };
         match given {
             Some((spans, mask)) => self

@@ -46,6 +46,8 @@ pub(crate) struct Engine<'a> {
     /// If there is one, it finds the spans, and the main network only gives them roles.
     pub coarse: Option<(&'a Network, &'a Params)>,
     pub keeps_context: bool,
+    /// In place of the recipe's.
+    pub threshold: Option<f32>,
 }
 
 pub(crate) fn tokenised(texts: &[&str], workers: &Workers) -> Vec<Tagged> {
@@ -71,7 +73,11 @@ pub(crate) fn passages<'a>(network: &Network, text: &'a str) -> Vec<&'a str> {
         .collect()
 }
 
-impl Engine<'_> {
+impl<'a> Engine<'a> {
+    pub fn new(network: &'a Network, params: &'a Params) -> Self {
+        Self { main: (network, params), coarse: None, keeps_context: false, threshold: None }
+    }
+
     /// They serve only these weights.
     pub fn new_caches(&self, workers: &Workers) -> Vec<Caches> {
         let budget = CACHE_BYTES / workers.count() / (1 + usize::from(self.coarse.is_some()));
@@ -82,7 +88,7 @@ impl Engine<'_> {
     pub fn find(&self, workers: &Workers, caches: &mut [Caches], texts: &[&str]) -> Vec<Tagged> {
         let mut tagged = tokenised(texts, workers);
         let mut windows = self.windows(texts, &tagged);
-        let pass = Pass { workers, texts, tagged: &tagged, keeps_context: self.keeps_context };
+        let pass = Pass { workers, texts, tagged: &tagged, engine: *self };
         match self.coarse {
             None => pass.run(self.main, (caches, 0), windows.iter_mut().collect(), None),
             Some(coarse) => {
@@ -127,7 +133,7 @@ impl Engine<'_> {
                 window.found.push(found);
             }
         }
-        Pass { workers, texts, tagged, keeps_context: false }.run(
+        Pass { workers, texts, tagged, engine: *self }.run(
             self.main,
             (caches, 0),
             self.with_a_choice(&mut windows),
@@ -161,7 +167,7 @@ struct Pass<'a> {
     workers: &'a Workers,
     texts: &'a [&'a str],
     tagged: &'a [Tagged],
-    keeps_context: bool,
+    engine: Engine<'a>,
 }
 
 impl Pass<'_> {
@@ -206,13 +212,19 @@ impl Pass<'_> {
             let context = (network.transformer.as_ref()).map(|transformer| {
                 transformer.forward(params, &batch.iter().map(passage).collect::<Vec<_>>())
             });
-            if let Some(context) = context.as_ref().filter(|_| self.keeps_context) {
+            if let Some(context) = context.as_ref().filter(|_| self.engine.keeps_context) {
                 for (window, rows) in batch.iter_mut().zip(&sequences) {
                     window.context = rows.clone().map(|row| context.row(row).to_vec()).collect();
                 }
             }
-            let input =
-                Input { projected: &projected, identities: &identities, sequences: &sequences, context };
+            let threshold = self.engine.threshold.unwrap_or(network.settings.threshold as f32);
+            let input = Input {
+                projected: &projected,
+                identities: &identities,
+                sequences: &sequences,
+                context,
+                threshold,
+            };
             for found in network.predict(params, &input, mask.map(|mask| (given, mask))) {
                 let (window, start) = (&mut batch[found.span.sequence], sequences[found.span.sequence].start);
                 window.found.push(moved(found, 0, start, window.tokens.start));

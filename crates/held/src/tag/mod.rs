@@ -30,18 +30,32 @@ pub struct Tagger {
     workers: Workers,
     caches: Vec<Caches>,
     min_score: f32,
+    threshold: Option<f32>,
 }
 
 impl Tagger {
     pub(crate) fn new(trained: Arc<Trained>, threads: usize) -> Result<Self> {
         let workers = crate::start_workers(threads)?;
-        Ok(Self { caches: trained.engine().new_caches(&workers), trained, workers, min_score: 0.0 })
+        Ok(Self {
+            caches: trained.engine().new_caches(&workers),
+            trained,
+            workers,
+            min_score: 0.0,
+            threshold: None,
+        })
     }
 
     /// Keeps only entities that score at least this. An unsure role first backs off to its parent.
     #[must_use]
     pub fn min_score(self, min_score: f32) -> Self {
         Self { min_score, ..self }
+    }
+
+    /// Also finds spans that are unlikely, from this probability on. Internal: the annotation queue weighs them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn exploring(self, threshold: f32) -> Self {
+        Self { threshold: Some(threshold), ..self }
     }
 
     /// Replaces each document's entities by the model's.
@@ -52,10 +66,10 @@ impl Tagger {
     /// Also returns the tokens, and with `context` what a transformer made of them.
     pub(crate) fn tag_keeping(&mut self, documents: &mut [Document], context: bool) -> Result<Vec<Tagged>> {
         check_sizes(documents)?;
-        let Self { trained, workers, caches, min_score } = self;
+        let Self { trained, workers, caches, min_score, threshold } = self;
         let (labels, calibration) = (&trained.main.network.labels, &trained.calibration);
         workers.run(|| {
-            let tagged = Engine { keeps_context: context, ..trained.engine() }.find(
+            let tagged = Engine { keeps_context: context, threshold: *threshold, ..trained.engine() }.find(
                 workers,
                 caches,
                 &texts(documents),
@@ -76,7 +90,7 @@ impl Tagger {
     ///
     /// The score is the role's probability, given the span. A `cnn` or an imported model cannot do this.
     pub fn choose_roles(&mut self, documents: &mut [Document]) -> Result<()> {
-        let Self { trained, workers, caches, min_score } = self;
+        let Self { trained, workers, caches, min_score, .. } = self;
         let (network, calibration) = (&trained.main.network, &trained.calibration);
         if !network.gives_roles() {
             let problem = format!(

@@ -1,8 +1,9 @@
 //! Checks the user's documents, and divides them into training and dev data.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use held_corpus::document::place_of;
+use held_corpus::document::{is_held_out, place_of};
 use held_corpus::error::{error, quoted};
 use held_corpus::holdout::hold_out;
 use held_corpus::nesting::arrange;
@@ -35,7 +36,7 @@ impl Data {
         holdout: f64,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let train = annotated(train, "training", tree, notes)?;
+        let train = annotated(&without_held_out(train, notes), "training", tree, notes)?;
         let labels: BTreeSet<&str> =
             train.iter().flat_map(entities).map(|entity| entity.label.as_str()).collect();
         if labels.len() > MOST_LABELS {
@@ -64,6 +65,17 @@ impl Data {
         dev.iter().for_each(|document| note_unreachable(document, &tokenise(&document.text), notes));
         Ok(Self { train, dev, archive: None, marks: None })
     }
+}
+
+fn without_held_out<'a>(documents: &'a [Document], notes: &mut Notes) -> Cow<'a, [Document]> {
+    if !documents.iter().any(is_held_out) {
+        return documents.into();
+    }
+    for document in documents.iter().filter(|document| is_held_out(document)) {
+        let kind = "documents marked `held_out`, kept for `held eval` and not trained on";
+        notes.add_briefly(kind, place_of(document, 0), quoted(&document.text));
+    }
+    documents.iter().filter(|document| !is_held_out(document)).cloned().collect()
 }
 
 /// The documents that are annotated, arranged. At least one has an entity.

@@ -190,11 +190,7 @@ impl Fit<'_> {
         if !average.tensors().iter().all(|tensor| tensor.values.values().iter().sum::<f32>().is_finite()) {
             return Err(diverged(progress.epoch, &self.network.settings));
         }
-        let f1 = dev::f1(
-            Engine { main: (self.network, average), coarse: None, keeps_context: false },
-            self.dev,
-            self.workers,
-        );
+        let f1 = dev::f1(Engine::new(self.network, average), self.dev, self.workers);
         // Patience does not run out before the first entity is found.
         if f1 > progress.best_f1 || progress.best_f1 == 0.0 {
             progress.improved_epoch = progress.epoch;

@@ -85,7 +85,7 @@ pub enum Event {
 }
 
 /// Trains a [`Model`]. On one machine, the same documents and seed give the same model bytes, with any
-/// number of threads.
+/// number of threads. It never learns from a document with the key `"held_out": true`, a project's test set.
 #[must_use]
 pub struct Trainer<'a> {
     plan: Plan<'a>,

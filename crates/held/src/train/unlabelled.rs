@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use held_corpus::document::is_held_out;
 use held_corpus::error::error;
 use held_corpus::{Document, ErrorKind, Result};
 use held_nn::Workers;
@@ -34,7 +35,7 @@ impl Plan<'_> {
                 "epochs=0 learns nothing; leave out --unlabelled, or give more epochs",
             ));
         }
-        let documents = texts.into_iter().flatten();
+        let documents = texts.into_iter().flatten().filter(|text| !text.as_ref().is_ok_and(is_held_out));
         let (archive, marks) = match self.teacher {
             Some(model) => {
                 let model = Init { model, names: &self.teacher_names };

@@ -11,6 +11,7 @@ use std::path::Path;
 pub(super) use decode::{Decoded, Verdict};
 
 use crate::error::io_error;
+use crate::project::SQLITE;
 use crate::{Place, Result};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -52,6 +53,9 @@ pub fn binary_kind(start: &[u8]) -> Option<&'static str> {
         [0x80, 2..=5, ..] => Some("a Python pickle"),
         [0xba, 0x16, 0x4f, 0x2f, ..] => Some("a fastText .bin model"),
         [0x89, b'H', b'E', b'L', b'D', ..] => Some("a held model"),
+        _ if start.starts_with(SQLITE) => {
+            Some("a database (a project is read only by its own name, unpacked)")
+        }
         _ => None,
     }
 }

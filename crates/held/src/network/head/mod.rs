@@ -30,6 +30,7 @@ pub(super) struct Context<'a> {
     pub sequences: &'a [Range<usize>],
     /// Only the first level matters.
     pub outer_only: bool,
+    pub threshold: f32,
 }
 
 pub(super) trait Head: Send + Sync {

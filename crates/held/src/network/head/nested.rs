@@ -58,12 +58,7 @@ impl Head for Nested {
     }
 
     fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
-        let found = self.finder.find(
-            params,
-            context.states,
-            context.sequences,
-            context.network.settings.threshold as f32,
-        );
+        let found = self.finder.find(params, context.states, context.sequences, context.threshold);
         self.give_roles(params, context, found, Mask::Span)
     }
 

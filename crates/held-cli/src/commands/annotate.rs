@@ -1,0 +1,167 @@
+//! `held annotate`
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use held::{LabelTree, Model, Recipe, Result};
+use held_corpus::Place;
+use held_corpus::error::counted;
+use held_corpus::project::{Kind, Project, StoredModel};
+use held_corpus::read::Wanted;
+use held_corpus::relabel::LabelMap;
+use held_corpus::tree::load_with_names;
+
+use crate::Common;
+use crate::address::{Address, announce};
+use crate::input::{InputOptions, first_project, labels_in, labels_of};
+use crate::terminal::{self, Terminal};
+
+const TEST_SHARE: f64 = 0.1;
+
+#[derive(Args)]
+pub(crate) struct Annotate {
+    /// The project's file, such as cases.db; it is created if it is not there
+    project: PathBuf,
+    /// Documents to add, in any input format; labelled ones count as done
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Labels to add, as a tree in TOML: PERSON = ["VICTIM", "SUSPECT"], and PLACE = [] for one without roles
+    #[arg(long, value_name = "TREE")]
+    labels: Option<PathBuf>,
+    /// A model that suggests from the start, and from which every training starts; the project keeps it
+    #[arg(long, value_name = "MODEL", alias = "model")]
+    init: Option<PathBuf>,
+    /// For a new project: the share of the documents that is set aside for testing [default: 0.1]
+    #[arg(long, value_name = "P", value_parser = share)]
+    test_share: Option<f64>,
+    /// For a new project: the seed of all random choices [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    address: Address,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+fn share(argument: &str) -> Result<f64, &'static str> {
+    argument.parse().ok().filter(|share| (0.0..=0.5).contains(share)).ok_or("give a number from 0 to 0.5")
+}
+
+impl Annotate {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let (server, terminal) = (self.address.bind(8701)?, common.terminal());
+        let is_new = self.is_new()?;
+        // All that looks into other files comes first: see `is_project`.
+        let tree = self
+            .labels
+            .clone()
+            .or(first_project(&self.inputs))
+            .map(|path| load_with_names(&path))
+            .transpose()?;
+        let model = self.init.as_deref().map(|path| trainable(path, &terminal)).transpose()?;
+        let project = match is_new {
+            true => {
+                Project::create(&self.project, self.test_share.unwrap_or(TEST_SHARE), self.seed.unwrap_or(0))?
+            }
+            false => Project::open(&self.project)?,
+        };
+        if let Err(problem) = self.fill(&project, tree, model, &terminal) {
+            drop(project);
+            // What cannot be removed is a sound project all the same.
+            let _ = is_new.then(|| std::fs::remove_file(&self.project));
+            return Err(problem);
+        }
+        let counts = project.counts()?;
+        let summary = format!(
+            "{} {}: {}, {} done.",
+            if is_new { "Created" } else { "Opened" },
+            self.project.display(),
+            counted(counts.total(), "document"),
+            counts.done
+        );
+        let name = self.project.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        server.annotate(project, name, common.threads(), |url| announce(&summary, url, &terminal))
+    }
+
+    fn is_new(&self) -> Result<bool> {
+        let real = std::fs::canonicalize(&self.project).ok();
+        if self.project == Path::new("-") {
+            return Err(Place::file("-").error("a project cannot be standard input; name a file"));
+        } else if real.is_some() && self.inputs.iter().any(|input| std::fs::canonicalize(input).ok() == real)
+        {
+            return Err(Place::of_path(&self.project)
+                .error("this is both the project and an input; name another file as the project"));
+        }
+        Ok(std::fs::metadata(&self.project).map_or(true, |file| file.is_file() && file.len() == 0))
+    }
+
+    fn fill(
+        &self,
+        project: &Project,
+        tree: Option<(LabelTree, Vec<String>)>,
+        model: Option<Model>,
+        terminal: &Terminal,
+    ) -> Result<()> {
+        if self.test_share.is_some_and(|share| share != project.test_share)
+            || self.seed.is_some_and(|seed| seed != project.seed)
+        {
+            return Err(Place::of_path(&self.project).error(format!(
+                "this project was made with --test-share {} --seed {}, which cannot change; leave them out",
+                project.test_share, project.seed
+            )));
+        }
+        let (map, mut in_use) = (self.input.label_map()?, BTreeSet::new());
+        if let Some((tree, names)) = tree {
+            in_use.extend(names.iter().cloned());
+            project.adopt_labels(
+                &renamed(&names, &map),
+                &map.apply_to_tree(&tree, &BTreeSet::new()),
+                false,
+            )?;
+        }
+        if let Some(model) = model {
+            in_use.extend(labels_of(&model));
+            start_from(&model, project, &map)?;
+        }
+        // Opening each input in its turn is inside the transaction, so one bad file adds nothing.
+        if !self.inputs.is_empty() {
+            let documents = self.input.stream(self.inputs.clone(), Wanted::All, terminal).map(|document| {
+                let mut document = document?;
+                in_use.extend(labels_in([&document]));
+                map.apply(&mut document);
+                Ok(document)
+            });
+            let imported = project.import(documents)?;
+            imported.notes.messages().for_each(terminal::warn);
+            terminal.status(format!(
+                "Added {}, {} of them labelled.",
+                counted(imported.added, "document"),
+                imported.done
+            ));
+        }
+        self.input.renaming(&LabelTree::default(), &in_use, terminal).map(drop)
+    }
+}
+
+fn renamed<'a>(names: impl IntoIterator<Item = &'a String>, map: &LabelMap) -> Vec<String> {
+    names.into_iter().filter_map(|name| map.name(name)).map(str::to_owned).collect()
+}
+
+fn trainable(path: &Path, terminal: &Terminal) -> Result<Model> {
+    let model = crate::model::load(path, terminal)?;
+    Recipe::inherited_from(&model).set("epochs", 1).map_err(|problem| Place::of_path(path).error(problem))?;
+    Ok(model)
+}
+
+/// Giving the same model again changes nothing, though its labels may have been renamed since.
+fn start_from(model: &Model, project: &Project, map: &LabelMap) -> Result<()> {
+    let (bytes, known) = (model.to_bytes(), labels_of(model));
+    if project.model(Kind::Start)?.is_some_and(|start| start.bytes == bytes) {
+        return Ok(());
+    }
+    project.adopt_labels(&renamed(&known, map), &map.apply_to_tree(model.labels(), &known), true)?;
+    let ids = project.labels()?.ids();
+    let names = known.iter().filter_map(|name| Some((name.clone(), *ids.get(map.name(name)?)?))).collect();
+    project.store_model(Kind::Start, &StoredModel { bytes, names, clock: 0 })
+}

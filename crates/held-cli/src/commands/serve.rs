@@ -1,0 +1,41 @@
+//! `held serve`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use held::Result;
+use held_web::{Limits, Service, Tag};
+
+use crate::Common;
+use crate::address::{Address, announce};
+use crate::input::{InputOptions, pair};
+use crate::jobs::{Tagging, facts_as_json};
+
+#[derive(Args)]
+pub(crate) struct Serve {
+    /// A model from `held train`, or hf:NAME for a Hugging Face token-classification model
+    model: PathBuf,
+    /// Rename a label of the model; an empty NEW drops it
+    #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
+    map: Vec<(String, String)>,
+    #[command(flatten)]
+    address: Address,
+    /// The largest request, in megabytes
+    #[arg(long, value_name = "MB", default_value_t = 16, value_parser = clap::value_parser!(u8).range(1..=128))]
+    max_body: u8,
+    /// How many requests may wait or be at work; more are answered with 503
+    #[arg(long, value_name = "N", default_value_t = 256, value_parser = clap::value_parser!(u16).range(1..))]
+    max_queue: u16,
+}
+
+impl Serve {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let (server, terminal) = (self.address.bind(8700)?, common.terminal());
+        let model = crate::model::load(&self.model, &terminal)?;
+        let tagging = Tagging::new(&model, false, &InputOptions::parse(&[], self.map)?, &terminal)?;
+        let tag: Tag = Box::new(move |tagger, documents| tagging.replace(tagger, documents));
+        let limits = Limits { body_bytes: usize::from(self.max_body) << 20, requests: self.max_queue.into() };
+        let service = Service { facts: facts_as_json(&model), model, tag, threads: common.threads(), limits };
+        server.serve(service, |url| announce(&format!("Serving {}.", self.model.display()), url, &terminal))
+    }
+}

@@ -1,0 +1,206 @@
+//! A project's labels, and spans that name them by id.
+
+use std::collections::{BTreeMap, HashMap};
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Outcome, Project, advance_clock};
+use crate::document::label_problem;
+use crate::error::{counted, error, quoted};
+use crate::limits::LABELS;
+use crate::nesting::{merge, place_in_tree};
+use crate::tree::{families, of_families};
+use crate::{Entity, ErrorKind, LabelTree, Result};
+
+/// One label.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Label {
+    /// It outlives the name. Later labels have higher ones.
+    pub id: i64,
+    /// What users and files call it.
+    pub name: String,
+    /// `None` for a root.
+    pub parent: Option<i64>,
+    /// It is a class of its own beside its children.
+    pub lists_itself: bool,
+}
+
+/// An entity as a project stores it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    /// In code points.
+    pub start: usize,
+    /// Exclusive.
+    pub end: usize,
+    /// The id of its label.
+    pub label: i64,
+    /// It came marked as partial, which matters only if its label lists itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+}
+
+impl Span {
+    /// `entity` under the label with this id.
+    pub fn of(entity: &Entity, label: i64) -> Self {
+        Self { start: entity.start, end: entity.end, label, partial: entity.partial }
+    }
+}
+
+/// All labels at one moment.
+#[derive(Debug)]
+pub struct Labels {
+    /// By id.
+    pub all: BTreeMap<i64, Label>,
+    /// The same as a tree, which leaves out roots without children.
+    pub tree: LabelTree,
+}
+
+impl Labels {
+    pub(super) fn read(database: &Connection) -> Outcome<Self> {
+        let mut query = database.prepare_cached("SELECT id, name, parent, lists_itself FROM labels")?;
+        let rows = query.query_map([], |row| {
+            let (id, name, parent, lists_itself) = row.try_into()?;
+            Ok((id, Label { id, name, parent, lists_itself }))
+        })?;
+        let all: BTreeMap<i64, Label> = rows.collect::<Result<_, _>>()?;
+        let links = all.values().flat_map(|label| {
+            let parent = label.parent.and_then(|parent| all.get(&parent));
+            let parents = parent.into_iter().chain(label.lists_itself.then_some(label));
+            parents.map(|parent| (parent.name.clone(), vec![label.name.clone()]))
+        });
+        Ok(Self { tree: of_families(&Vec::from_iter(links))?, all })
+    }
+
+    /// The id of each name.
+    pub fn ids(&self) -> HashMap<String, i64> {
+        self.all.values().map(|label| (label.name.clone(), label.id)).collect()
+    }
+
+    /// The entities of `spans`, placed in the tree and nested, without their text.
+    pub fn entities(&self, spans: &[Span]) -> Result<Vec<Entity>> {
+        let entity = |span: &Span| {
+            let problem = || format!("the label at {}..{} was removed; choose another", span.start, span.end);
+            let label = self.all.get(&span.label).ok_or_else(|| error(ErrorKind::Input, problem()))?;
+            let mut entity =
+                Entity { partial: span.partial, ..Entity::new(span.start, span.end, &label.name) };
+            place_in_tree(&mut entity, &self.tree);
+            Ok(entity)
+        };
+        let mut entities = spans.iter().map(entity).collect::<Result<_>>()?;
+        merge(&mut entities, |_, _| {});
+        Ok(entities)
+    }
+
+    /// The tree as TOML, in which a root without children has an empty list.
+    pub fn to_toml(&self) -> String {
+        let mut lists = families(&self.tree).clone();
+        for root in self.all.values().filter(|label| label.parent.is_none()) {
+            lists.entry(root.name.clone()).or_default();
+        }
+        toml::to_string(&lists).expect("lists of strings are valid TOML")
+    }
+}
+
+fn id_of(database: &Connection, name: &str) -> Outcome<Option<i64>> {
+    let mut query = database.prepare_cached("SELECT id FROM labels WHERE name = ?")?;
+    Ok(query.query([name])?.next()?.map(|row| row.get(0)).transpose()?)
+}
+
+/// The id of `name`, which becomes a root if it is new.
+pub(super) fn find_or_add(database: &Connection, name: &str) -> Outcome<i64> {
+    if let Some(id) = id_of(database, name)? {
+        return Ok(id);
+    }
+    label_problem(name).map_or(Ok(()), |problem| Err(Failure::refused(problem)))?;
+    if database.query_row("SELECT count(*) >= ? FROM labels", [LABELS], |row| row.get(0))? {
+        return Err(Failure::refused(format!(
+            "a project has at most {LABELS} labels; merge some with --map"
+        )));
+    }
+    database.execute("INSERT INTO labels (name) VALUES (?)", [name])?;
+    Ok(database.last_insert_rowid())
+}
+
+impl Project {
+    /// The labels as they are now.
+    pub fn labels(&self) -> Result<Labels> {
+        self.read(Labels::read)
+    }
+
+    /// Runs `change`, unless it leaves no valid tree.
+    fn change_labels<T>(&self, change: impl FnOnce(&Connection, &Labels) -> Outcome<T>) -> Result<T> {
+        self.write(|database| {
+            let before = Labels::read(database)?;
+            let result = change(database, &before)?;
+            let after = Labels::read(database)?;
+            if before.all.iter().any(|(id, label)| after.all.get(id) != Some(label))
+                || before.tree != after.tree
+            {
+                advance_clock(database, 1)?;
+            }
+            Ok(result)
+        })
+    }
+
+    /// Adds those of `names` that are new, in this order, and gives each child in `tree` its parent there. With
+    /// `keep_places`, a label that the project has already stays where it is.
+    pub fn adopt_labels(&self, names: &[String], tree: &LabelTree, keep_places: bool) -> Result<()> {
+        self.change_labels(|database, before| {
+            names.iter().try_for_each(|name| find_or_add(database, name).map(drop))?;
+            for (parent, children) in families(tree) {
+                let parent = find_or_add(database, parent)?;
+                for child in children {
+                    let child = find_or_add(database, child)?;
+                    if keep_places && before.all.contains_key(&child) {
+                        continue;
+                    } else if child == parent {
+                        database.execute("UPDATE labels SET lists_itself = 1 WHERE id = ?", [child])?;
+                    } else {
+                        database.execute("UPDATE labels SET parent = ? WHERE id = ?", [parent, child])?;
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Renames and moves the label `id`, or without one adds a label. Returns its id.
+    pub fn put_label(&self, id: Option<i64>, name: &str, parent: Option<i64>) -> Result<i64> {
+        self.change_labels(|database, before| {
+            if id.iter().chain(&parent).any(|id| !before.all.contains_key(id)) {
+                return Err(Failure::refused("that label was removed; choose another"));
+            } else if id.is_some() && id == parent {
+                return Err(Failure::refused("a label cannot be its own parent; choose another"));
+            } else if id_of(database, name)?.is_some_and(|other| Some(other) != id) {
+                return Err(Failure::refused(format!(
+                    "there is a label {} already; choose another name",
+                    quoted(name)
+                )));
+            } else if let Some(problem) = label_problem(name) {
+                return Err(Failure::refused(problem));
+            }
+            let id = id.map_or_else(|| find_or_add(database, name), Ok)?;
+            database.execute("UPDATE labels SET name = ?, parent = ? WHERE id = ?", (name, parent, id))?;
+            Ok(id)
+        })
+    }
+
+    /// Removes a label that has no children and marks nothing.
+    pub fn remove_label(&self, id: i64) -> Result<()> {
+        self.change_labels(|database, before| {
+            if before.all.values().any(|label| label.parent == Some(id)) {
+                return Err(Failure::refused("this label has others under it; move or remove those first"));
+            }
+            let users =
+                "SELECT count(DISTINCT work.id) FROM work, json_each(spans) WHERE value ->> 'label' = ?";
+            match database.query_row(users, [id], |row| row.get(0))? {
+                0 => Ok(database.execute("DELETE FROM labels WHERE id = ?", [id]).map(drop)?),
+                count => Err(Failure::refused(format!(
+                    "this label is used in {}; search for it, and change those entities first",
+                    counted(count, "document")
+                ))),
+            }
+        })
+    }
+}

@@ -1,0 +1,39 @@
+//! An annotation project, read like a file.
+
+use super::Wanted;
+use super::draft::{Draft, Parser};
+use crate::document::place_of;
+use crate::error::quoted;
+use crate::project::{Filter, Project, Record, State};
+use crate::{Notes, Result};
+
+pub(super) struct ProjectParser {
+    project: Project,
+    wanted: Wanted,
+    last: i64,
+}
+
+impl ProjectParser {
+    pub fn new(project: Project, wanted: Wanted) -> Self {
+        Self { project, wanted, last: 0 }
+    }
+}
+
+impl Parser for ProjectParser {
+    fn next(&mut self, notes: &mut Notes) -> Result<Option<Vec<Draft>>> {
+        let (records, labels) = (self.project.page(Filter::default(), self.last)?, self.project.labels()?);
+        let Some(last) = records.last() else { return Ok(None) };
+        self.last = last.id;
+        let draft = |record: Record| {
+            if record.work.state != State::Done
+                && !record.work.spans.is_empty()
+                && self.wanted != Wanted::Text
+            {
+                let kind = "documents that have marks but are not done, read as not annotated";
+                notes.add(kind, place_of(&record.document, 0), quoted(&record.document.text));
+            }
+            record.into_document(&labels).map(Draft::from)
+        };
+        records.into_iter().map(draft).collect::<Result<_>>().map(Some)
+    }
+}

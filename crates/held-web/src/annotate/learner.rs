@@ -1,0 +1,286 @@
+//! The thread that trains while people annotate, ranks the queue, and keeps the chart.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use held::{Document, ErrorKind, Event, Result, Tagger, Trainer};
+use held_corpus::error::io_error;
+use held_corpus::project::{Answers, Filter, Kind, Point, Record, State, StoredModel};
+use held_corpus::score::entities;
+use serde::Serialize;
+
+use super::suggester::Suggester;
+use super::usefulness::{self, Candidate, Known};
+use super::{Session, lock};
+
+/// The first model waits for this many documents or this many tokens.
+const FIRST_MODEL: (usize, u64) = (5, 1000);
+/// Training starts at once when this share of the tokens is new or changed.
+const GROWTH: f64 = 0.1;
+/// After less change it first rests for this many times as long as it worked, which spares a laptop's battery.
+const REST: u32 = 2;
+/// The tokens that are ranked in one round. A larger project is covered in turns.
+const RANKED_TOKENS: u64 = 2_000_000;
+/// A round's model also answers this many of the test documents to come, so that its point can be scored on them.
+const COMING_TESTS: usize = 500;
+/// The tokens that are tagged at once.
+const BATCH_TOKENS: u64 = 50_000;
+
+const DONE: Option<State> = Some(State::Done);
+
+/// What the page is told of the learner.
+#[derive(Default, Serialize)]
+pub(super) struct Learning {
+    pub activity: Activity,
+    /// Why the last round failed.
+    pub problem: Option<String>,
+    pub curve: Vec<Point>,
+    #[serde(skip)]
+    pub suggester: Option<Arc<Suggester>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(tag = "name", rename_all = "lowercase")]
+pub(super) enum Activity {
+    #[default]
+    Loading,
+    Resting,
+    Training {
+        epoch: usize,
+    },
+    Ranking,
+}
+
+/// What the routes tell the learner.
+#[derive(Default)]
+pub(super) struct Signals {
+    news: Mutex<News>,
+    arrived: Condvar,
+    stop: AtomicBool,
+}
+
+#[derive(Default)]
+pub(super) struct News {
+    pub chart_is_stale: bool,
+    pub ranking_is_stale: bool,
+    pub train_now: bool,
+}
+
+impl Signals {
+    pub fn tell(&self, change: impl FnOnce(&mut News)) {
+        change(&mut lock(&self.news));
+        self.arrived.notify_one();
+    }
+
+    /// The time limit also catches the end of a rest, and what other programs change.
+    fn wait(&self) -> News {
+        let waited = self.arrived.wait_timeout(lock(&self.news), Duration::from_millis(500));
+        std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
+    }
+}
+
+/// Dropping it stops the thread. Nothing waits for that: all that it writes is whole or absent.
+pub(crate) struct Learner(Arc<Session>);
+
+impl Drop for Learner {
+    fn drop(&mut self) {
+        self.0.signals.stop.store(true, Relaxed);
+    }
+}
+
+impl Learner {
+    pub(super) fn start(session: Arc<Session>, threads: usize) -> Result<Self> {
+        let mut worker = Worker {
+            session: session.clone(),
+            threads,
+            start: None,
+            clock: 0,
+            rested: Instant::now(),
+            next_lot: 0,
+        };
+        let thread = std::thread::Builder::new().spawn(move || worker.run());
+        thread.map(|_| Self(session)).map_err(|cause| io_error("start", "a thread", &cause))
+    }
+}
+
+struct Worker {
+    session: Arc<Session>,
+    threads: usize,
+    start: Option<Arc<Suggester>>,
+    /// The project's, when the last training began.
+    clock: u64,
+    /// When the rest after it is over.
+    rested: Instant,
+    /// Where in the random order the next ranking begins.
+    next_lot: i64,
+}
+
+impl Worker {
+    fn run(&mut self) {
+        let mut outcome = self.load();
+        while !self.session.signals.stop.load(Relaxed) {
+            let mut learning = lock(&self.session.learning);
+            learning.activity = Activity::Resting;
+            if let Some(problem) = outcome.err().filter(|problem| problem.kind() != ErrorKind::Interrupted) {
+                learning.problem = Some(problem.to_string());
+            }
+            drop(learning);
+            outcome = self.attend(&self.session.signals.wait());
+        }
+    }
+
+    fn load(&mut self) -> Result<()> {
+        let load = |kind| self.session.project.model(kind)?.map(Suggester::load).transpose();
+        let (start, trained) = (load(Kind::Start)?.map(Arc::new), load(Kind::Trained));
+        self.start = start;
+        match (trained?, self.start.clone()) {
+            (Some(trained), _) => {
+                self.clock = trained.clock;
+                lock(&self.session.learning).suggester = Some(Arc::new(trained));
+                self.draw().and_then(|()| self.rank())
+            }
+            (None, Some(start)) => self.put_to_use(start, 0),
+            (None, None) => Ok(()),
+        }
+    }
+
+    fn attend(&mut self, news: &News) -> Result<()> {
+        if news.chart_is_stale {
+            self.draw()?;
+        }
+        let clock = self.session.project.clock()?;
+        if news.train_now || (clock != self.clock && self.is_due(clock)?) {
+            self.train(clock, news.train_now)
+        } else if news.ranking_is_stale {
+            self.rank()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn is_due(&self, clock: u64) -> Result<bool> {
+        let counts = self.session.project.counts()?;
+        let is_enough =
+            counts.done - counts.tested >= FIRST_MODEL.0 || counts.training_tokens >= FIRST_MODEL.1;
+        let has_grown = clock.saturating_sub(self.clock) as f64 >= GROWTH * counts.training_tokens as f64;
+        Ok((is_enough || self.clock > 0) && (has_grown || Instant::now() >= self.rested))
+    }
+
+    fn show(&self, activity: Activity) {
+        lock(&self.session.learning).activity = activity;
+    }
+
+    /// From the start each time, as `held train PROJECT` does, so that no early mistake outlives its correction.
+    fn train(&mut self, clock: u64, is_asked: bool) -> Result<()> {
+        let (began, session) = (Instant::now(), self.session.clone());
+        let project = &session.project;
+        let (labels, done) = (project.labels()?, project.counts()?.done);
+        self.clock = clock;
+        let records = project.records(Filter { state: DONE, held_out: Some(false) }, 0);
+        let documents: Vec<Document> =
+            records.map(|record| record?.into_document(&labels)).collect::<Result<_>>()?;
+        if documents.iter().all(|document| entities(document).is_empty()) {
+            let problem = "there is nothing to learn yet; finish a document that has an entity";
+            lock(&session.learning).problem = is_asked.then(|| problem.to_owned());
+            return Ok(());
+        }
+        self.show(Activity::Training { epoch: 1 });
+        let mut trainer = Trainer::new()
+            .labels(labels.tree.clone())
+            .seed(project.seed)
+            .threads(self.threads)
+            .stop_when(&session.signals.stop)
+            .on_event(|event| {
+                if let Event::Step { epoch, .. } = event {
+                    self.show(Activity::Training { epoch });
+                }
+            });
+        if let Some(start) = &self.start {
+            trainer = trainer.init(&start.model);
+            for old in start.model.info().labels.keys().flat_map(|label| start.model.labels().path(label)) {
+                let now = start.names.get(&old).and_then(|id| labels.all.get(id));
+                trainer = trainer.rename_init_label(old, now.map_or("", |label| &label.name));
+            }
+        }
+        let model = trainer.train(&documents)?;
+        let stored = StoredModel { bytes: model.to_bytes(), names: labels.ids(), clock };
+        project.store_model(Kind::Trained, &stored)?;
+        self.put_to_use(Arc::new(Suggester { model, names: stored.names, clock }), done)?;
+        self.rested = Instant::now() + REST * began.elapsed();
+        Ok(())
+    }
+
+    /// `done` is the number of documents that were done when it was trained.
+    fn put_to_use(&mut self, suggester: Arc<Suggester>, done: usize) -> Result<()> {
+        let mut learning = lock(&self.session.learning);
+        (learning.suggester, learning.problem, learning.activity) =
+            (Some(suggester.clone()), None, Activity::Ranking);
+        drop(learning);
+        let (project, mut answers) = (&self.session.project, Answers::new());
+        let tested = project.records(Filter { state: DONE, held_out: Some(true) }, 0);
+        let tests = tested.chain(project.waiting(true, 0).take(COMING_TESTS));
+        self.tag_each(suggester.model.tagger(self.threads)?, tests, |id, _, document| {
+            answers.insert(id, suggester.spans(document));
+        })?;
+        project.add_round(done, &answers)?;
+        self.draw().and_then(|()| self.rank())
+    }
+
+    fn draw(&self) -> Result<()> {
+        self.session.project.curve().map(|curve| lock(&self.session.learning).curve = curve)
+    }
+
+    fn rank(&mut self) -> Result<()> {
+        let Some(suggester) = lock(&self.session.learning).suggester.clone() else { return Ok(()) };
+        self.show(Activity::Ranking);
+        let (project, from) = (&self.session.project, self.next_lot);
+        let mut label_counts = HashMap::new();
+        for record in project.records(Filter { state: DONE, held_out: Some(false) }, 0) {
+            record?.work.spans.iter().for_each(|span| *label_counts.entry(span.label).or_default() += 1);
+        }
+        let before =
+            project.waiting(false, 0).take_while(|record| !record.as_ref().is_ok_and(|one| one.lot >= from));
+        let (mut tokens, mut next_lot) = (0, from);
+        let pool = project.waiting(false, from).chain(before).take_while(|record| {
+            let has_room = tokens < RANKED_TOKENS;
+            record.iter().for_each(|record| (tokens, next_lot) = (tokens + record.tokens, record.lot));
+            has_room
+        });
+        let (known, mut candidates) = (Known::new(label_counts), Vec::new());
+        let tagger = suggester.model.tagger(self.threads)?.exploring(usefulness::LEAST_PROBABILITY);
+        self.tag_each(tagger, pool, |id, tokens, document| {
+            let guesses =
+                entities(document).iter().filter_map(|entity| Some((entity, suggester.span(entity)?.label)));
+            candidates.push(Candidate::new(id, tokens, guesses, &known));
+        })?;
+        self.next_lot = next_lot;
+        let ranking = usefulness::rank(&candidates);
+        lock(&self.session.queue).ranking = ranking.into();
+        Ok(())
+    }
+
+    /// Gives `take` the number, the tokens and the tagged document of each record.
+    fn tag_each(
+        &self,
+        mut tagger: Tagger,
+        records: impl Iterator<Item = Result<Record>>,
+        mut take: impl FnMut(i64, u64, &Document),
+    ) -> Result<()> {
+        let mut records = records.peekable();
+        while records.peek().is_some() {
+            let (mut facts, mut documents, mut total) = (Vec::new(), Vec::new(), 0);
+            while total < BATCH_TOKENS
+                && let Some(record) = records.next().transpose()?
+            {
+                total += record.tokens;
+                facts.push((record.id, record.tokens));
+                documents.push(record.document);
+            }
+            tagger.tag(&mut documents)?;
+            facts.into_iter().zip(&documents).for_each(|((id, tokens), document)| take(id, tokens, document));
+        }
+        Ok(())
+    }
+}

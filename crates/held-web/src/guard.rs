@@ -1,0 +1,105 @@
+//! Keeps other web sites and other machines out.
+//!
+//! A site can make the user's browser send requests to loopback, which `Origin` gives away. Or it can point its own
+//! name at loopback, which `Host` gives away. A token stops the second too, so with one any host name will do.
+
+use std::net::IpAddr;
+
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use sha2::{Digest, Sha256};
+
+use crate::problem::{Answer, Problem};
+use crate::{body, pages};
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                      base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+const HEADERS: [(HeaderName, &str); 5] = [
+    (header::CONTENT_SECURITY_POLICY, POLICY),
+    (header::CACHE_CONTROL, "no-store"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::REFERRER_POLICY, "same-origin"),
+    (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
+];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Guard {
+    /// Comparing hashes takes a time that says nothing of the token.
+    token_hash: Option<[u8; 32]>,
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+fn is_loopback(host: &str) -> bool {
+    let is_local = |name: &str| {
+        name.eq_ignore_ascii_case("localhost")
+            || name
+                .trim_matches(['[', ']'])
+                .parse()
+                .is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
+    };
+    !host.contains('@') && host.parse().is_ok_and(|authority: Authority| is_local(authority.host()))
+}
+
+impl Guard {
+    pub fn new(token: Option<&str>) -> Self {
+        Self { token_hash: token.map(|token| Sha256::digest(token).into()) }
+    }
+
+    fn check_site(&self, request: &Request) -> Answer<()> {
+        let headers = request.headers();
+        let host = text(headers, "host").unwrap_or_default();
+        let is_own =
+            |origin: &str| origin.split_once("://").is_some_and(|(_, name)| name.eq_ignore_ascii_case(host));
+        // A link to the page is harmless. A tag that loads a script or an image sends no `Origin`.
+        let is_link = request.method() == Method::GET && request.uri().path() == "/";
+        let is_foreign =
+            matches!(text(headers, "sec-fetch-site"), Some("cross-site" | "same-site")) && !is_link;
+        let problem = if self.token_hash.is_none() && !is_loopback(host) {
+            "this server answers only under the names localhost, 127.0.0.1 and [::1]; for another name, set HELD_TOKEN"
+        } else if is_foreign || !text(headers, "origin").is_none_or(is_own) {
+            "requests from other web sites are refused; call it from a program, or from its own page"
+        } else {
+            return Ok(());
+        };
+        Err(Problem::new(StatusCode::FORBIDDEN, problem))
+    }
+
+    fn is_authorised(&self, headers: &HeaderMap) -> bool {
+        let given = text(headers, "authorization").and_then(|value| value.split_once(' '));
+        let given =
+            given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+        self.token_hash.is_none() || self.token_hash == Self::new(given).token_hash
+    }
+}
+
+/// The layer around every route.
+pub(crate) async fn guard(State(guard): State<Guard>, request: Request, next: Next) -> Response {
+    let path = request.uri().path();
+    // These hold no data. The page has to load in order to ask for the token.
+    let (is_page, is_open) = (path == "/", path == "/healthz" || path.starts_with(pages::FOLDER));
+    let is_authorised = is_open || guard.is_authorised(request.headers());
+    let verdict = guard.check_site(&request).and_then(|()| match is_authorised || is_page {
+        true => Ok(()),
+        false => Err(Problem::new(
+            StatusCode::UNAUTHORIZED,
+            "send the value of HELD_TOKEN as `Authorization: Bearer TOKEN`",
+        )),
+    });
+    let mut response = match verdict {
+        Ok(()) if is_authorised => next.run(request).await,
+        Ok(()) => (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], next.run(request).await)
+            .into_response(),
+        Err(problem) => {
+            body::discard(request);
+            problem.into_response()
+        }
+    };
+    response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}

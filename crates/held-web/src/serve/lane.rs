@@ -1,0 +1,85 @@
+//! A thread that tags all waiting requests together. One sentence alone costs several times its share of a batch.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, mpsc};
+
+use held::{Result, Tagger};
+use held_corpus::error::io_error;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
+
+use super::Tag;
+use super::order::Order;
+use crate::problem::{Answer, Problem};
+
+/// A batch takes requests until it has this many bytes.
+const BATCH_BYTES: usize = 64 << 10;
+
+struct Job {
+    body: Vec<u8>,
+    reply: oneshot::Sender<Answer>,
+    /// Its room in the queue, which it keeps even if its client hangs up.
+    room: [OwnedSemaphorePermit; 2],
+}
+
+pub(super) struct Lane(mpsc::Sender<Job>);
+
+impl Lane {
+    /// The thread ends when the lane is dropped.
+    pub fn start(mut tagger: Tagger, tag: Arc<Tag>) -> Result<Self> {
+        let (sender, jobs) = mpsc::channel::<Job>();
+        let work = move || {
+            while let Ok(first) = jobs.recv() {
+                let (mut bytes, mut batch) = (first.body.len(), vec![first]);
+                while bytes < BATCH_BYTES
+                    && let Ok(job) = jobs.try_recv()
+                {
+                    bytes += job.body.len();
+                    batch.push(job);
+                }
+                tagger = answer_all(batch, tagger, &tag);
+            }
+        };
+        std::thread::Builder::new().spawn(work).map_err(|cause| io_error("start", "a thread", &cause))?;
+        Ok(Self(sender))
+    }
+
+    pub async fn answer(&self, body: Vec<u8>, room: [OwnedSemaphorePermit; 2]) -> Answer {
+        let (reply, answer) = oneshot::channel();
+        self.0.send(Job { body, reply, room }).map_err(|_| Problem::crashed())?;
+        answer.await.map_err(|_| Problem::crashed())?
+    }
+}
+
+fn answer_all(batch: Vec<Job>, mut tagger: Tagger, tag: &Tag) -> Tagger {
+    let mut orders = Vec::new();
+    for mut job in batch.into_iter().filter(|job| !job.reply.is_closed()) {
+        match Order::parse(&std::mem::take(&mut job.body)) {
+            Ok(order) => orders.push((order, job)),
+            Err(problem) => job.finish(Err(problem)),
+        }
+    }
+    while let Some(min_score) = orders.first().map(|(order, _)| order.min_score) {
+        let mut alike: Vec<_> = orders.extract_if(.., |(order, _)| order.min_score == min_score).collect();
+        let counts: Vec<usize> = alike.iter().map(|(order, _)| order.documents.len()).collect();
+        let mut documents: Vec<_> =
+            alike.iter_mut().flat_map(|(order, _)| order.documents.drain(..)).collect();
+        tagger = tagger.min_score(min_score);
+        // Jobs that are dropped are answered with 500, and the lane goes on.
+        if let Ok(Ok(())) = catch_unwind(AssertUnwindSafe(|| tag(&mut tagger, &mut documents))) {
+            let mut documents = documents.into_iter();
+            for ((mut order, job), count) in alike.into_iter().zip(counts) {
+                order.documents.extend(documents.by_ref().take(count));
+                job.finish(Ok(order.answer()));
+            }
+        }
+    }
+    tagger
+}
+
+impl Job {
+    /// The room is free before the client hears, so its next request finds it.
+    fn finish(self, answer: Answer) {
+        drop(self.room);
+        let _ = self.reply.send(answer);
+    }
+}

@@ -1,0 +1,83 @@
+//! The body of `POST /v1/tag`, and its answer.
+
+use axum::http::StatusCode;
+use axum::response::Response;
+use held::Document;
+use held_corpus::document::set_raw_key;
+use held_corpus::error::quoted;
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use crate::problem::{Answer, Problem, json};
+
+const SHAPE: &str = r#"send {"text": "…"} or {"texts": ["…", "…"]}"#;
+/// A text costs memory even if it is empty.
+const MOST_TEXTS: usize = 100_000;
+
+type Keys = IndexMap<String, Box<RawValue>>;
+
+pub(super) struct Order {
+    pub documents: Vec<Document>,
+    pub min_score: f32,
+    is_list: bool,
+}
+
+fn take<T: DeserializeOwned>(keys: &mut Keys, key: &str, kind: &str) -> Answer<Option<T>> {
+    let parse = |raw: Box<RawValue>| serde_json::from_str(raw.get());
+    let refuse = |cause: serde_json::Error| match cause.is_data() {
+        true => Problem::bad_request(format!("`{key}` must be {kind}")),
+        false => Problem::bad_request(format!("`{key}` is not valid: {cause}")),
+    };
+    keys.shift_remove(key).map_or(Ok(None), parse).map_err(refuse)
+}
+
+impl Order {
+    pub fn parse(body: &[u8]) -> Answer<Self> {
+        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+        let mut keys: Keys = serde_json::from_slice(body).map_err(|cause| match cause.is_data() {
+            true => Problem::bad_request(format!("the body is not a JSON object; {SHAPE}")),
+            false => Problem::bad_request(format!("the body is not JSON in UTF-8 ({cause}); {SHAPE}")),
+        })?;
+        let score = "a number from 0 to 1";
+        let min_score: f32 = take(&mut keys, "min_score", score)?.unwrap_or(0.0);
+        if !(0.0..=1.0).contains(&min_score) {
+            return Err(Problem::bad_request(format!("`min_score` must be {score}")));
+        }
+        let text: Option<String> = take(&mut keys, "text", "a string")?;
+        let texts: Option<Vec<String>> = take(&mut keys, "texts", "a list of strings")?;
+        match (text, texts) {
+            (Some(text), None) => {
+                let mut document = Document::new(text);
+                keys.shift_remove("entities");
+                keys.into_iter().for_each(|(key, value)| set_raw_key(&mut document, key, value));
+                Ok(Self { documents: vec![document], min_score, is_list: false })
+            }
+            (None, Some(_)) if let Some(key) = keys.keys().next() => Err(Problem::bad_request(format!(
+                "the key {} is unknown; beside `texts` there is only `min_score`",
+                quoted(key)
+            ))),
+            (None, Some(texts)) if texts.len() > MOST_TEXTS => Err(Problem::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("there are more than the limit of {MOST_TEXTS} texts; send them in parts"),
+            )),
+            (None, Some(texts)) => Ok(Self {
+                documents: texts.into_iter().map(Document::new).collect(),
+                min_score,
+                is_list: true,
+            }),
+            _ => Err(Problem::bad_request(format!(
+                "the body needs exactly one of `text` and `texts`; {SHAPE}"
+            ))),
+        }
+    }
+
+    pub fn answer(&self) -> Response {
+        #[derive(Serialize)]
+        struct List<'a> {
+            documents: &'a [Document],
+        }
+        if self.is_list { json(&List { documents: &self.documents }) } else { json(&self.documents[0]) }
+    }
+}
