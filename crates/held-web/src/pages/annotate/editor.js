@@ -1,0 +1,185 @@
+// What a person does to one document: the selection, the spans and the undo history. Nothing here touches the page.
+
+/**
+ * @typedef {import("./words.js").Extent} Extent
+ * @typedef {Extent & {label: number, partial?: boolean}} Span
+ * @typedef {{spans: Span[], rejected: Span[]}} Spans
+ * @typedef {Spans & {selection: Extent | Span | null}} Snapshot
+ */
+
+/** @type {(a: Extent, b: Extent) => boolean} */
+const coincide = (a, b) => a.start === b.start && a.end === b.end;
+/** @type {(a: Extent, b: Extent) => boolean} */
+const cross = (a, b) => (a.start < b.start && b.start < a.end && a.end < b.end) || (b.start < a.start && a.start < b.end && b.end < a.end);
+/** @type {(a: Extent, b: Extent) => number} */
+const outerFirst = (a, b) => a.start - b.start || b.end - a.end;
+/** @param {Span} span */
+const keyOf = ({ start, end, label }) => `${start} ${end} ${label}`;
+
+export class Editor {
+  /** @type {Snapshot[]} */
+  past = [];
+  /** @type {Snapshot[]} */
+  future = [];
+  /** @type {Extent | Span | null} Words, or one of `spans` or `suggestions`. */
+  selection = null;
+  /** @type {Span[]} Those of the model's spans that are still open. */
+  suggestions = [];
+  /** @type {Map<Span, number> | null} The model's spans and their scores. */
+  scores = null;
+
+  /**
+   * @param {Spans} work
+   * @param {() => import("./labels.js").Labels} labels
+   * @param {() => void} onChange called when there is something to save
+   */
+  constructor({ spans, rejected }, labels, onChange) {
+    this.spans = spans;
+    this.rejected = rejected;
+    this.labels = labels;
+    this.onChange = onChange;
+  }
+
+  get chosen() {
+    return this.selection && "label" in this.selection ? this.selection : null;
+  }
+
+  /** Spans and suggestions in reading order. */
+  get everything() {
+    return [...this.spans, ...this.suggestions].sort(outerFirst);
+  }
+
+  /** @param {{span: Span, score: number}[]} suggested */
+  suggest(suggested) {
+    this.scores = new Map(suggested.map(({ span, score }) => [span, score]));
+    this.refreshSuggestions();
+    this.selection ??= this.suggestions[0] ?? null;
+  }
+
+  refreshSuggestions() {
+    const [labels, rejected] = [this.labels(), new Set(this.rejected.map(keyOf))];
+    /** @param {Span} one */
+    const isSettled = (one) => this.spans.some((span) => cross(span, one) || (coincide(span, one) && labels.areKin(span.label, one.label)));
+    const known = [...(this.scores?.keys() ?? [])].filter(({ label }) => labels.get(label));
+    this.suggestions = known.filter((one) => !rejected.has(keyOf(one)) && !isSettled(one)).sort(outerFirst);
+    if (this.chosen && !this.everything.includes(this.chosen)) this.release();
+  }
+
+  /** Lets go of the chosen span and keeps its words, or else lets go of the words. */
+  release() {
+    this.selection = this.chosen && { start: this.chosen.start, end: this.chosen.end };
+  }
+
+  /**
+   * Chooses the next or previous span, if there is one.
+   * @param {boolean} forwards
+   */
+  step(forwards) {
+    const [all, from] = [this.everything, this.selection];
+    const order = forwards ? all : all.reverse();
+    const isNext = (/** @type {Span} */ span) => !from || (forwards ? span.start >= from.start : span.start <= from.start);
+    const next = this.chosen ? order[order.indexOf(this.chosen) + 1] : order.find(isNext);
+    if (next) this.selection = next;
+    return Boolean(next);
+  }
+
+  /** @param {number} label */
+  label(label) {
+    const selection = this.selection;
+    if (!selection) throw new Error("Select some words first.");
+    const isKin = (/** @type {Span} */ span) => coincide(span, selection) && this.labels().areKin(span.label, label);
+    const old = this.chosen ?? this.everything.find(isKin);
+    this.#replace(old, { start: selection.start, end: selection.end, label });
+  }
+
+  /**
+   * Moves the edges of the chosen span, or of the selected words.
+   * @param {Extent} extent
+   */
+  reshape({ start, end }) {
+    if (this.chosen) this.#replace(this.chosen, { ...this.chosen, start, end });
+    else this.selection = { start, end };
+  }
+
+  accept() {
+    const suggestion = this.suggestions.find((span) => span === this.chosen);
+    if (!suggestion) return this.#goToSuggestion();
+    this.#replace(suggestion, { ...suggestion });
+    this.#goToSuggestion();
+  }
+
+  acceptAll() {
+    if (!this.suggestions.length) return;
+    this.#commit({ spans: [...this.spans, ...this.suggestions.map((span) => ({ ...span }))], rejected: this.rejected, selection: null });
+  }
+
+  remove() {
+    const selection = this.selection;
+    const holds = (/** @type {Span} */ span) => selection && span.start <= selection.start && selection.end <= span.end;
+    const old = this.chosen ?? this.everything.reverse().find(holds);
+    if (!old) throw new Error("Choose an entity first, with Tab or a click.");
+    const wasSuggested = this.suggestions.includes(old);
+    const spans = this.spans.filter((span) => span !== old);
+    this.#commit({ spans, rejected: this.#rejecting(old), selection: { start: old.start, end: old.end } });
+    if (wasSuggested) this.#goToSuggestion();
+  }
+
+  undo() {
+    this.#travel(this.past, this.future);
+  }
+
+  redo() {
+    this.#travel(this.future, this.past);
+  }
+
+  #goToSuggestion() {
+    const from = this.selection?.start ?? 0;
+    this.selection = this.suggestions.find(({ start }) => start >= from) ?? this.suggestions[0] ?? this.selection;
+  }
+
+  /**
+   * A span that was removed or changed must not come back as a suggestion.
+   * @param {Span} old
+   */
+  #rejecting(old) {
+    const suggested = [...(this.scores?.keys() ?? [])].filter((span) => coincide(span, old) && this.labels().areKin(span.label, old.label));
+    const known = new Set(this.rejected.map(keyOf));
+    return [...this.rejected, ...suggested.filter((span) => !known.has(keyOf(span)))];
+  }
+
+  /**
+   * @param {Span | undefined} old
+   * @param {Span} span
+   */
+  #replace(old, span) {
+    const others = this.spans.filter((other) => other !== old);
+    const isMoved = !old || !coincide(old, span);
+    if (isMoved && others.some((other) => cross(other, span))) {
+      throw new Error("That would cross another entity. Entities may lie inside each other, but not overlap in part.");
+    }
+    const isTwin = (/** @type {Span} */ other) => coincide(other, span) && this.labels().areKin(other.label, span.label);
+    // Moving an edge must not swallow a span, which may be a step on the way past it.
+    const kept = this.spans.filter((other) => other === old || isMoved || !isTwin(other));
+    const spans = old && kept.includes(old) ? kept.map((other) => (other === old ? span : other)) : [...kept, span];
+    this.#commit({ spans, rejected: old && keyOf(old) !== keyOf(span) ? this.#rejecting(old) : this.rejected, selection: span });
+  }
+
+  /** @param {Snapshot} snapshot */
+  #commit(snapshot) {
+    this.future = [];
+    this.#travel([snapshot], this.past);
+  }
+
+  /**
+   * @param {Snapshot[]} from
+   * @param {Snapshot[]} to
+   */
+  #travel(from, to) {
+    const snapshot = from.pop();
+    if (!snapshot) return;
+    to.push({ spans: this.spans, rejected: this.rejected, selection: this.selection });
+    Object.assign(this, snapshot);
+    this.refreshSuggestions();
+    this.onChange();
+  }
+}

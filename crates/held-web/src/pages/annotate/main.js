@@ -1,0 +1,77 @@
+// Connects the page's parts.
+
+import { send } from "../common/api.js";
+import { find, part, reporting } from "../common/dom.js";
+import { setUpAdding, setUpDownloads } from "./data.js";
+import { Desk } from "./desk.js";
+import { setUpFinder } from "./finder.js";
+import { setUpKeys } from "./keys.js";
+import { setUpLabelPanel } from "./label-panel.js";
+import { setUpPicker } from "./picker.js";
+import { selectByMouse } from "./selecting.js";
+
+const STATUS_MILLISECONDS = 2000;
+
+const desk = new Desk();
+
+/** @param {(editor: import("./editor.js").Editor) => unknown} action */
+function edit(action) {
+  if (!desk.isTurning) desk.sheet?.act(action);
+  part("text").focus();
+}
+
+/** @param {number} label */
+const give = (label) => edit((editor) => editor.label(label));
+
+const actions = {
+  accept: () => edit((editor) => editor.accept()),
+  "accept-all": () => edit((editor) => editor.acceptAll()),
+  remove: () => edit((editor) => editor.remove()),
+  undo: () => edit((editor) => editor.undo()),
+  redo: () => edit((editor) => editor.redo()),
+  reopen: () => edit(() => desk.sheet?.save("unseen")),
+  done: () => desk.finish("done"),
+  skip: () => desk.finish("skipped"),
+  back: () => desk.back(),
+  "take-saved": () => desk.reload(),
+  "keep-mine": () => reporting("problem", () => desk.sheet?.saver.overwrite().then(() => part("text").focus())),
+  train: () => reporting("problem", () => send("POST", "/page/train").then(() => desk.refresh())),
+  "open-finder": setUpFinder(desk),
+  "open-help": () => find("help", HTMLDialogElement).showModal(),
+};
+for (const [id, action] of Object.entries(actions)) part(id).addEventListener("click", action);
+
+setUpLabelPanel(desk, give);
+setUpAdding(desk);
+setUpDownloads(desk);
+setUpKeys(desk, setUpPicker(desk, give));
+
+part("text").addEventListener("mousedown", (down) => {
+  const isOnScrollBar = down.target === part("text") && down.offsetX >= part("text").clientWidth;
+  if (down.button !== 0 || isOnScrollBar) return;
+  // A drag may end outside the text.
+  addEventListener("mouseup", (up) => edit(() => desk.sheet && selectByMouse(desk.sheet, up)), { once: true });
+});
+addEventListener("copy", (event) => {
+  const selection = desk.sheet?.editor.selection;
+  if (!selection || document.activeElement !== part("text") || !getSelection()?.isCollapsed) return;
+  event.clipboardData?.setData("text/plain", desk.sheet?.view.slice(selection) ?? "");
+  event.preventDefault();
+});
+
+for (const dialog of document.querySelectorAll("dialog")) {
+  for (const button of dialog.querySelectorAll("[data-close]")) button.addEventListener("click", () => dialog.close());
+  // Otherwise Enter, meant for the document, would open the dialog again.
+  dialog.addEventListener("close", () => part("text").focus());
+}
+addEventListener("hashchange", () => desk.followAddress());
+addEventListener("beforeunload", (event) => {
+  if (desk.sheet?.saver.unsaved) event.preventDefault();
+});
+
+find("back", HTMLButtonElement).disabled = true;
+await desk.start();
+for (;;) {
+  await new Promise((resolve) => setTimeout(resolve, STATUS_MILLISECONDS));
+  await desk.refresh();
+}

@@ -1,0 +1,130 @@
+// The open document on the page.
+
+import { counted, find, part, sentenceOf, write } from "../common/dom.js";
+import { TextView } from "../common/text-view.js";
+import { Editor } from "./editor.js";
+import { pathName } from "./labels.js";
+import { Saver } from "./saver.js";
+import { Words } from "./words.js";
+
+/**
+ * @typedef {{id: number, name: string | null, text: string, tokens: [number, number][], held_out: boolean,
+ *   work: import("./saver.js").Work & {revision: number}}} StoredDocument
+ */
+
+const QUOTED_CHARACTERS = 60;
+const SCROLL_MARGIN = 60;
+
+export class Sheet {
+  /** Whether Enter was pressed once while suggestions were open. */
+  isWarned = false;
+
+  /**
+   * @param {StoredDocument} stored
+   * @param {() => import("./labels.js").Labels} labels
+   */
+  constructor({ id, name, text, tokens, held_out, work }, labels) {
+    this.id = id;
+    this.state = work.state;
+    this.isHeldOut = held_out;
+    this.words = new Words(tokens);
+    this.view = new TextView(part("text"), text);
+    this.saver = new Saver(id, work.revision, () => this.#showSaving());
+    this.editor = new Editor(work, labels, () => this.save(this.state));
+    write("name", `#${id} ${name ?? ""}`);
+    part("held-out").hidden = !held_out;
+    part("document").hidden = false;
+    part("text").scrollTop = 0;
+    this.#showSaving();
+    this.draw();
+  }
+
+  /** @param {import("./saver.js").State} state */
+  save(state) {
+    this.state = state;
+    this.saver.save({ state, spans: this.editor.spans, rejected: this.editor.rejected });
+  }
+
+  /**
+   * Does something to the document and shows the result, or why it cannot be done.
+   * @param {(editor: Editor) => unknown} action
+   */
+  act(action) {
+    this.isWarned = false;
+    try {
+      action(this.editor);
+      this.draw();
+      this.#scrollToSelection();
+    } catch (error) {
+      this.warn(sentenceOf(error));
+    }
+  }
+
+  /** @param {string} message */
+  warn(message) {
+    write("hint", message);
+    part("hint").classList.add("urgent");
+  }
+
+  draw() {
+    const { editor } = this;
+    const [labels, suggested, { chosen, selection }] = [editor.labels(), new Set(editor.suggestions), editor];
+    const marks = editor.everything.map((span) => {
+      const [label, isSuggested] = [labels.get(span.label), suggested.has(span)];
+      const className = `${label?.colour ?? ""}${isSuggested ? " suggested" : ""}${span === chosen ? " chosen" : ""}`;
+      return { start: span.start, end: span.end, label: (label?.name ?? "…") + (isSuggested ? "?" : ""), className, id: span.label };
+    });
+    this.view.show(marks);
+    highlight(selection && !chosen ? this.view.range(selection) : null);
+
+    write("state", this.state);
+    write("tally", counted(editor.spans.length, "entity", "entities") + (suggested.size ? `, ${counted(suggested.size, "suggestion")}` : ""));
+    write("hint", this.#hint());
+    part("hint").classList.remove("urgent");
+    part("reopen").hidden = this.state === "unseen";
+    part("accept").hidden = !chosen || !suggested.has(chosen);
+    part("remove").hidden = !chosen;
+    part("accept-all").hidden = !suggested.size;
+    find("undo", HTMLButtonElement).disabled = !editor.past.length;
+    find("redo", HTMLButtonElement).disabled = !editor.future.length;
+  }
+
+  #hint() {
+    const { selection, chosen, scores } = this.editor;
+    if (!selection) return "Select words with the mouse or the arrow keys.";
+    const end = Math.min(selection.end, selection.start + QUOTED_CHARACTERS);
+    // U+2068 and U+2069 keep right-to-left words from reordering the sentence around them.
+    const quoted = `“\u2068${this.view.slice({ start: selection.start, end })}${end < selection.end ? "…" : ""}\u2069”`;
+    const label = chosen && this.editor.labels().get(chosen.label);
+    if (!label) return `${quoted}: press a label’s key, click a label, or type one after L.`;
+    const score = scores?.get(chosen);
+    return `${quoted} ${score === undefined ? "is" : "may be"} ${pathName(label)}` + (score === undefined ? "." : ` (${Math.round(100 * score)}%).`);
+  }
+
+  #showSaving() {
+    const { unsaved, trouble, isStuck } = this.saver;
+    const failure = isStuck ? "Not saved" : `Not saved, trying again. ${trouble ? sentenceOf(trouble) : ""}`;
+    write("saved", trouble ? failure : unsaved ? "Saving…" : "Saved");
+    part("saved").classList.toggle("urgent", Boolean(trouble));
+    part("conflict").hidden = !isStuck;
+    part("keep-mine").hidden = trouble?.status !== 409;
+    if (isStuck) write("conflict-reason", trouble?.status === 409 ? "This document was changed in another tab." : sentenceOf(trouble));
+  }
+
+  #scrollToSelection() {
+    if (!this.editor.selection) return;
+    const [frame, box] = [part("text").getBoundingClientRect(), this.view.range(this.editor.selection).getBoundingClientRect()];
+    const [above, below] = [frame.top + SCROLL_MARGIN - box.top, box.bottom - frame.bottom + SCROLL_MARGIN];
+    if (above > 0 !== below > 0) part("text").scrollBy(0, above > 0 ? -above : below);
+  }
+}
+
+/**
+ * Unlike the browser's selection, a highlight stays while a dialog has the focus.
+ * @param {Range | null} range
+ */
+function highlight(range) {
+  const selection = getSelection();
+  if ("highlights" in CSS) CSS.highlights.set("words", range ? new Highlight(range) : new Highlight());
+  else if (range) selection?.setBaseAndExtent(range.startContainer, range.startOffset, range.endContainer, range.endOffset);
+}

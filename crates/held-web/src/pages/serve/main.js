@@ -1,0 +1,35 @@
+// Tags the text that is pasted into the page.
+
+import { ask } from "../common/api.js";
+import { counted, find, onSubmit, part, reporting, write } from "../common/dom.js";
+import { TextView, colourClass } from "../common/text-view.js";
+
+/** @typedef {{start: number, end: number, label: string, path: string[]}} Entity */
+
+/** @type {string[]} */
+let topLabels = [];
+
+async function describeModel() {
+  /** @type {{labels: {label: string, path: string[]}[]}} */
+  const { labels } = await ask("GET", "/v1/model");
+  topLabels = [...new Set(labels.map(({ path }) => path[0]))];
+  write("model", `${counted(labels.length, "label")}: ${topLabels.slice(0, 8).join(", ")}${topLabels.length > 8 ? " …" : ""}`);
+}
+
+async function tag() {
+  /** @type {{text: string, entities: Entity[]}} */
+  const answer = await ask("POST", "/v1/tag", { text: find("input", HTMLTextAreaElement).value });
+  const marks = answer.entities.map(({ start, end, label, path }) => {
+    return { start, end, label, className: colourClass(Math.max(0, topLabels.indexOf(path[0]))) };
+  });
+  new TextView(part("text"), answer.text).show(marks);
+  write("summary", counted(marks.length, "entity", "entities"));
+  write("answer", JSON.stringify(answer, null, 2));
+  part("result").hidden = false;
+}
+
+onSubmit("form", () => reporting("problem", tag));
+part("input").addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) find("form", HTMLFormElement).requestSubmit();
+});
+reporting("problem", describeModel);

@@ -1,0 +1,154 @@
+// Which document is open, and what the page knows of the project.
+
+import { ask, send } from "../common/api.js";
+import { counted, find, part, reporting, sentenceOf, write } from "../common/dom.js";
+import { Labels } from "./labels.js";
+import { Sheet } from "./sheet.js";
+import { showStatus } from "./status.js";
+
+export class Desk {
+  /** @type {Sheet | null} */
+  sheet = null;
+  labels = new Labels([]);
+  /** While one document gives way to another, keys must act on neither. */
+  isTurning = false;
+  onLabels = () => {};
+  /** @type {number[]} */
+  #visited = [];
+  /** The server gives each tab another document. */
+  #tab = crypto.getRandomValues(new Uint32Array(1))[0];
+  #shownLabels = "";
+  #statusRequests = 0;
+  #isCutOff = false;
+
+  async start() {
+    addEventListener("pagehide", () => send("POST", `/page/leave?tab=${this.#tab}`, undefined, { keepalive: true }).catch(() => {}));
+    await this.refresh();
+    await this.followAddress();
+    if (!this.sheet && !this.isTurning && !location.hash) await this.next();
+  }
+
+  async followAddress() {
+    const id = Number(location.hash.slice(1));
+    if (id > 0 && id !== this.sheet?.id) await this.open(id);
+  }
+
+  /** Fetches the project's status, and whatever has changed with it. */
+  async refresh() {
+    const [sheet, request] = [this.sheet, ++this.#statusRequests];
+    /** @type {import("./status.js").Status} */
+    let status;
+    try {
+      status = await ask("GET", `/page/status?tab=${this.#tab}${sheet ? `&document=${sheet.id}` : ""}`);
+    } catch (error) {
+      this.#isCutOff = true;
+      return write("problem", sentenceOf(error));
+    }
+    if (request < this.#statusRequests) return;
+    if (this.#isCutOff) write("problem", "");
+    this.#isCutOff = false;
+    showStatus(status);
+    if (JSON.stringify(status.labels) !== this.#shownLabels) {
+      this.#shownLabels = JSON.stringify(status.labels);
+      this.labels = new Labels(status.labels);
+      this.onLabels();
+      this.sheet?.editor.refreshSuggestions();
+      this.sheet?.draw();
+    }
+    if (sheet !== this.sheet || this.isTurning) return;
+    if (!sheet) {
+      if (status.counts.unseen && !part("empty").hidden) await this.next();
+    } else if (!sheet.saver.unsaved && (status.revision ?? 0) > sheet.saver.revision) {
+      await this.reload();
+      this.sheet?.warn("This document was changed in another tab. You now see that version.");
+    } else if (status.model) {
+      await this.#suggest(sheet);
+    }
+  }
+
+  /** @param {"done" | "skipped"} state */
+  async finish(state) {
+    const sheet = this.sheet;
+    if (!sheet || this.isTurning) return;
+    const open = sheet.editor.suggestions.length;
+    if (state === "done" && open && !sheet.isWarned) {
+      sheet.isWarned = true;
+      return sheet.warn(`${counted(open, "suggestion is", "suggestions are")} open. Accept with Shift+A, or press Enter again to leave out.`);
+    }
+    // Skipping past a done document must not take it out of the training data.
+    if (sheet.state !== "done") sheet.save(state);
+    await this.next();
+  }
+
+  next() {
+    return this.#turnTo(async () => (await ask("POST", `/page/next?tab=${this.#tab}`)).id);
+  }
+
+  /** @param {number} id */
+  open(id) {
+    return this.#turnTo(async () => id);
+  }
+
+  async back() {
+    const [visited, id] = [this.#visited.slice(0, -1), this.#visited.at(-1)];
+    if (id === undefined) return;
+    await this.open(id);
+    if (this.sheet?.id === id) this.#setVisited(visited);
+  }
+
+  /** Shows the saved version, and drops what is not saved. */
+  reload() {
+    return this.#turning(() => this.#load(this.sheet?.id ?? null));
+  }
+
+  /** @param {() => Promise<number | null>} choose */
+  #turnTo(choose) {
+    return this.#turning(async () => {
+      const left = this.sheet;
+      if (left && !(await left.saver.settle())) return;
+      await this.#load(await choose());
+      if (left && left.id !== this.sheet?.id) this.#setVisited([...this.#visited, left.id]);
+    });
+  }
+
+  /** @param {() => Promise<void>} turn */
+  async #turning(turn) {
+    if (this.isTurning) return;
+    this.isTurning = true;
+    part("document").ariaBusy = "true";
+    await reporting("problem", turn);
+    this.isTurning = false;
+    part("document").ariaBusy = "false";
+    history.replaceState(null, "", this.sheet ? `#${this.sheet.id}` : location.pathname);
+    if (!document.querySelector("dialog[open]")) part("text").focus();
+  }
+
+  /** @param {number | null} id */
+  async #load(id) {
+    this.sheet = id === null ? null : new Sheet(await ask("GET", `/page/documents/${id}`), () => this.labels);
+    part("document").hidden = !this.sheet;
+    part("empty").hidden = Boolean(this.sheet);
+    if (this.sheet) this.#suggest(this.sheet);
+    if (id !== null || this.#visited.length) this.refresh();
+  }
+
+  /** @param {number[]} visited */
+  #setVisited(visited) {
+    this.#visited = visited;
+    find("back", HTMLButtonElement).disabled = !visited.length;
+  }
+
+  /**
+   * A document keeps the first suggestions that it gets, so that nobody accepts what they have not read.
+   * @param {Sheet} sheet
+   */
+  async #suggest(sheet) {
+    const isWanted = () => sheet === this.sheet && !sheet.editor.scores && !sheet.isHeldOut && sheet.state !== "done";
+    if (!isWanted()) return;
+    // After a failure, the next status asks again.
+    const suggested = await ask("GET", `/page/documents/${sheet.id}/suggestions`).catch(() => null);
+    if (!suggested || !isWanted()) return;
+    sheet.editor.suggest(suggested);
+    sheet.draw();
+  }
+}

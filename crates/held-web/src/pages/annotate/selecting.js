@@ -1,0 +1,87 @@
+// Selecting words and moving edges, by arrow keys and by mouse.
+
+/**
+ * @typedef {import("./sheet.js").Sheet} Sheet
+ * @typedef {import("./words.js").Extent} Extent
+ */
+
+/** @type {"start" | "end"} The edge of selected words that Shift and an arrow moved last. */
+let freeEdge = "end";
+
+/**
+ * @param {Sheet} sheet
+ * @param {KeyboardEvent} event with an arrow key, Home or End
+ */
+export function moveByKey(sheet, { key, shiftKey, ctrlKey, altKey }) {
+  const { editor, words } = sheet;
+  const [from, forwards] = [editor.selection, key === "ArrowRight" || key === "ArrowDown"];
+  const isSideways = key === "ArrowLeft" || key === "ArrowRight";
+  if (!from || key === "Home" || key === "End") {
+    editor.selection = words.all.at(key === "End" ? -1 : 0) ?? null;
+  } else if (shiftKey && isSideways) {
+    const edge = ctrlKey || altKey ? "start" : editor.chosen ? "end" : freeEdge;
+    let moved = words.nudged(from, edge, forwards);
+    if (!moved && !editor.chosen) moved = words.nudged(from, (freeEdge = edge === "end" ? "start" : "end"), forwards);
+    if (moved) editor.reshape(moved);
+    return;
+  } else if (!isSideways) {
+    editor.selection = inNextRow(sheet, from, forwards) ?? from;
+  } else {
+    // From several words, the first step leads to the first or last of them, so that nested entities are near.
+    const [first, last] = [words.after(from.start), words.before(from.end)];
+    const beside = forwards ? words.after(from.end) : words.before(from.start);
+    editor.selection = (first !== last && !forwards ? last : beside) ?? (forwards ? last : first) ?? from;
+  }
+  freeEdge = "end";
+}
+
+/**
+ * The word that is drawn nearest below or above `from`.
+ * @param {Sheet} sheet
+ * @param {Extent} from
+ * @param {boolean} downwards
+ */
+function inNextRow({ words, view }, from, downwards) {
+  const step = (/** @type {Extent} */ word) => (downwards ? words.after(word.end) : words.before(word.start));
+  const boxOf = (/** @type {Extent} */ word) => view.range(word).getBoundingClientRect();
+  const origin = boxOf((downwards ? words.before(from.end) : words.after(from.start)) ?? from);
+  /** @type {{word: Extent, box: DOMRect} | undefined} */
+  let best;
+  for (let word = step(from); word; word = step(word)) {
+    const box = boxOf(word);
+    const isBeyond = (/** @type {DOMRect} */ row) => (downwards ? box.top >= row.bottom : box.bottom <= row.top);
+    const distance = (/** @type {DOMRect} */ { left, right }) => Math.abs(left + right - origin.left - origin.right);
+    if (best && isBeyond(best.box)) break;
+    if (isBeyond(origin) && (!best || distance(box) < distance(best.box))) best = { word, box };
+  }
+  return best?.word;
+}
+
+/**
+ * Turns the browser's selection into the editor's, when the mouse button is let go.
+ * @param {Sheet} sheet
+ * @param {MouseEvent} event
+ */
+export function selectByMouse({ editor, words, view }, { target, shiftKey, altKey, detail }) {
+  const native = getSelection();
+  if (!native?.anchorNode || !native.focusNode) return;
+  const [anchor, focus] = [view.offsetAt(native.anchorNode, native.anchorOffset), view.offsetAt(native.focusNode, native.focusOffset)];
+  const dragged = { start: Math.min(anchor, focus), end: Math.max(anchor, focus) };
+  const clicked = words.around({ start: focus, end: focus + 1 }) ?? words.around({ start: focus - 1, end: focus });
+  const [from, mark] = [editor.selection, view.markAt(target)];
+  native.removeAllRanges();
+  freeEdge = "end";
+  if (shiftKey && from && clicked) {
+    const isNearerStart = clicked.start + clicked.end < from.start + from.end;
+    editor.reshape(isNearerStart ? { start: clicked.start, end: from.end } : { start: from.start, end: clicked.end });
+  } else if (anchor !== focus) {
+    const whole = words.around(dragged);
+    const exact = whole && { start: Math.max(whole.start, dragged.start), end: Math.min(whole.end, dragged.end) };
+    editor.selection = (altKey ? exact : whole) ?? null;
+  } else if (mark && detail < 2) {
+    const isClicked = (/** @type {import("./editor.js").Span} */ span) => span.start === mark.start && span.end === mark.end;
+    editor.selection = editor.everything.find((span) => isClicked(span) && "id" in mark && span.label === mark.id) ?? null;
+  } else {
+    editor.selection = clicked ?? null;
+  }
+}

@@ -1,0 +1,52 @@
+// Finding words by offset.
+
+import { firstIndex } from "../common/text-view.js";
+
+/** @typedef {{start: number, end: number}} Extent */
+
+export class Words {
+  /** @param {[number, number][]} tokens */
+  constructor(tokens) {
+    this.all = tokens.map(([start, end]) => ({ start, end }));
+  }
+
+  /**
+   * The first word that ends after `offset`.
+   * @param {number} offset
+   * @returns {Extent | undefined}
+   */
+  after(offset) {
+    return this.all[firstIndex(this.all, ({ end }) => end > offset)];
+  }
+
+  /**
+   * The last word that starts before `offset`.
+   * @param {number} offset
+   * @returns {Extent | undefined}
+   */
+  before(offset) {
+    return this.all[firstIndex(this.all, ({ start }) => start >= offset) - 1];
+  }
+
+  /**
+   * The whole words that `extent` touches.
+   * @param {Extent} extent
+   */
+  around({ start, end }) {
+    const [first, last] = [this.after(start), this.before(end)];
+    return first && last && first.start < last.end ? { start: first.start, end: last.end } : undefined;
+  }
+
+  /**
+   * `extent` with one edge moved by a word, unless nothing would be left.
+   * @param {Extent} extent
+   * @param {"start" | "end"} edge
+   * @param {boolean} forwards
+   */
+  nudged({ start, end }, edge, forwards) {
+    const word = forwards ? this.after(edge === "end" ? end : (this.after(start)?.end ?? end))
+      : this.before(edge === "start" ? start : (this.before(end)?.start ?? start));
+    const moved = word && { start, end, [edge]: word[edge] };
+    return moved && moved.start < moved.end ? moved : undefined;
+  }
+}
