@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import held
+from servers import Server
 
 COMMAND = Path(sys.executable).with_name("held")
 
@@ -62,3 +63,17 @@ def script(project):
         return done.stdout.strip()
 
     return run
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a server in the test's own folder. It is ended with the test."""
+    servers = []
+
+    def run(*arguments, port=0, token=None):
+        servers.append(Server([COMMAND, *arguments, "--port", port], tmp_path, token))
+        return servers[-1]
+
+    yield run
+    for server in servers:
+        server.stop()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use held::{Document, Result};
-use held_cli::jobs::{Evaluation, System, Training};
+use held_cli::jobs::{Evaluation, Given, System, Training, first_project};
 use held_corpus::Notes;
 use held_corpus::nesting::{place_entities, tidy};
 use held_corpus::read::Wanted;
@@ -26,6 +26,7 @@ pub(crate) fn read(
 ) -> PyResult<Vec<(String, Origin)>> {
     let (labels, input) = (labels.map(tree).transpose()?, input(reading)?);
     Background::new(listener).run(move |terminal, _| {
+        let labels = labels.or_else(|| first_project([&path]).map(Given::Path));
         let tree = labels.map(|labels| labels.tree()).transpose()?;
         let mut all: Vec<Document> =
             input.stream(vec![path], Wanted::Gold, terminal).collect::<Result<_>>()?;

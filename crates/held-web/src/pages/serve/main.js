@@ -10,10 +10,11 @@ import { TextView, colourClass } from "../common/text-view.js";
 let topLabels = [];
 
 async function describeModel() {
-  /** @type {{labels: {label: string, path: string[]}[]}} */
-  const { labels } = await ask("GET", "/v1/model");
-  topLabels = [...new Set(labels.map(({ path }) => path[0]))];
-  write("model", `${counted(labels.length, "label")}: ${topLabels.slice(0, 8).join(", ")}${topLabels.length > 8 ? " …" : ""}`);
+  /** @type {{labels: Record<string, number>, tree: Record<string, string[]>}} */
+  const { labels, tree } = await ask("GET", "/v1/model");
+  const roles = new Set(Object.entries(tree).flatMap(([parent, children]) => children.filter((child) => child !== parent)));
+  topLabels = [...new Set([...Object.keys(tree), ...Object.keys(labels)])].filter((label) => !roles.has(label));
+  write("model", `Finds ${topLabels.slice(0, 8).join(", ")}${topLabels.length > 8 ? " …" : ""}`);
 }
 
 async function tag() {

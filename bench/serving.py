@@ -1,0 +1,102 @@
+"""`held serve` under load on loopback. The client shares the machine, and every run ends by the clock."""
+
+import json
+import selectors
+import socket
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import cycle
+
+from parts.corpora import Corpus
+from parts.held import Held
+from parts.report import machine, parser, print_table, verdict
+from parts.server import Server, running
+
+RATE, SECONDS = 3000, 10
+
+
+def request(text: str) -> bytes:
+    body = json.dumps({"text": text}).encode()
+    return b"POST /v1/tag HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+
+
+def load(server: Server, requests: Iterator[bytes], clients: int, rate: float | None) -> dict[int, list[float]]:
+    """The milliseconds of each answer, by status.
+
+    With a `rate`, a request's time runs from when it was due, so a stall counts for all the requests that it holds up.
+    Without one, each client sends again as soon as it has its answer.
+    """
+    times: dict[int, list[float]] = defaultdict(list)
+    idle = [socket.create_connection(server.address) for _ in range(clients)]
+    waiting: dict[socket.socket, tuple[float, bytearray]] = {}
+    selector, start, sent = selectors.DefaultSelector(), time.perf_counter(), 0
+    for connection in idle:
+        selector.register(connection, selectors.EVENT_READ, connection)
+    while (now := time.perf_counter()) < start + SECONDS or waiting:
+        while idle and (due := start + sent / rate if rate else now) <= now < start + SECONDS:
+            connection, sent = idle.pop(), sent + 1
+            waiting[connection] = (due if rate else time.perf_counter(), bytearray())
+            connection.sendall(next(requests))
+        for key, _ in selector.select(0.001):
+            received = key.data.recv(1 << 20)
+            if not received or now > start + 3 * SECONDS:
+                raise SystemExit("the server stopped answering")
+            since, answer = waiting[key.data]
+            answer += received
+            head, _, body = answer.partition(b"\r\n\r\n")
+            if body and len(body) == int(head.split(b"content-length: ")[1].split()[0]):
+                times[int(head.split()[1])].append(1000 * (time.perf_counter() - since))
+                del waiting[key.data]
+                idle.append(key.data)
+    for connection in idle:
+        connection.close()
+    return times
+
+
+def p99(times: list[float]) -> float:
+    return statistics.quantiles(times, n=100)[-1]
+
+
+def rows(server: Server, corpus: Corpus) -> Iterator[list[str]]:
+    texts = [" ".join(one.tokens) for split in ("test", "dev", "train") for one in corpus.sentences(split)]
+    sentences = cycle([request(text) for text in texts])
+    steady = load(server, sentences, 64, RATE)
+    figure = f"p99 {p99(steady[200]):.1f} ms, median {statistics.median(steady[200]):.1f} ms"
+    is_met = list(steady) == [200] and p99(steady[200]) < 20
+    yield [
+        f"{len(steady[200]) / SECONDS:,.0f} sentences a second, from a cold start",
+        figure,
+        "p99 20 ms",
+        verdict(is_met),
+    ]
+
+    fastest, memory = [], []
+    for _ in range(4):
+        fastest.append(load(server, sentences, 32, None)[200])
+        memory.append(server.megabytes())
+    rate = len(fastest[-1]) / SECONDS
+    figure, is_met = f"{rate:,.0f} a second, p99 {p99(fastest[-1]):.1f} ms", rate >= RATE and p99(fastest[-1]) < 20
+    yield ["32 clients without a pause", figure, f"{RATE:,} a second", verdict(is_met)]
+    figure = ", ".join(f"{megabytes:.0f}" for megabytes in memory) + " MB"
+    yield [f"Memory after every {SECONDS} s of that", figure, "flat", verdict(max(memory) <= 1.05 * memory[0])]
+
+    pages = cycle([request(" ".join(texts[at : at + 20])) for at in range(0, len(texts), 20)])
+    flooded = load(server, pages, 400, RATE)
+    refused = flooded[503]
+    share, is_met = len(refused) / sum(map(len, flooded.values())), set(flooded) == {200, 503} and p99(refused) < 20
+    figure = f"{share:.0%} get 503, with p99 {p99(refused):.1f} ms; {server.megabytes():.0f} MB"
+    yield [f"Overload: {RATE:,} texts of 20 sentences a second", figure, "a quick 503", verdict(is_met)]
+
+
+def main() -> None:
+    arguments = parser(__doc__).parse_args()
+    held, corpus = Held(arguments.held, arguments.work), Corpus(arguments.corpora / "court-roles")
+    print(f"{machine()}\n")
+    with running(held, "serve", held.model(corpus, 1)) as server:
+        print_table(["`POST /v1/tag`", "held", "Target", ""], rows(server, corpus))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,268 @@
+"""The pages, in Chromium. The names in the texts are fictional."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import held
+from servers import write_lines
+
+TREE = 'PERSON = ["SUSPECT", "VICTIM"]\nORG = []\nPLACE = []'
+KEYS = {"PERSON": "1", "SUSPECT": "2", "VICTIM": "3", "ORG": "4", "PLACE": "5"}
+MARKUP = "<img src=x onerror=document.title=1><b>"
+# The left and right of the first place where some letters are drawn, found without the page's own offsets.
+BOX_OF = """letters => {
+  const walker = document.createTreeWalker(document.getElementById("text"), NodeFilter.SHOW_TEXT);
+  while (walker.nextNode() && !walker.currentNode.data.includes(letters));
+  const [range, at] = [new Range(), walker.currentNode.data.indexOf(letters)];
+  range.setStart(walker.currentNode, at);
+  range.setEnd(walker.currentNode, at + letters.length);
+  const {left, right, top, bottom} = range.getBoundingClientRect();
+  return {left, right, y: (top + bottom) / 2};
+}"""
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a tab. An error in a script, a breach of the page's policy or a request elsewhere fails the test."""
+    context, faults = browser.new_context(), []
+
+    def open_tab(server, fragment=""):
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda sent: server.url not in sent.url and faults.append(sent.url))
+        page.goto(server.url + fragment)
+        return page
+
+    yield open_tab
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def annotate(start, visit, tmp_path):
+    """A project of some texts, with the first one open."""
+
+    def run(*texts, flags=("--labels", "labels.toml")):
+        (tmp_path / "labels.toml").write_text(TREE)
+        server = start("annotate", "cases.db", write_lines(tmp_path / "in.jsonl", texts), "--test-share", 0, *flags)
+        page = visit(server, "#1")
+        press(page)
+        return server, page
+
+    return run
+
+
+def press(page, keys=""):
+    expect(page.locator("#document[aria-busy=false]")).to_be_visible()
+    for key in keys.split():
+        page.keyboard.press(key.replace("Right", "ArrowRight").replace("Left", "ArrowLeft"))
+
+
+def saved(server, page, number=1):
+    """The entities in the project once the page says that they are there, as their text and label."""
+    expect(page.locator("#saved")).to_have_text("Saved")
+    document = json.loads(server.ask("GET", "/page/download/all.jsonl").split(b"\n")[number - 1])
+    return [(document["text"][one["start"] : one["end"]], one["label"]) for one in document.get("entities", [])]
+
+
+def drag(page, letters, inset=2):
+    box = page.evaluate(BOX_OF, letters)
+    page.mouse.move(box["left"] + inset, box["y"])
+    page.mouse.down()
+    page.mouse.move(box["right"] - inset, box["y"], steps=3)
+    page.mouse.up()
+
+
+def click(page, letters):
+    box = page.evaluate(BOX_OF, letters)
+    page.mouse.click((box["left"] + box["right"]) / 2, box["y"])
+
+
+def test_from_raw_text_to_a_trained_model(start, visit, cli, tmp_path):
+    server = start("annotate", "cases.db", "--test-share", 0.2)
+    page, names = visit(server), ["Ada", "Bea", "Dov", "Eli", "Fay", "שרה"]
+    (tmp_path / "raw.txt").write_bytes("".join(f"😀 {a} robbed {b} today\r\n" for a in names for b in names).encode())
+    page.click("#add-first")
+    page.set_input_files("#files", tmp_path / "raw.txt")
+    page.check("#by-lines")
+    page.click("#add")
+    for name, parent in [("PERSON", None), ("SUSPECT", "PERSON"), ("VICTIM", "PERSON")]:
+        page.click("#add-label")
+        page.fill("#label-name", name)
+        if parent:
+            page.select_option("#label-parent", label=parent)
+        page.press("#label-name", "Enter")
+        expect(page.locator("#label-editor")).to_be_hidden()
+    for done in range(1, 21):
+        # Words that are suggested already take the label all the same.
+        press(page, "Home Right 2 Right Right 3 Enter")
+        if page.locator("#hint.urgent").is_visible():
+            page.keyboard.press("Enter")
+        expect(page.locator("#progress")).to_contain_text(f"{done} of 36")
+    server.wait_for_model()
+    expect(page.locator("#score")).to_contain_text("F1 100.0 on 8 test entities")
+    assert page.locator("#chart circle").count() >= 1
+
+    press(page, "s")
+    expect(page.locator("#progress")).to_contain_text("1 skipped")
+    expect(page.locator("mark.suggested")).to_have_count(2)
+    number, words = int(page.url.split("#")[1]), page.inner_text("#text").split()
+    press(page, "a a")
+    assert saved(server, page, number) == [(words[1], "SUSPECT"), (words[3], "VICTIM")]
+
+    page.click("#open-downloads")
+    for file in ("model.held", "done.jsonl"):
+        with page.expect_download() as download:
+            page.click(f'[data-file="{file}"]')
+        download.value.save_as(tmp_path / file)
+    found = held.load(tmp_path / "model.held").tag("😀 Fay robbed שרה today").entities
+    assert [(one.start, one.end, one.label) for one in found] == [(2, 5, "SUSPECT"), (13, 16, "VICTIM")]
+    assert (tmp_path / "done.jsonl").read_text("utf-8") == cli("convert", tmp_path / "cases.db").stdout
+    assert "robbed" not in server.messages()
+
+
+def test_the_mouse_marks_at_the_right_offsets(annotate):
+    text = "👩‍👩‍👧 🇩🇪 e\u0301 Anna Berg\r\n\r\n𝒳 TU Darmstadt\rראיתי את שרה כהן אתמול\r\nقال 😀 محمد علي في Kassel\n"  # noqa: RUF001
+    server, page = annotate(text)
+    wanted = [
+        ("Anna Berg", "SUSPECT"),
+        ("TU Darmstadt", "ORG"),
+        ("Darmstadt", "PLACE"),
+        ("שרה כהן", "VICTIM"),
+        ("محمد علي", "PERSON"),
+        ("Kassel", "PLACE"),
+    ]
+    for letters, label in wanted:
+        drag(page, letters)
+        page.locator("#labels .label", has_text=label).click()
+    assert saved(server, page) == wanted
+    page.reload()
+    expect(page.locator("#text mark")).to_have_text([letters for letters, _ in wanted])
+    expect(page.locator('mark[data-label="ORG"] > mark[data-label="PLACE"]')).to_have_count(1)
+
+    click(page, "שרה")
+    page.keyboard.down("Shift")
+    click(page, "אתמול")
+    page.keyboard.up("Shift")
+    click(page, "Darmstadt")
+    page.click("#remove")
+    assert saved(server, page) == [*wanted[:2], ("שרה כהן אתמול", "VICTIM"), *wanted[4:]]
+
+
+def test_a_drag_takes_whole_words_unless_alt_is_down(annotate):
+    server, page = annotate("in Nordhessen und Darmstadt")
+    drag(page, "hessen")
+    press(page, "5")
+    page.keyboard.down("Alt")
+    drag(page, "stadt", inset=1)
+    page.keyboard.up("Alt")
+    press(page, "5")
+    assert saved(server, page) == [("Nordhessen", "PLACE"), ("stadt", "PLACE")]
+
+
+def test_a_whole_document_by_keyboard(annotate):
+    server, page = annotate("😀 Anna Berg of TU Darmstadt\r\nrobbed שרה כהן there", "Another")
+    anna, school, town = ("Anna Berg", "PERSON"), ("TU Darmstadt", "ORG"), ("Darmstadt", "PLACE")
+    steps = [
+        ("Right Right Shift+Right 1", [anna]),
+        ("Right Right Shift+Right 4 Left 5", [anna, school, town]),
+        ("Shift+Tab Shift+Tab 2", [("Anna Berg", "SUSPECT"), school, town]),
+        ("Shift+Left", [("Anna", "SUSPECT"), school, town]),
+        ("Alt+Shift+Left", [("😀 Anna", "SUSPECT"), school, town]),
+        ("z z z", [anna, school, town]),
+        ("y Control+z Tab x", [anna, town]),
+        ("z Home Right Right Shift+Right 5", [anna, school, town]),  # it would cross
+        ("End Left Shift+Left l v i c Enter", [anna, school, town, ("שרה כהן", "VICTIM")]),
+        ("Home ArrowDown l D E E D Enter", [anna, school, town, ("robbed", "DEED"), ("שרה כהן", "VICTIM")]),
+    ]
+    for keys, expected in steps:
+        press(page, keys)
+        expect(page.locator("#text mark:not([data-label=''])")).to_have_count(len(expected))
+        assert saved(server, page) == expected, keys
+    press(page, "Enter")
+    expect(page.locator("#text")).to_have_text("Another")
+    press(page, "s")
+    expect(page.locator("#empty")).to_be_visible()
+    assert [server.work(number)["state"] for number in (1, 2)] == ["done", "skipped"]
+    page.keyboard.press("/")
+    page.keyboard.type("darmstadt\n")
+    expect(page.locator("#state")).to_have_text("done")
+    expect(page.locator("#text mark")).to_have_count(5)
+
+
+def test_suggestions_are_saved_only_when_accepted(annotate, project, model, texts):
+    found = [(one.text, one.label) for one in model.tag(texts[0]).entities]
+    server, page = annotate(texts[0], flags=("--init", project / "model.held"))
+    expect(page.locator("mark.suggested")).to_have_count(len(found))
+    press(page, "Enter")
+    expect(page.locator("#hint")).to_contain_text("suggestions are open")
+    assert (saved(server, page), server.work(1)["state"]) == ([], "unseen")
+    press(page, "x a")
+    assert saved(server, page) == found[1:2]
+    page.reload()
+    expect(page.locator("mark.suggested")).to_have_count(len(found) - 2)
+    press(page, "Shift+A")
+    assert saved(server, page) == found[1:]
+
+
+def test_two_tabs_never_overwrite_each_other_unknowingly(annotate, visit):
+    server, first = annotate("Ada met Bea")
+    second = visit(server, "#1")
+    press(second)
+    # Without the status, the second tab hears of the change only when it saves.
+    second.route("**/page/status*", lambda route: route.abort())
+    expect(second.locator("#problem")).to_be_visible()
+    press(first, "Home 1")
+    assert saved(server, first) == [("Ada", "PERSON")]
+    press(second, "End 1 Enter")
+    expect(second.locator("#conflict")).to_contain_text("changed in another tab")
+    assert saved(server, first) == [("Ada", "PERSON")]
+    second.click("#keep-mine")
+    assert saved(server, second) == [("Bea", "PERSON")]
+    expect(first.locator("#text mark")).to_have_text(["Bea"])
+    expect(first.locator("#hint")).to_contain_text("changed in another tab")
+
+
+def test_a_change_waits_for_a_server_that_was_killed(annotate, start):
+    server, page = annotate("Ada met Bea")
+    server.kill()
+    press(page, "Home 1 End 3")
+    expect(page.locator("#saved")).to_contain_text("Not saved")
+    assert saved(start("annotate", "cases.db", port=server.port), page) == [("Ada", "PERSON"), ("Bea", "VICTIM")]
+
+
+def test_markup_stays_text_and_a_renamed_label_keeps_its_spans(annotate):
+    entities = [{"start": 0, "end": 8, "label": "ORG"}, {"start": 5, "end": 12, "label": "PLACE"}]
+    server, page = annotate({"id": MARKUP, "text": MARKUP, "entities": entities})
+    page.get_by_label("Edit ORG").click()
+    page.fill("#label-name", MARKUP.replace(" ", "/"))
+    page.press("#label-name", "Enter")
+    expect(page.locator("#text mark").first).to_have_attribute("data-label", MARKUP.replace(" ", "/"))
+    assert saved(server, page) == [(MARKUP[:8], MARKUP.replace(" ", "/")), (MARKUP[5:12], "PLACE")]
+    press(page, "Tab l Escape /")
+    expect(page.locator("#hits")).to_contain_text(MARKUP)
+    assert page.text_content("#text") == MARKUP
+    assert page.locator("img[src=x]").count() == 0
+
+
+def test_the_page_of_serve_asks_for_the_token_and_shows_entities(start, visit, project, model, texts):
+    page, text = visit(start("serve", project / "model.held", token="0123456789abcdef")), f"😀 {MARKUP}\n{texts[0]}"
+    for token, title in [("wrong", "needs its token"), ("0123456789abcdef", "is wrong")]:
+        expect(page.locator("dialog")).to_contain_text(title)
+        page.keyboard.type(token + "\n")
+    page.fill("#input", text)
+    page.press("#input", "Control+Enter")
+    expect(page.locator("#text mark")).to_have_text([one.text for one in model.tag(text).entities])
+    assert page.locator("#text > div").all_text_contents() == text.split("\n")
