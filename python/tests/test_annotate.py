@@ -128,6 +128,19 @@ def test_labelled_documents_come_out_as_they_went_in(start, cli, project, tmp_pa
     assert start("annotate", "cases.db", source).status()["counts"]["done"] == expected.count("\n")
 
 
+def test_a_text_waits_only_once_and_takes_labels_that_come_later(start, tmp_path):
+    def labelled(text, end):
+        return {"text": text, "entities": [{"start": 0, "end": end, "label": "PERSON"}]}
+
+    first = write_lines(tmp_path / "first.jsonl", ["Ada left", "Ada left", labelled("Bea came", 3), "Bea came"])
+    start("annotate", "cases.db", first).kill()
+    later = write_lines(tmp_path / "later.jsonl", [labelled("Ada left", 3), labelled("Bea came", 8)])
+    server = start("annotate", "cases.db", later)
+    assert [[span["end"] for span in server.work(number)["spans"]] for number in (1, 2)] == [[3], [3]]
+    assert [server.status()["counts"][state] for state in ("done", "unseen")] == [2, 0]
+    assert "left out with any labels" in server.messages()
+
+
 def test_a_bad_input_adds_nothing_and_no_other_file_is_taken_for_a_project(start, cli, tmp_path):
     good, bad = write_lines(tmp_path / "good.jsonl", ["Ada left"]), tmp_path / "bad.jsonl"
     bad.write_text('{"text": "Bea came"}\n{"text": \n')

@@ -243,6 +243,40 @@ def test_a_change_waits_for_a_server_that_was_killed(annotate, start):
     assert saved(start("annotate", "cases.db", port=server.port), page) == [("Ada", "PERSON"), ("Bea", "VICTIM")]
 
 
+def test_slips_of_the_hand_change_nothing(annotate):
+    server, page = annotate("Ada left New York.", "Another", "A third")
+    box = page.evaluate(BOX_OF, "York")
+    page.mouse.click(box["right"] - 1, box["y"])
+    press(page, "5 Home 1 Tab Tab Tab")
+    expect(page.locator("#done")).to_be_focused()
+    assert saved(server, page) == [("Ada", "PERSON"), ("York", "PLACE")]
+    page.dblclick("#done", delay=200)
+    expect(page.locator("#progress")).to_contain_text("1 of 3")
+    press(page, "b")
+    expect(page.locator("#state")).to_have_text("done")
+    assert server.status()["counts"]["done"] == 1
+
+
+def test_undoing_back_to_a_removed_label_can_be_undone_too(annotate):
+    server, page = annotate("Ada met Bea")
+    press(page, "Home 4 x")
+    page.get_by_label("Edit ORG").click()
+    page.click("#remove-label")
+    expect(page.locator("#label-editor")).to_be_hidden()
+    press(page, "z")
+    expect(page.locator("#conflict")).to_contain_text("was removed")
+    press(page, "y End 5")
+    assert saved(server, page) == [("Bea", "PLACE")]
+
+
+def test_a_deleted_document_leaves_the_file(annotate, tmp_path):
+    _, page = annotate("A wrong upload", "Another")
+    page.on("dialog", lambda question: question.accept())
+    page.click("#delete")
+    expect(page.locator("#text")).to_have_text("Another")
+    assert b"wrong upload" not in (tmp_path / "cases.db").read_bytes()
+
+
 def test_markup_stays_text_and_a_renamed_label_keeps_its_spans(annotate):
     entities = [{"start": 0, "end": 8, "label": "ORG"}, {"start": 5, "end": 12, "label": "PLACE"}]
     server, page = annotate({"id": MARKUP, "text": MARKUP, "entities": entities})

@@ -46,7 +46,8 @@ fn a_damaged_project_never_panics_and_a_cut_one_is_refused() {
 fn no_output_replaces_a_project() {
     let folder = Folder::with_data();
     folder.write("cases.db", VERSION_1);
-    for line in ["convert train.jsonl --to jsonl -o cases.db", "train train.jsonl --set epochs=1 -o cases.db"] {
+    for line in ["convert train.jsonl --to jsonl -o cases.db", "train train.jsonl --set epochs=1 -o cases.db"]
+    {
         assert_eq!(folder.run(line).status.code(), Some(1), "{line}");
         assert_eq!(std::fs::read(folder.path("cases.db")).unwrap(), VERSION_1);
     }

@@ -160,7 +160,10 @@ fn start_from(model: &Model, project: &Project, map: &LabelMap) -> Result<()> {
     if project.model(Kind::Start)?.is_some_and(|start| start.bytes == bytes) {
         return Ok(());
     }
-    project.adopt_labels(&renamed(&known, map), &map.apply_to_tree(model.labels(), &known), true)?;
+    // The page gives out keys in this order.
+    let mut in_order = Vec::from_iter(&known);
+    in_order.sort_by_key(|name| model.labels().path(name));
+    project.adopt_labels(&renamed(in_order, map), &map.apply_to_tree(model.labels(), &known), true)?;
     let ids = project.labels()?.ids();
     let names = known.iter().filter_map(|name| Some((name.clone(), *ids.get(map.name(name)?)?))).collect();
     project.store_model(Kind::Start, &StoredModel { bytes, names, clock: 0 })

@@ -53,12 +53,16 @@ impl Evaluation {
             self.html.map(|path| protect(inputs, &path).and_then(|()| Output::named(&path))).transpose()?;
 
         let project = first_project(self.gold.path()).map(Given::Path);
+        let is_project = project.is_some();
         let given_tree = self.labels.or(project).map(Given::tree).transpose()?;
         let mut gold = self.gold.labelled(&self.input, terminal)?;
         let (mut predicted, model) = match self.system {
             System::Model(model) => (gold.clone(), Some(model.model(terminal)?)),
             System::Predictions(documents) => (documents.labelled(&self.input, terminal)?, None),
         };
+        if is_project && !gold.iter().any(is_held_out) {
+            terminal.warn("no test document of this project is done, so this scores documents that `held train` learns from");
+        }
         keep_test_set(&mut gold, &mut predicted, terminal)?;
         let mut in_use = labels_in(gold.iter().chain(&predicted));
         if let Some(model) = &model {

@@ -1,6 +1,6 @@
 //! Adds documents to a project, and sets some aside as the test set.
 
-use rusqlite::Connection;
+use rusqlite::{Connection, OptionalExtension};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::labels::find_or_add;
@@ -9,7 +9,7 @@ use crate::document::{is_held_out, place_of, set_held_out};
 use crate::error::quoted;
 use crate::score::entities;
 use crate::tokenise::tokenise;
-use crate::{Document, Notes, Result};
+use crate::{Document, Entity, Notes, Result};
 
 /// The page shows a document whole, with a mark for every entity.
 const MOST_BYTES: usize = 4 << 20;
@@ -28,7 +28,8 @@ pub struct Imported {
 impl Project {
     /// Adds all of `documents` or, after an error, none. They are checked, as a reader gives them.
     ///
-    /// Annotated ones count as done, unless a model chose their entities. A text that the project has is passed over.
+    /// Annotated ones count as done, unless a model chose their entities. A text that the project has is passed over,
+    /// though its labels go to a twin that nobody has touched.
     pub fn import(&self, documents: impl Iterator<Item = Result<Document>>) -> Result<Imported> {
         self.write(|database| {
             let last: i64 = database.query_row("SELECT ifnull(max(id), 0) FROM work", [], |row| row.get(0))?;
@@ -71,20 +72,40 @@ impl Project {
             return Err(place.error(problem).into());
         }
         let lot = (xxh3_64_with_seed(document.text.as_bytes(), self.seed) >> 1).cast_signed();
-        if database.prepare_cached("SELECT 1 FROM work WHERE lot = ? AND id <= ?")?.exists([lot, last])? {
-            let kind = "documents whose text is in the project already, left as they are there";
-            imported.notes.add_briefly(kind, place, quoted(&document.text));
-            return Ok(());
-        }
         let tokens = tokenise(&document.text).len();
         if tokens == 0 {
             imported.notes.add_briefly("documents without text, left out", place, "blank");
             return Ok(());
         }
-        let spans = entities(&document)
-            .iter()
-            .map(|entity| Ok(Span::of(entity, find_or_add(database, &entity.label)?)));
-        let spans = serde_json::to_string(&spans.collect::<Outcome<Vec<_>>>()?)?;
+        let spans = || -> Outcome<String> {
+            let span = |entity: &Entity| Ok(Span::of(entity, find_or_add(database, &entity.label)?));
+            Ok(serde_json::to_string(&entities(&document).iter().map(span).collect::<Outcome<Vec<_>>>()?)?)
+        };
+        // Within one import, labelled twins are all kept, since they may be labelled differently.
+        let twins = "SELECT id, state = 'unseen' AND revision = 0, held_out FROM work
+                     WHERE lot = ?1 AND (id <= ?2 OR state = 'unseen' OR ?3) ORDER BY id LIMIT 1";
+        let mut twins = database.prepare_cached(twins)?;
+        let twin =
+            twins.query_row((lot, last, document.entities.is_none()), |row| row.try_into()).optional()?;
+        match twin as Option<(i64, bool, bool)> {
+            Some((id, true, held_out)) if !entities(&document).is_empty() => {
+                let finish = "UPDATE work SET state = 'done', revision = 1, spans = ? WHERE id = ?";
+                database.execute(finish, (spans()?, id))?;
+                advance_clock(database, if held_out || id > last { 0 } else { tokens as u64 })?;
+                let kind =
+                    "labelled documents whose text was waiting in the project, which now has their labels";
+                imported.notes.add_briefly(kind, place, quoted(&document.text));
+                return Ok(());
+            }
+            Some(_) => {
+                let kind =
+                    "documents whose text is in the project already, left out with any labels that they have";
+                imported.notes.add_briefly(kind, place, quoted(&document.text));
+                return Ok(());
+            }
+            None => {}
+        }
+        let spans = spans()?;
         let state = if document.entities.is_some() { State::Done } else { State::Unseen };
         let held_out = is_held_out(&document);
         set_held_out(&mut document, false);

@@ -119,7 +119,8 @@ fn connect(path: &Path) -> Outcome<Connection> {
     for feature in [DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW] {
         connection.set_db_config(feature, false)?;
     }
-    connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")?;
+    connection
+        .execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
     Ok(connection)
 }
 

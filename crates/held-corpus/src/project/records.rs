@@ -247,6 +247,17 @@ impl Project {
             Ok(Saved::As(old.revision + 1))
         })
     }
+
+    /// Deletes a document, and overwrites its text in the file.
+    pub fn delete(&self, id: i64) -> Result<()> {
+        self.write(|database| {
+            let learned =
+                "SELECT ifnull(sum(tokens), 0) FROM work WHERE id = ? AND state = 'done' AND NOT held_out";
+            advance_clock(database, database.query_row(learned, [id], |row| row.get(0))?)?;
+            database.execute("DELETE FROM work WHERE id = ?", [id])?;
+            Ok(database.execute("DELETE FROM texts WHERE id = ?", [id]).map(drop)?)
+        })
+    }
 }
 
 /// Asks `next` for pages until one is empty. It is told the lot and the number of the last record so far.

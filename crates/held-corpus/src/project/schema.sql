@@ -17,7 +17,8 @@ CREATE TABLE labels (
 
 -- Written once. Apart from `work`, so that saving a span does not write its text again.
 CREATE TABLE texts (
-    id INTEGER PRIMARY KEY,
+    -- A deleted document's number is not given out again, since an open tab may still hold it.
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     -- A JSON object: the document's other keys, `id` among them.
     keys TEXT NOT NULL,
     text TEXT NOT NULL

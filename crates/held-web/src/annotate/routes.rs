@@ -56,6 +56,7 @@ pub(super) fn all() -> Router<Arc<Session>> {
         .route("/page/train", handle(Method::POST, train))
         .route("/page/documents", handle(Method::GET, search).merge(handle(Method::POST, upload)))
         .route("/page/documents/{id}", handle(Method::GET, document).merge(handle(Method::PUT, save)))
+        .route("/page/documents/{id}", handle(Method::DELETE, delete))
         .route("/page/documents/{id}/suggestions", handle(Method::GET, suggestions))
         .route("/page/labels", handle(Method::POST, put_label))
         .route("/page/labels/{id}", handle(Method::DELETE, remove_label))
@@ -164,6 +165,12 @@ fn save(call: Call) -> Answer {
         call.session.signals.tell(|news| news.chart_is_stale |= record.held_out);
     }
     Ok(json(&json!({"revision": revision})))
+}
+
+fn delete(call: Call) -> Answer {
+    call.session.project.delete(call.id()?)?;
+    call.session.signals.tell(|news| news.chart_is_stale = true);
+    Ok(json(&()))
 }
 
 fn put_label(call: Call) -> Answer {

@@ -11,11 +11,14 @@ export function setUpAdding(desk) {
   const [dialog, pasted, files] = [find("adder", HTMLDialogElement), find("pasted", HTMLTextAreaElement), find("files", HTMLInputElement)];
 
   async function add() {
+    write("added", "");
     const sources = [...(files.files ?? [])];
     if (pasted.value.trim()) sources.unshift(new File([pasted.value], "pasted.txt"));
     if (!sources.length) throw new Error("Paste a text or choose a file first.");
     const large = sources.find(({ size }) => size > MAX_FILE_BYTES);
     if (large) throw new Error(`The file ${large.name} is larger than 128 MB. Give it to held annotate on the command line.`);
+    const apart = sources.find(({ name }) => /\.(ann|toml|held)$/i.test(name));
+    if (apart) throw new Error(`The file ${apart.name} cannot be added here. Put brat files into one zip file; give held annotate a label tree with --labels, and a model with --init.`);
     /** @type {string[]} */
     const notes = [];
     let total = 0;
@@ -24,7 +27,8 @@ export function setUpAdding(desk) {
       const query = new URLSearchParams({ name: source.name, lines: `${find("by-lines", HTMLInputElement).checked}` });
       const { added, warnings } = await ask("POST", `/page/documents?${query}`, source).catch((error) => {
         const later = sources.length - index - 1;
-        throw new Error(`Not added: ${error.message}${later ? `\nThe ${counted(later, "later file was", "later files were")} not tried.` : ""}`);
+        const advice = / --\w/.test(error.message) ? "\nFor such an option, give the file to held annotate on the command line." : "";
+        throw new Error(`Not added: ${error.message}${advice}${later ? `\nThe ${counted(later, "later file was", "later files were")} not tried.` : ""}`);
       });
       total += added;
       notes.push(...warnings);

@@ -96,9 +96,24 @@ export class Desk {
     if (this.sheet?.id === id) this.#setVisited(visited);
   }
 
+  async deleteDocument() {
+    const id = this.sheet?.id;
+    if (id === undefined || !confirm(`Delete document #${id} and its entities from the project? This cannot be undone.`)) return;
+    await this.#turning(async () => {
+      await this.sheet?.saver.settle();
+      await send("DELETE", `/page/documents/${id}`);
+      this.#setVisited(this.#visited.filter((other) => other !== id));
+      await this.#load(null);
+    });
+    if (!this.sheet) await this.next();
+  }
+
   /** Shows the saved version, and drops what is not saved. */
   reload() {
-    return this.#turning(() => this.#load(this.sheet?.id ?? null));
+    return this.#turning(async () => {
+      const isDeleted = this.sheet?.saver.trouble?.status === 404;
+      await this.#load(isDeleted ? null : (this.sheet?.id ?? null));
+    });
   }
 
   /** @param {() => Promise<number | null>} choose */

@@ -7,7 +7,7 @@ import { colourClass } from "../common/text-view.js";
  * @typedef {StoredLabel & {path: StoredLabel[], colour: string, key: string}} Label
  */
 
-/** Given out in the order in which labels were made, so that adding one moves no key. */
+/** Given out by id, so that adding or removing a label moves no key. */
 const KEYS = "1234567890qwertuiopdfghjkcvnm";
 
 export class Labels {
@@ -20,10 +20,10 @@ export class Labels {
     /** @type {(label: StoredLabel | undefined) => StoredLabel[]} */
     const pathOf = (label) => (label ? [...pathOf(byId.get(label.parent ?? NaN)), label] : []);
     const tops = stored.filter(({ parent }) => parent === null);
-    stored.forEach((label, index) => {
+    for (const label of stored) {
       const path = pathOf(label);
-      this.#byId.set(label.id, { ...label, path, colour: colourClass(tops.indexOf(path[0])), key: KEYS.charAt(index) });
-    });
+      this.#byId.set(label.id, { ...label, path, colour: colourClass(tops.indexOf(path[0])), key: KEYS.charAt(label.id - 1) });
+    }
     /** Each label before its children. */
     this.all = this.#below(null);
   }

@@ -36,10 +36,15 @@ const actions = {
   "take-saved": () => desk.reload(),
   "keep-mine": () => reporting("problem", () => desk.sheet?.saver.overwrite().then(() => part("text").focus())),
   train: () => reporting("problem", () => send("POST", "/page/train").then(() => desk.refresh())),
+  delete: () => desk.deleteDocument(),
   "open-finder": setUpFinder(desk),
+  "see-all": () => part("open-finder").click(),
   "open-help": () => find("help", HTMLDialogElement).showModal(),
 };
-for (const [id, action] of Object.entries(actions)) part(id).addEventListener("click", action);
+for (const [id, action] of Object.entries(actions)) {
+  // The second half of a double click would meet a warning, or a document, that nobody has read.
+  part(id).addEventListener("click", (event) => (event.detail < 2 || !["done", "skip"].includes(id)) && action());
+}
 
 setUpLabelPanel(desk, give);
 setUpAdding(desk);
@@ -50,7 +55,7 @@ part("text").addEventListener("mousedown", (down) => {
   const isOnScrollBar = down.target === part("text") && down.offsetX >= part("text").clientWidth;
   if (down.button !== 0 || isOnScrollBar) return;
   // A drag may end outside the text.
-  addEventListener("mouseup", (up) => edit(() => desk.sheet && selectByMouse(desk.sheet, up)), { once: true });
+  addEventListener("mouseup", (up) => edit(() => desk.sheet && selectByMouse(desk.sheet, down, up)), { once: true });
 });
 addEventListener("copy", (event) => {
   const selection = desk.sheet?.editor.selection;

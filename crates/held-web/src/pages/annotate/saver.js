@@ -36,6 +36,8 @@ export class Saver {
   /** @param {Work} work */
   save(work) {
     this.unsaved = work;
+    // Work that was refused for what it holds may be sound again after this change.
+    if (this.trouble?.status === 400) this.trouble = null;
     if (!this.isStuck) this.#running ??= this.#run();
     this.onChange();
   }

@@ -5,6 +5,9 @@
  * @typedef {import("./words.js").Extent} Extent
  */
 
+/** A click may move this far. */
+const SLIP_PIXELS = 3;
+
 /** @type {"start" | "end"} The edge of selected words that Shift and an arrow moved last. */
 let freeEdge = "end";
 
@@ -16,16 +19,17 @@ export function moveByKey(sheet, { key, shiftKey, ctrlKey, altKey }) {
   const { editor, words } = sheet;
   const [from, forwards] = [editor.selection, key === "ArrowRight" || key === "ArrowDown"];
   const isSideways = key === "ArrowLeft" || key === "ArrowRight";
-  if (!from || key === "Home" || key === "End") {
-    editor.selection = words.all.at(key === "End" ? -1 : 0) ?? null;
-  } else if (shiftKey && isSideways) {
+  if (!from || !isSideways) {
+    const isFar = !from || key === "Home" || key === "End";
+    const word = isFar ? words.all.at(key === "End" ? -1 : 0) : inNextRow(sheet, from, forwards);
+    if (word && from && shiftKey) editor.reshape({ start: Math.min(from.start, word.start), end: Math.max(from.end, word.end) });
+    else editor.selection = word ?? from;
+  } else if (shiftKey) {
     const edge = ctrlKey || altKey ? "start" : editor.chosen ? "end" : freeEdge;
     let moved = words.nudged(from, edge, forwards);
     if (!moved && !editor.chosen) moved = words.nudged(from, (freeEdge = edge === "end" ? "start" : "end"), forwards);
     if (moved) editor.reshape(moved);
     return;
-  } else if (!isSideways) {
-    editor.selection = inNextRow(sheet, from, forwards) ?? from;
   } else {
     // From several words, the first step leads to the first or last of them, so that nested entities are near.
     const [first, last] = [words.after(from.start), words.before(from.end)];
@@ -60,25 +64,31 @@ function inNextRow({ words, view }, from, downwards) {
 /**
  * Turns the browser's selection into the editor's, when the mouse button is let go.
  * @param {Sheet} sheet
- * @param {MouseEvent} event
+ * @param {MouseEvent} down
+ * @param {MouseEvent} up
  */
-export function selectByMouse({ editor, words, view }, { target, shiftKey, altKey, detail }) {
+export function selectByMouse({ editor, words, view }, down, { target, shiftKey, altKey, detail, clientX, clientY }) {
   const native = getSelection();
   if (!native?.anchorNode || !native.focusNode) return;
   const [anchor, focus] = [view.offsetAt(native.anchorNode, native.anchorOffset), view.offsetAt(native.focusNode, native.focusOffset)];
   const dragged = { start: Math.min(anchor, focus), end: Math.max(anchor, focus) };
-  const clicked = words.around({ start: focus, end: focus + 1 }) ?? words.around({ start: focus - 1, end: focus });
+  const isDrag = anchor !== focus && Math.hypot(clientX - down.clientX, clientY - down.clientY) > SLIP_PIXELS;
+  // The caret lies between two letters, which may belong to different words.
+  const beside = [focus, focus - 1, anchor].map((start) => words.around({ start, end: start + 1 }));
+  const isPointed = (/** @type {DOMRect} */ box) => box.left <= clientX && clientX <= box.right && box.top <= clientY && clientY <= box.bottom;
+  const pointed = beside.find((word) => word && [...view.range(word).getClientRects()].some(isPointed));
+  const clicked = pointed ?? beside[0] ?? beside[1];
   const [from, mark] = [editor.selection, view.markAt(target)];
   native.removeAllRanges();
   freeEdge = "end";
   if (shiftKey && from && clicked) {
     const isNearerStart = clicked.start + clicked.end < from.start + from.end;
     editor.reshape(isNearerStart ? { start: clicked.start, end: from.end } : { start: from.start, end: clicked.end });
-  } else if (anchor !== focus) {
+  } else if (isDrag) {
     const whole = words.around(dragged);
     const exact = whole && { start: Math.max(whole.start, dragged.start), end: Math.min(whole.end, dragged.end) };
     editor.selection = (altKey ? exact : whole) ?? null;
-  } else if (mark && detail < 2) {
+  } else if (mark && (detail < 2 || !pointed)) {
     const isClicked = (/** @type {import("./editor.js").Span} */ span) => span.start === mark.start && span.end === mark.end;
     editor.selection = editor.everything.find((span) => isClicked(span) && "id" in mark && span.label === mark.id) ?? null;
   } else {

@@ -28,6 +28,8 @@ export function showStatus(status) {
   write("empty-title", !total ? "This project has no documents yet" : counts.unseen ? "The rest is open in other tabs" : "No unseen documents are left");
   write("empty-advice", total ? "Open any document again under Documents, or download your data and model." : "Paste a text or choose files. They stay in the project file.");
 
+  find("see-all", HTMLButtonElement).hidden = !total;
+  find("download-done", HTMLButtonElement).disabled = !counts.done;
   write("learning", describeActivity(status));
   write("learning-problem", learning.problem ?? "");
   write("model-age", !model ? "none yet" : model.is_current ? "trained on all done documents outside the test set" : "has not yet learnt the latest changes");
