@@ -14,25 +14,37 @@ const LANES: usize = 16;
 /// and the functions that it calls `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
-    dispatch!(*LEVEL, _ => work())
+    dispatch!(level(), _ => work())
 }
 
-/// The hyperbolic tangent, within 1e-4: Lambert's continued fraction, cut after seven terms.
+#[inline]
+pub(crate) fn level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
+    *LEVEL
+}
+
+/// `tanh(x / stretch) / shrink`, by a minimax fraction of degrees 5 and 4. The factors fold into its constants.
+#[inline(always)]
+fn scaled_tanh(x: f32, stretch: f32, shrink: f32) -> f32 {
+    // The fraction reaches 1 just past here.
+    let x = x.clamp(-5.19 * stretch, 5.19 * stretch);
+    let (square, second, factor) = (x * x, stretch * stretch, stretch * shrink);
+    let above = (square + 157.151_78 * second) * square + 1_547.236_8 * second * second;
+    let below = (19.447_729 * factor * square + 672.251_34 * factor * second) * square
+        + 1_547.360_2 * factor * second * second;
+    x * above / below
+}
+
+/// The hyperbolic tangent, within 1e-4.
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
-    // The fraction reaches 1 here.
-    let x = x.clamp(-4.97, 4.97);
-    let square = x * x;
-    let above = 135135.0 + square * (17325.0 + square * (378.0 + square));
-    let below = 135135.0 + square * (62370.0 + square * (3150.0 + square * 28.0));
-    x * above / below
+    scaled_tanh(x, 1.0, 1.0)
 }
 
 /// The logistic function.
 #[inline(always)]
 pub fn sigmoid(x: f32) -> f32 {
-    0.5 + 0.5 * tanh(0.5 * x)
+    0.5 + scaled_tanh(x, 2.0, 2.0)
 }
 
 /// The normal distribution function Φ, within 2e-6: formula 7.1.28 of Abramowitz and Stegun.
@@ -139,19 +151,44 @@ pub(crate) fn standardise_backward(z: &[f32], scale: f32, d: &mut [f32]) {
 /// The largest of the absolute `values`.
 #[inline(always)]
 pub(crate) fn magnitude(values: &[f32]) -> f32 {
-    fold(values, 0.0, |a, b| if a > b.abs() { a } else { b.abs() })
+    // Such floats sort as their bits do, with NaN on top, and the compiler may reorder a maximum of whole numbers.
+    let mut top = 0;
+    for value in values {
+        top = value.abs().to_bits().max(top);
+    }
+    f32::from_bits(top)
 }
 
-/// Reads a value from each cache line of some rows. Waiting for many at once is far quicker than one by one.
+/// How many rows are worth a [`fetch`] together.
+pub(crate) const FETCHED_ROWS: usize = 32;
+
+/// Asks for each cache line of some rows. Waiting for many at once is far quicker than one by one.
 #[inline(always)]
-pub(crate) fn fetch<'a>(rows: impl Iterator<Item = &'a [f32]>) {
-    let mut bits = 0;
+pub(crate) fn fetch<'a, T: Copy + 'a>(rows: impl Iterator<Item = &'a [T]>) {
     for row in rows {
-        for line in row.chunks(LANES) {
-            bits ^= line[0].to_bits();
+        for line in row.chunks(64 / size_of::<T>()) {
+            prefetch(&line[0]);
         }
     }
-    std::hint::black_box(bits);
+}
+
+#[inline(always)]
+fn prefetch<T: Copy>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(_simd: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        if let Some(simd) = Level::baseline().as_sse2() {
+            return hint(simd, std::ptr::from_ref(value).cast());
+        }
+    }
+    // Elsewhere a read has to do, though it holds up what follows sooner.
+    std::hint::black_box(*value);
 }
 
 /// `target += scale × source`

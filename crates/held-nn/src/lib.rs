@@ -5,6 +5,7 @@
 
 pub mod arrays;
 pub mod attention;
+mod bytes;
 pub mod check;
 pub mod crf;
 mod dropout;
@@ -27,9 +28,9 @@ pub mod table;
 pub mod transformer;
 mod workers;
 
+pub use bytes::TILE;
 pub use dropout::Dropout;
 pub use fastrand::Rng;
-pub use gemm::rows_at_once;
 pub use linear::{Linear, Mlp, MlpTape};
 pub use matrix::Matrix;
 pub use params::{Gradients, Init, ParamId, Params, Tensor};

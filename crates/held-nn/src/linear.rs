@@ -1,6 +1,6 @@
 //! Fully connected layers.
 
-use crate::gemm::{add_transposed_product, columns};
+use crate::bytes::Onto;
 use crate::kernels::{add_scaled, vectorised};
 use crate::params::Usage;
 use crate::{Gradients, Init, Matrix, ParamId, Params};
@@ -43,15 +43,7 @@ impl Linear {
     pub fn forward(&self, params: &Params, input: &Matrix) -> Matrix {
         let bias = params.values(self.bias).values();
         let mut output = Matrix::zeros(input.rows(), bias.len());
-        params.packed(self.weights).multiply(input.values(), output.values_mut());
-        vectorised(
-            #[inline(always)]
-            || {
-                for row in output.values_mut().chunks_exact_mut(bias.len()) {
-                    add_scaled(row, 1.0, bias);
-                }
-            },
-        );
+        params.packed(self.weights).multiply_onto(input.values(), Onto::Bias(bias), output.values_mut());
         output
     }
 
@@ -63,15 +55,26 @@ impl Linear {
         d_output: &Matrix,
         gradients: &mut Gradients,
     ) -> Matrix {
-        self.backward_to_weights(input, d_output, gradients);
+        self.backward_to_weights(params, input, d_output, gradients);
         let mut d_input = Matrix::zeros(input.rows(), input.columns());
         params.packed_transpose(self.weights).multiply(d_output.values(), d_input.values_mut());
         d_input
     }
 
     /// The backward pass for an input that does not learn.
-    pub fn backward_to_weights(&self, input: &Matrix, d_output: &Matrix, gradients: &mut Gradients) {
-        add_transposed_product(input, columns(d_output, 0..d_output.columns()), gradients.of(self.weights));
+    pub fn backward_to_weights(
+        &self,
+        params: &Params,
+        input: &Matrix,
+        d_output: &Matrix,
+        gradients: &mut Gradients,
+    ) {
+        params.packed(self.weights).add_gradient(
+            input,
+            d_output,
+            0..d_output.columns(),
+            gradients.of(self.weights),
+        );
         let d_bias = gradients.of(self.bias).values_mut();
         vectorised(
             #[inline(always)]

@@ -4,10 +4,10 @@
 //! one block for each direction, and in each block the gates input, forget, candidate and output.
 
 use std::cmp::Reverse;
+use std::iter::once;
 use std::ops::Range;
 
-use crate::gemm::{add_transposed_product, columns};
-use crate::kernels::{sigmoid, tanh, vectorised};
+use crate::kernels::{fetch, sigmoid, tanh, vectorised};
 use crate::params::Usage;
 use crate::{Gradients, Init, Linear, Matrix, ParamId, Params};
 
@@ -85,7 +85,7 @@ impl BiLstm {
     ) -> Matrix {
         let (width, schedule) = (self.width, Schedule::new(sequences));
         let mut output = Matrix::zeros(sequences.iter().map(Range::len).sum(), 2 * width);
-        let mut gates = Matrix::zeros(sequences.len(), 4 * width);
+        let (mut gates, mut activated) = (Matrix::zeros(sequences.len(), 4 * width), vec![0.0; 4 * width]);
         for direction in 0..2 {
             let mut states = Matrix::zeros(sequences.len(), width);
             let mut cells = states.clone();
@@ -103,17 +103,30 @@ impl BiLstm {
                     || {
                         for lane in 0..running {
                             let token = schedule.token(lane, step, direction);
-                            activate(gates.row_mut(lane), &projected(token)[block.clone()]);
+                            // Each word's row lies elsewhere in memory.
+                            let (next_lane, next_step) =
+                                if lane + 1 < running { (lane + 1, step) } else { (0, step + 1) };
+                            if next_step < schedule.steps() {
+                                fetch(once(
+                                    &projected(schedule.token(next_lane, next_step, direction))
+                                        [block.clone()],
+                                ));
+                            }
+                            let projected = &projected(token)[block.clone()];
                             if let Some(tape) = tape.as_deref_mut() {
-                                tape.gates.row_mut(token)[block.clone()].copy_from_slice(gates.row(lane));
                                 tape.previous_states[direction]
                                     .row_mut(token)
                                     .copy_from_slice(states.row(lane));
                                 tape.previous_cells[direction]
                                     .row_mut(token)
                                     .copy_from_slice(cells.row(lane));
+                                let kept = &mut tape.gates.row_mut(token)[block.clone()];
+                                activate(gates.row(lane), projected, kept);
+                                advance(kept, cells.row_mut(lane), states.row_mut(lane));
+                            } else {
+                                activate(gates.row(lane), projected, &mut activated);
+                                advance(&activated, cells.row_mut(lane), states.row_mut(lane));
                             }
-                            advance(gates.row(lane), cells.row_mut(lane), states.row_mut(lane));
                             output.row_mut(token)[direction * width..][..width]
                                 .copy_from_slice(states.row(lane));
                         }
@@ -160,12 +173,8 @@ impl BiLstm {
                     transpose.multiply(d_gates.slice(0..running), d_states.slice_mut(0..running));
                 }
             }
-            let d_recurrent = gradients.of(self.recurrent[direction]);
-            add_transposed_product(
-                &tape.previous_states[direction],
-                columns(&tape.gates, block),
-                d_recurrent,
-            );
+            let (weights, states) = (self.recurrent[direction], &tape.previous_states[direction]);
+            params.packed(weights).add_gradient(states, &tape.gates, block, gradients.of(weights));
         }
         tape.gates
     }
@@ -179,20 +188,19 @@ fn quarters(gates: &mut [f32]) -> [&mut [f32]; 4] {
     [input, &mut forget[..width], &mut candidate[..width], &mut output[..width]]
 }
 
-/// `gates = activation(gates + projected)`
+/// `gates = activation(recurrent + projected)`
 #[inline(always)]
-fn activate(gates: &mut [f32], projected: &[f32]) {
+fn activate(recurrent: &[f32], projected: &[f32], gates: &mut [f32]) {
     let width = gates.len() / 4;
-    for (gate, (units, projected)) in
-        gates.chunks_exact_mut(width).zip(projected.chunks_exact(width)).enumerate()
-    {
+    for (gate, units) in gates.chunks_exact_mut(width).enumerate() {
+        let inputs = recurrent[gate * width..][..width].iter().zip(&projected[gate * width..][..width]);
         if gate == 2 {
-            for (unit, projected) in units.iter_mut().zip(projected) {
-                *unit = tanh(*unit + projected);
+            for (unit, (recurrent, projected)) in units.iter_mut().zip(inputs) {
+                *unit = tanh(recurrent + projected);
             }
         } else {
-            for (unit, projected) in units.iter_mut().zip(projected) {
-                *unit = sigmoid(*unit + projected);
+            for (unit, (recurrent, projected)) in units.iter_mut().zip(inputs) {
+                *unit = sigmoid(recurrent + projected);
             }
         }
     }

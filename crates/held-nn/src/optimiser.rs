@@ -3,7 +3,7 @@
 //! Tables need their own rule. Most rows are seen a few times in an epoch, so momentum would cost two more
 //! copies of the table and buy nothing; and AdaGrad's falling rate slows the memorising of frequent words.
 
-use crate::kernels::{add_scaled, dot, vectorised};
+use crate::kernels::{add_scaled, dot, fetch, vectorised};
 use crate::{Gradients, Matrix, Params, Tensor, Workers};
 
 const BETA1: f32 = 0.9;
@@ -14,6 +14,8 @@ const TABLE_EPSILON: f32 = 1e-10;
 const TINY: f32 = 1e-30;
 /// Values summed over the shards at a time, few enough to stay in the first-level cache.
 const BLOCK: usize = 1024;
+/// A table row is fetched this many rows before its turn.
+const ROWS_AHEAD: usize = 6;
 
 /// How far each step goes.
 #[derive(Clone, Copy, Debug)]
@@ -217,7 +219,16 @@ fn adagrad(stripe: Stripe, shards: &[Gradients], rates: Rates, step: u64) {
     }
     touches.sort_unstable();
     let mut gradient = vec![0.0; width];
-    for same_row in touches.chunk_by(|a, b| a >> 36 == b >> 36) {
+    let rows = || touches.chunk_by(|a, b| a >> 36 == b >> 36);
+    let mut coming = rows().skip(ROWS_AHEAD).map(|same_row| (same_row[0] >> 36) as usize);
+    for same_row in rows() {
+        if let Some(row) = coming.next() {
+            fetch(
+                [&values[row * width..][..width], &average[row * width..][..width], &squares[row..=row]]
+                    .into_iter(),
+            );
+            fetch([&averaged_at[row..=row]].into_iter());
+        }
         gradient.fill(0.0);
         for &touch in same_row {
             let shard = &shards[(touch >> 28) as usize & 0xff];

@@ -1,7 +1,11 @@
 //! A network's weights, and gradients of the same shape.
 
+use std::borrow::Cow;
+
+use crate::bytes::suits_training;
 use crate::gemm::Packed;
 use crate::kernels::{dot, vectorised};
+use crate::quantise::QuantisedRows;
 use crate::table::RowGradient;
 use crate::{Matrix, Rng};
 
@@ -24,6 +28,8 @@ pub(crate) enum Usage {
     Product,
     /// The same, with inputs between -1 and 1. Tagging multiplies these in eight bits.
     BoundedProduct,
+    /// The same, in eight bits in training too.
+    ByteProduct,
     /// Read element by element.
     Plain,
     /// Read, and so updated, a few rows at a time.
@@ -34,8 +40,9 @@ pub(crate) enum Usage {
 pub struct Tensor {
     /// Its name in a model file.
     pub name: String,
-    /// After a change, call [`Params::pack`].
+    /// After a change, call [`Params::pack`]. Empty after [`Tensor::freeze`].
     pub values: Matrix,
+    pub(crate) frozen: Option<QuantisedRows>,
     pub(crate) usage: Usage,
     /// Its learning rate, as a multiple of that of the other dense weights.
     pub(crate) pace: f32,
@@ -50,13 +57,34 @@ impl Tensor {
         self.usage == Usage::Table
     }
 
+    /// Gives a table its final values. They stay in eight bits, which is quicker both to load and to look up.
+    pub fn freeze(&mut self, rows: QuantisedRows) {
+        (self.values, self.frozen) = (Matrix::zeros(0, self.values.columns()), Some(rows));
+    }
+
+    /// Its values, frozen or not.
+    pub fn floats(&self) -> Cow<'_, Matrix> {
+        self.frozen
+            .as_ref()
+            .map_or(Cow::Borrowed(&self.values), |rows| Cow::Owned(rows.restore(self.values.columns())))
+    }
+
+    /// The number of its values.
+    pub fn size(&self) -> usize {
+        self.frozen.as_ref().map_or(self.values.values().len(), |rows| rows.bytes.len())
+    }
+
     pub(crate) fn pack(&mut self, for_training: bool) {
-        self.packed = match self.usage {
+        let pack = match self.usage {
             Usage::Plain | Usage::Table => return,
-            Usage::BoundedProduct if !for_training => Some(Packed::integer(&self.values)),
-            Usage::Product | Usage::BoundedProduct => Some(Packed::new(&self.values, false)),
+            Usage::BoundedProduct | Usage::ByteProduct if !for_training => Packed::bytes,
+            Usage::ByteProduct if suits_training() => Packed::bytes,
+            _ => Packed::new,
         };
-        self.packed_transpose = for_training.then(|| Packed::new(&self.values, true));
+        // The old ones go first, so that the new ones get their memory while it is in the cache.
+        (self.packed, self.packed_transpose) = (None, None);
+        self.packed = Some(pack(&self.values, false));
+        self.packed_transpose = for_training.then(|| pack(&self.values, true));
     }
 }
 
@@ -72,6 +100,7 @@ impl Params {
         self.tensors.push(Tensor {
             name,
             values,
+            frozen: None,
             usage,
             pace: 1.0,
             init,
@@ -81,11 +110,21 @@ impl Params {
         ParamId(self.tensors.len() - 1)
     }
 
+    /// Multiplies all weights declared so far in eight bits, or none of them.
+    pub fn use_bytes(&mut self, in_bytes: bool) {
+        for tensor in
+            self.tensors.iter_mut().filter(|tensor| !matches!(tensor.usage, Usage::Plain | Usage::Table))
+        {
+            tensor.usage = if in_bytes { Usage::ByteProduct } else { Usage::Product };
+        }
+    }
+
     /// A copy, not yet packed.
     pub fn duplicate(&self) -> Self {
         let copy = |tensor: &Tensor| Tensor {
             name: tensor.name.clone(),
             values: tensor.values.clone(),
+            frozen: tensor.frozen.clone(),
             usage: tensor.usage,
             pace: tensor.pace,
             init: tensor.init.clone(),
@@ -126,6 +165,10 @@ impl Params {
     #[inline]
     pub(crate) fn values(&self, id: ParamId) -> &Matrix {
         &self.tensors[id.0].values
+    }
+
+    pub(crate) fn tensor(&self, id: ParamId) -> &Tensor {
+        &self.tensors[id.0]
     }
 
     pub(crate) fn tensor_mut(&mut self, id: ParamId) -> &mut Tensor {

@@ -1,10 +1,42 @@
 //! Rows in eight bits, each with a scale of its own.
 
+use crate::Matrix;
+use crate::bytes::{rounded, step};
+use crate::kernels::{magnitude, vectorised};
+
+/// A matrix whose rows went through [`quantise`].
+#[derive(Clone)]
+pub struct QuantisedRows {
+    /// Row by row.
+    pub bytes: Vec<u8>,
+    /// One for each row.
+    pub scales: Vec<f32>,
+}
+
+impl QuantisedRows {
+    pub(crate) fn restore(&self, width: usize) -> Matrix {
+        let mut matrix = Matrix::zeros(self.scales.len(), width);
+        for (row, (bytes, &scale)) in self.bytes.chunks_exact(width).zip(&self.scales).enumerate() {
+            restore(bytes, scale, matrix.row_mut(row));
+        }
+        matrix
+    }
+}
+
 /// Appends `row` to `bytes` as whole numbers from -127 to 127, and returns the scale that restores it.
 pub fn quantise(row: &[f32], bytes: &mut Vec<u8>) -> f32 {
-    let scale = row.iter().fold(0.0f32, |top, value| top.max(value.abs())) / 127.0;
-    bytes.extend(row.iter().map(|value| (value / scale).round() as i8 as u8));
-    scale
+    let start = bytes.len();
+    bytes.resize(start + row.len(), 0);
+    vectorised(
+        #[inline(always)]
+        || {
+            let scale = step(magnitude(row), 127.0);
+            for (byte, value) in bytes[start..].iter_mut().zip(row) {
+                *byte = rounded(value / scale) as u8;
+            }
+            scale
+        },
+    )
 }
 
 /// `row = scale × bytes`

@@ -1,8 +1,8 @@
 //! Embedding tables, read as bags of rows.
 
-use crate::kernels::{add_scaled, vectorised};
+use crate::kernels::{FETCHED_ROWS, add_scaled, fetch, vectorised};
 use crate::params::Usage;
-use crate::{Gradients, Init, Matrix, ParamId, Params};
+use crate::{Gradients, Init, Matrix, ParamId, Params, Tensor};
 
 /// One table row that goes into one slot of the output.
 #[derive(Clone, Copy, Debug)]
@@ -46,14 +46,31 @@ impl Table {
 
     /// Adds the looked-up rows to `output`, whose width is a multiple of the table's.
     pub fn forward(&self, params: &Params, lookups: &[Lookup], output: &mut Matrix) {
-        let table = params.values(self.rows);
+        let Tensor { values: table, frozen, .. } = params.tensor(self.rows);
         let (width, output) = (table.columns(), output.values_mut());
         vectorised(
             #[inline(always)]
             || {
-                for lookup in lookups {
-                    let slot = &mut output[lookup.slot as usize * width..][..width];
-                    add_scaled(slot, lookup.weight, table.row(lookup.row as usize));
+                for lookups in lookups.chunks(FETCHED_ROWS) {
+                    let rows = lookups.iter().map(|lookup| lookup.row as usize);
+                    match frozen {
+                        Some(frozen) => {
+                            fetch(rows.clone().map(|row| &frozen.bytes[row * width..][..width]));
+                            fetch(rows.map(|row| &frozen.scales[row..=row]));
+                        }
+                        None => fetch(rows.map(|row| table.row(row))),
+                    }
+                    for &Lookup { row, slot, weight } in lookups {
+                        let (row, slot) = (row as usize, &mut output[slot as usize * width..][..width]);
+                        let Some(frozen) = frozen else {
+                            add_scaled(slot, weight, table.row(row));
+                            continue;
+                        };
+                        let scale = weight * frozen.scales[row];
+                        for (sum, &byte) in slot.iter_mut().zip(&frozen.bytes[row * width..][..width]) {
+                            *sum += scale * f32::from(byte as i8);
+                        }
+                    }
                 }
             },
         );

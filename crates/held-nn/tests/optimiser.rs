@@ -23,7 +23,7 @@ fn run(threads: usize, rates: Rates) -> (Params, Vec<Vec<Vec<f32>>>, Params, Par
             let lookups = (0..3).map(|slot| Lookup { row: rng.u32(..30), slot, weight: rng.f32() }).collect();
             table.backward(lookups, random_matrix(3, 4, &mut rng), &mut gradients);
             let (input, d_output) = (random_matrix(2, 40, &mut rng), random_matrix(2, 30, &mut rng));
-            workers.run(|| linear.backward_to_weights(&input, &d_output, &mut gradients));
+            workers.run(|| linear.backward_to_weights(&params, &input, &d_output, &mut gradients));
             gradients
         });
         let summed = |index: usize| {

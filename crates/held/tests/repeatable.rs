@@ -44,7 +44,7 @@ fn resuming_ends_in_the_bytes_of_an_unbroken_run() {
     let mut epochs = 0;
     let count = |event| epochs += usize::from(matches!(event, Event::Epoch { .. }));
     trainer(&SETTINGS).threads(2).resume(true).on_event(count).train_to_file(&documents, &path).unwrap();
-    assert_eq!(epochs, 1);
+    assert!((1..=2).contains(&epochs), "each run leaves a checkpoint after its first epoch at least");
     assert!(std::fs::read(&path).unwrap() == trainer(&SETTINGS).train(&documents).unwrap().to_bytes());
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 }

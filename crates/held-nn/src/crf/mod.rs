@@ -41,6 +41,10 @@ pub struct Lattice {
     /// `e^T`, as `[from, to]` and as `[to, from]`.
     steps: Vec<f64>,
     steps_back: Vec<f64>,
+    /// The same two, for [`through`].
+    blocks: [Vec<Block>; 2],
+    /// `[token, tag]`: each emission less the token's largest.
+    lowered: Vec<f32>,
     /// `[token, tag]`: e^emission, over the token's scale.
     emit: Vec<f64>,
     /// `[token + 1, kind]`: the weight of all beginnings in which a segment of this kind ends at the token.
@@ -79,7 +83,9 @@ impl Crf {
         let kinds = self.labels + 1;
         let weights = params.values(self.transitions).values();
         let steps: Vec<f64> = weights.iter().map(|&weight| f64::from(weight).exp()).collect();
-        let steps_back = (0..kinds * kinds).map(|at| steps[at % kinds * kinds + at / kinds]).collect();
+        let steps_back: Vec<f64> =
+            (0..kinds * kinds).map(|at| steps[at % kinds * kinds + at / kinds]).collect();
+        let blocks = [&steps, &steps_back].map(|steps| in_blocks(steps, kinds));
         let [emit, closed, entering, open, after_closed, after_open, beginning, scales] = Default::default();
         let (labels, length, shift) = (self.labels, 0, 0.0);
         Lattice {
@@ -87,6 +93,8 @@ impl Crf {
             length,
             steps,
             steps_back,
+            blocks,
+            lowered: Vec::new(),
             emit,
             closed,
             entering,
@@ -187,6 +195,31 @@ fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
     }
 }
 
+/// Neighbouring columns of one row, as many as have their sums kept in registers.
+type Block = [f64; 16];
+
+/// A square matrix as `[blocks, rows]`, filled up with zeros.
+fn in_blocks(matrix: &[f64], size: usize) -> Vec<Block> {
+    let block = |first: usize| {
+        matrix
+            .chunks_exact(size)
+            .map(move |row| std::array::from_fn(|at| row.get(first + at).copied().unwrap_or(0.0)))
+    };
+    (0..size).step_by(16).flat_map(block).collect()
+}
+
+/// `output = input × matrix`
+#[inline(always)]
+fn through(input: &[f64], matrix: &[Block], output: &mut [f64]) {
+    for (rows, output) in matrix.chunks_exact(input.len()).zip(output.chunks_mut(16)) {
+        let mut sums = Block::default();
+        for (&weight, row) in input.iter().zip(rows) {
+            add_scaled(&mut sums, weight, row);
+        }
+        output.copy_from_slice(&sums[..output.len()]);
+    }
+}
+
 /// A token's emissions as O, then B, I, E and S for each label.
 #[inline(always)]
 fn parts(row: &[f64]) -> (f64, [&[f64]; 4]) {
@@ -252,19 +285,23 @@ impl Lattice {
         self.scales.clear();
         self.shift = 0.0;
         self.closed[0] = 1.0;
-        for (token, (scores, emit)) in
-            emissions.chunks_exact(tags).zip(self.emit.chunks_exact_mut(tags)).enumerate()
-        {
+        // One long loop vectorises better than a short one for each token.
+        self.lowered.resize(emissions.len(), 0.0);
+        for (scores, lowered) in emissions.chunks_exact(tags).zip(self.lowered.chunks_exact_mut(tags)) {
             let top = max(scores);
-            for (emit, score) in emit.iter_mut().zip(scores) {
-                *emit = f64::from(exp(score - top));
+            for (lowered, score) in lowered.iter_mut().zip(scores) {
+                *lowered = score - top;
             }
+            self.shift += f64::from(top);
+        }
+        for (emit, &lowered) in self.emit.iter_mut().zip(&self.lowered) {
+            *emit = f64::from(exp(lowered));
+        }
+        for (token, emit) in self.emit.chunks_exact_mut(tags).enumerate() {
             let (closed, next_closed) = self.closed[token * kinds..][..2 * kinds].split_at_mut(kinds);
             let (open, next_open) = self.open[token * kinds..][..2 * kinds].split_at_mut(kinds);
             let entering = &mut self.entering[token * kinds..][..kinds];
-            for (&from, steps) in closed.iter().zip(self.steps.chunks_exact(kinds)) {
-                add_scaled(entering, from, steps);
-            }
+            through(closed, &self.blocks[0], entering);
             let (outside, [begin, inside, end, single]) = parts(emit);
             next_closed[0] = entering[0] * outside;
             let mut total = next_closed[0];
@@ -281,7 +318,6 @@ impl Lattice {
                 }
             }
             self.scales.push(total);
-            self.shift += f64::from(top);
         }
         let last = self.at(&self.closed, self.length);
         self.scales.push(last.iter().zip(&self.steps_back).map(|(closed, step)| closed * step).sum());
@@ -297,9 +333,7 @@ impl Lattice {
             let (beginning, next_beginning) =
                 self.beginning[token * kinds..][..2 * kinds].split_at_mut(kinds);
             let after_closed = &mut self.after_closed[token * kinds..][..kinds];
-            for (&to, steps) in next_beginning.iter().zip(self.steps_back.chunks_exact(kinds)) {
-                add_scaled(after_closed, to, steps);
-            }
+            through(next_beginning, &self.blocks[1], after_closed);
             let (outside, [begin, inside, end, single]) = parts(&self.emit[token * tags..][..tags]);
             beginning[0] = outside * after_closed[0];
             let (earlier, after_open) = self.after_open.split_at_mut(token * kinds);

@@ -1,5 +1,6 @@
 //! A learned change of low rank to a frozen matrix.
 
+use crate::bytes::Onto;
 use crate::gemm::{add_transposed_product, columns};
 use crate::params::Usage;
 use crate::{Gradients, Init, Matrix, ParamId, Params};
@@ -35,7 +36,7 @@ impl Adapter {
     pub fn forward(&self, params: &Params, input: &Matrix, output: &mut Matrix) -> Matrix {
         let mut reduced = Matrix::zeros(input.rows(), self.rank);
         params.packed(self.down).multiply(input.values(), reduced.values_mut());
-        params.packed(self.up).multiply_floats(reduced.values(), 1.0, output.values_mut());
+        params.packed(self.up).multiply_onto(reduced.values(), Onto::Output, output.values_mut());
         reduced
     }
 
@@ -50,7 +51,11 @@ impl Adapter {
     ) {
         let mut d_reduced = Matrix::zeros(input.rows(), self.rank);
         params.packed_transpose(self.up).multiply(d_output.values(), d_reduced.values_mut());
-        params.packed_transpose(self.down).multiply_floats(d_reduced.values(), 1.0, d_input.values_mut());
+        params.packed_transpose(self.down).multiply_onto(
+            d_reduced.values(),
+            Onto::Output,
+            d_input.values_mut(),
+        );
         add_transposed_product(reduced, columns(d_output, 0..d_output.columns()), gradients.of(self.up));
         add_transposed_product(input, columns(&d_reduced, 0..self.rank), gradients.of(self.down));
     }

@@ -8,10 +8,11 @@ use std::sync::{Arc, OnceLock};
 
 use crate::Matrix;
 use crate::arrays::{Array, Arrays, Dtype, find, floats};
-use crate::gemm::{INPUT_SCALE, LARGEST_WEIGHT, Packed, Whole, to_bytes, view};
-use crate::kernels::{add, magnitude, vectorised};
+use crate::bytes::{Columns, LARGEST_WEIGHT, Onto, rounded, step};
+use crate::gemm::Packed;
+use crate::kernels::{magnitude, vectorised};
 
-/// Rows that are multiplied at a time, so that their sums stay in the cache. Every kernel's tile divides it.
+/// Rows that are copied and multiplied at a time, so that they stay in the cache.
 const BLOCK: usize = 48;
 
 /// Sums and differences of the row's halves, then of their halves, while those are whole vectors. Doing it twice
@@ -44,10 +45,11 @@ pub fn store_in_eight_bits(name: &str, mut weights: Matrix, arrays: &mut Arrays)
                 weights.values_mut().chunks_exact_mut(shape[1]).zip(bytes.chunks_exact_mut(shape[1]))
             {
                 let growth = rotate(row);
-                let step = magnitude(row).max(f32::MIN_POSITIVE * LARGEST_WEIGHT) / LARGEST_WEIGHT;
-                to_bytes(row, 1.0 / step, bytes);
-                // From an offset of 128 to two's complement.
-                bytes.iter_mut().for_each(|byte| *byte ^= 0x80);
+                let step = step(magnitude(row), LARGEST_WEIGHT);
+                let scale = 1.0 / step;
+                for (byte, value) in bytes.iter_mut().zip(row) {
+                    *byte = rounded(*value * scale) as u8;
+                }
                 scales.push(step / growth);
             }
         },
@@ -56,16 +58,11 @@ pub fn store_in_eight_bits(name: &str, mut weights: Matrix, arrays: &mut Arrays)
     arrays.insert(format!("{name}.scales"), Array::from_f32(&shape[..1], &scales));
 }
 
-enum Weights {
-    Float(Packed),
-    Whole(Whole),
-}
-
 /// `y = x Wᵀ + b`
 pub(super) struct Frozen {
-    forward: Weights,
+    forward: Packed,
     /// Packed from `arrays` when it is first needed.
-    backward: OnceLock<Weights>,
+    backward: OnceLock<Packed>,
     arrays: Arc<Arrays<'static>>,
     name: String,
     /// One for each output, if the weights are whole numbers.
@@ -73,14 +70,31 @@ pub(super) struct Frozen {
     bias: Vec<f32>,
 }
 
-fn pack(array: &Array, transposed: bool) -> Weights {
+fn pack_floats(array: &Array, transposed: bool) -> Packed {
+    Packed::new(&Matrix::from_values(array.shape[0], array.shape[1], array.f32s().collect()), transposed)
+}
+
+fn pack_forward(array: &Array, scales: &[f32]) -> Packed {
     if array.dtype == Dtype::F32 {
-        let matrix = Matrix::from_values(array.shape[0], array.shape[1], array.f32s().collect());
-        return Weights::Float(Packed::new(&matrix, transposed));
+        return pack_floats(array, true);
     }
-    let whole: Vec<i8> = array.bytes.iter().map(|&byte| byte as i8).collect();
-    let whole = view(&whole, array.shape[1]);
-    Weights::Whole(Whole::new(if transposed { whole.transposed() } else { whole }))
+    let [outputs, inputs] = [array.shape[0], array.shape[1]];
+    Packed::Bytes(Columns::from_whole([inputs, outputs], |output, column| {
+        column.copy_from_slice(&array.bytes[output * inputs..][..inputs]);
+        scales[output]
+    }))
+}
+
+/// The scales lie along the axis that is summed, so the caller applies them.
+fn pack_backward(array: &Array) -> Packed {
+    if array.dtype == Dtype::F32 {
+        return pack_floats(array, false);
+    }
+    let [outputs, inputs] = [array.shape[0], array.shape[1]];
+    Packed::Bytes(Columns::from_whole([outputs, inputs], |input, column| {
+        column.iter_mut().zip(array.bytes.chunks_exact(inputs)).for_each(|(byte, row)| *byte = row[input]);
+        1.0
+    }))
 }
 
 impl Frozen {
@@ -92,97 +106,75 @@ impl Frozen {
             Ok(array) => (array, per_output("scales")?),
             Err(_) => (find(arrays, &weights, Dtype::F32, Some(&shape))?, Vec::new()),
         };
-        let (forward, backward) = (pack(array, true), OnceLock::new());
+        let (forward, backward) = (pack_forward(array, &scales), OnceLock::new());
         Ok(Self { forward, backward, arrays: arrays.clone(), name: weights, scales, bias })
     }
 
     /// `[n, inputs]` → `[n, outputs]`
     pub fn forward(&self, input: &Matrix) -> Matrix {
         let mut output = Matrix::zeros(input.rows(), self.bias.len());
-        match &self.forward {
-            Weights::Float(weights) => {
-                weights.multiply(input.values(), output.values_mut());
-                (0..output.rows()).for_each(|row| add(output.row_mut(row), &self.bias));
-            }
-            Weights::Whole(weights) => multiply(
-                (input, weights, &mut output),
-                #[inline(always)]
-                |row| _ = rotate(row),
-                #[inline(always)]
-                |row| {
-                    for ((value, scale), bias) in row.iter_mut().zip(&self.scales).zip(&self.bias) {
-                        *value = *value * scale + bias;
-                    }
-                },
-            ),
-        }
+        multiply(
+            (input, &self.forward, Onto::Bias(&self.bias), &mut output),
+            #[inline(always)]
+            |row| _ = rotate(row),
+        );
         output
     }
 
     /// The gradient of the input.
     pub fn backward(&self, d_output: &Matrix) -> Matrix {
         let array = &self.arrays[&self.name];
-        let mut d_input = Matrix::zeros(d_output.rows(), array.shape[1]);
-        match self.backward.get_or_init(|| pack(array, false)) {
-            Weights::Float(weights) => weights.multiply(d_output.values(), d_input.values_mut()),
-            Weights::Whole(weights) => multiply(
-                (d_output, weights, &mut d_input),
-                #[inline(always)]
-                |row| {
-                    for (d, scale) in row.iter_mut().zip(&self.scales) {
-                        *d *= scale;
-                    }
-                },
+        let (weights, mut d_input) = (
+            self.backward.get_or_init(|| pack_backward(array)),
+            Matrix::zeros(d_output.rows(), array.shape[1]),
+        );
+        multiply(
+            (d_output, weights, Onto::Nothing, &mut d_input),
+            #[inline(always)]
+            |row| {
+                for (d, scale) in row.iter_mut().zip(&self.scales) {
+                    *d *= scale;
+                }
+            },
+        );
+        if let Packed::Bytes(_) = weights {
+            each_row(
+                d_input.values_mut(),
+                array.shape[1],
                 #[inline(always)]
                 |row| _ = rotate(row),
-            ),
+            );
         }
         d_input
     }
 }
 
-/// `output = after(before(input) × weights)`, row by row. Each row has its own scale, and so depends on no other.
+#[inline(always)]
+fn each_row(values: &mut [f32], width: usize, change: impl Fn(&mut [f32])) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in values.chunks_exact_mut(width) {
+                change(row);
+            }
+        },
+    );
+}
+
+/// `output = input × weights + onto`. For weights in eight bits, each row of the input first goes through `prepare`.
 fn multiply(
-    (input, weights, output): (&Matrix, &Whole, &mut Matrix),
-    before: impl Fn(&mut [f32]),
-    after: impl Fn(&mut [f32]),
+    (input, weights, onto, output): (&Matrix, &Packed, Onto, &mut Matrix),
+    prepare: impl Fn(&mut [f32]) + Copy,
 ) {
-    let (inputs, outputs) = (input.columns(), output.columns());
-    let mut copy = vec![0.0; inputs];
+    let Packed::Bytes(weights) = weights else {
+        return weights.multiply_onto(input.values(), onto, output.values_mut());
+    };
+    let (inputs, outputs, mut copy) = (input.columns(), output.columns(), Vec::new());
     for (input, output) in
         input.values().chunks(BLOCK * inputs).zip(output.values_mut().chunks_mut(BLOCK * outputs))
     {
-        let fill = |bytes: &mut [u8]| {
-            let mut steps = [0.0; BLOCK];
-            vectorised(
-                #[inline(always)]
-                || {
-                    for ((row, bytes), step) in
-                        input.chunks_exact(inputs).zip(bytes.chunks_exact_mut(inputs)).zip(&mut steps)
-                    {
-                        copy.copy_from_slice(row);
-                        before(&mut copy);
-                        *step = magnitude(&copy).max(f32::MIN_POSITIVE * INPUT_SCALE) / INPUT_SCALE;
-                        to_bytes(&copy, 1.0 / *step, bytes);
-                    }
-                },
-            );
-            steps
-        };
-        weights.multiply(input.len() / inputs, fill, |steps, sums, offsets| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    for ((row, sums), step) in
-                        output.chunks_exact_mut(outputs).zip(sums.chunks_exact(outputs)).zip(steps)
-                    {
-                        for ((value, sum), offset) in row.iter_mut().zip(sums).zip(offsets) {
-                            *value = (sum - offset) as f32 * step;
-                        }
-                        after(row);
-                    }
-                },
-            )
-        });
+        input.clone_into(&mut copy);
+        each_row(&mut copy, inputs, prepare);
+        weights.multiply(&copy, onto, output);
     }
 }

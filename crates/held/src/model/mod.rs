@@ -241,7 +241,7 @@ impl Model {
             trained_by: version,
             labels,
             nesting_levels: network.extent.levels,
-            parameters: tensors.map(|tensor| tensor.values.values().len()).sum(),
+            parameters: tensors.map(held_nn::Tensor::size).sum(),
             encoder: self.trained.encoder().map(|encoder| encoder.description().name.clone()),
             vectors: self.trained.vectors().map_or(0, |vectors| vectors.index.keys().len()),
             readable_words: network.embedder.lexicon.replaces_unknown,

@@ -1,7 +1,7 @@
 //! Weights as a model file stores them: tables in eight bits with a scale per row, the rest in f32.
 
 use held_nn::arrays::{Array, Arrays, Dtype, find};
-use held_nn::quantise::{quantise, restore};
+use held_nn::quantise::{QuantisedRows, quantise};
 use held_nn::{Matrix, Params};
 
 fn shape(matrix: &Matrix) -> [usize; 2] {
@@ -46,9 +46,7 @@ pub(crate) fn load(arrays: &Arrays, params: &mut Params) -> Result<(), String> {
         let [rows, width] = shape(&tensor.values);
         let bytes = &find(arrays, &tensor.name, Dtype::I8, Some(&[rows, width]))?.bytes;
         let scales = find(arrays, &format!("{}.scales", tensor.name), Dtype::F32, Some(&[rows]))?.f32s();
-        for (row, (bytes, scale)) in bytes.chunks_exact(width).zip(scales).enumerate() {
-            restore(bytes, scale, tensor.values.row_mut(row));
-        }
+        tensor.freeze(QuantisedRows { bytes: bytes.to_vec(), scales: scales.collect() });
     }
     params.pack(false);
     Ok(())

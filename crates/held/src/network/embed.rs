@@ -196,7 +196,7 @@ impl Embedder {
         let (d_vector, d_characters) = d_rest.split(vector);
         self.table.backward(words.lookups, d_table, gradients);
         if let VectorInput::Projected(projection) = &self.vector_input {
-            projection.backward_to_weights(&tape.pretrained, &d_vector, gradients);
+            projection.backward_to_weights(params, &tape.pretrained, &d_vector, gradients);
         }
         if let Some((characters, tape)) = self.characters.as_ref().zip(tape.characters) {
             characters.backward(params, words.spellings, tape, &d_characters, gradients);

@@ -82,7 +82,9 @@ impl Network {
             // The words that the language task guesses differ from one corpus to the next.
             let is_kept =
                 |old: &&held_nn::Tensor| old.name == tensor.name && !old.name.starts_with("language.");
-            let Some(from) = weights.tensors().iter().find(is_kept).map(|old| &old.values) else { continue };
+            let Some(from) = weights.tensors().iter().find(is_kept).map(held_nn::Tensor::floats) else {
+                continue;
+            };
             let (rows, columns) = (same(from.rows()), same(from.columns()));
             let (rows, columns) = match tensor.name.rsplit_once('.').unwrap_or_default() {
                 ("embed", "table") => {
@@ -104,7 +106,7 @@ impl Network {
                 }
                 _ => (rows, columns),
             };
-            copy(from, &rows, &columns, &mut tensor.values);
+            copy(&from, &rows, &columns, &mut tensor.values);
         }
     }
 }

@@ -24,7 +24,7 @@ use transformer::Transformer;
 use crate::keys::KeyIndex;
 use crate::labels::Labels;
 use crate::lexicon::Lexicon;
-use crate::recipe::{Mask, Settings};
+use crate::recipe::{Base, Mask, Precision, Settings};
 
 /// Some tokens of a batch under a root label.
 #[derive(Clone, Debug, PartialEq)]
@@ -141,6 +141,9 @@ impl Network {
             embedder.width() + transformer.as_ref().map_or(0, |transformer| transformer.width(&settings));
         let (encoder, states) = encode::new(&mut params, inputs, &settings);
         let head = head::new(&mut params, states, &settings, &labels, extent.levels);
+        if settings.base == Base::Fast {
+            params.use_bytes(settings.precision == Precision::Int8);
+        }
         let (clues, kind_counts) = (Clues::default(), vec![1; labels.classes.len() + 1]);
         (Self { settings, labels, extent, clues, kind_counts, embedder, transformer, encoder, head }, params)
     }
@@ -180,9 +183,13 @@ impl Network {
         total
     }
 
-    /// All of the forward pass that depends on the word alone: one row for each.
-    pub fn project(&self, params: &Params, words: &Words) -> Matrix {
-        let embedded = self.embedder.forward(params, words).0;
+    /// One row for each word.
+    pub fn embed(&self, params: &Params, words: &Words) -> Matrix {
+        self.embedder.forward(params, words).0
+    }
+
+    /// The rest of the forward pass that depends on the word alone.
+    pub fn project(&self, params: &Params, embedded: Matrix) -> Matrix {
         if self.transformer.is_some() { embedded } else { self.encoder.project(params, &embedded) }
     }
 
@@ -196,7 +203,7 @@ impl Network {
 
     /// The first level of what it would find in a training batch.
     pub fn find_outermost(&self, params: &Params, batch: &Batch) -> Vec<Found> {
-        let (words, sequences) = (self.project(params, &batch.words), &batch.sequences);
+        let (words, sequences) = (self.project(params, self.embed(params, &batch.words)), &batch.sequences);
         let projected: Vec<&[f32]> = batch.tokens.iter().map(|&word| words.row(word)).collect();
         let states = &self.encoder.states(params, &projected, sequences);
         let context = Context {

@@ -34,7 +34,15 @@ fn network(settings: Settings, has_vectors: bool) -> (Network, Params) {
         Toy::new("bert", 0).write(folder.path()).unwrap();
         Arc::new(Checkpoint::open(folder.path(), &mut |_, _, _| Ok(())).unwrap().encoder(3, false).unwrap())
     });
-    let settings = Settings { width: 8, layers: 2, table_width: 3, word_width: 3, ..settings };
+    // Rounding to eight bits has no gradient that finite differences could find.
+    let settings = Settings {
+        precision: Precision::F32,
+        width: 8,
+        layers: 2,
+        table_width: 3,
+        word_width: 3,
+        ..settings
+    };
     let (mut network, params) =
         Network::new(settings, labels, Extent { levels: 3, longest: 4 }, (lexicon, keys), encoder);
     network.kind_counts = vec![90, 9, 3, 0, 1];

@@ -16,7 +16,7 @@ pub(crate) enum Base {
     Imported,
 }
 
-/// How a transformer's frozen weights are kept and multiplied.
+/// How weights are multiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Precision {

@@ -25,6 +25,7 @@ pub(crate) struct Settings {
     pub layers: usize,
     pub window: usize,
     pub threshold: f64,
+    pub precision: Precision,
     pub augment: usize,
     pub augment_by: Augmentation,
     pub words: WordInput,
@@ -97,6 +98,7 @@ impl Default for Settings {
             layers: 1,
             window: 1024,
             threshold: 0.4,
+            precision: Precision::Int8,
             augment: 0,
             augment_by: Augmentation::Swap,
             words: WordInput::Auto,
@@ -201,7 +203,7 @@ impl Base {
         match key {
             _ if self == Self::Imported => key == "base" || key == "window" || key.starts_with("encoder_"),
             "threshold" | "x.language_loss" => self.is_like_fast(),
-            "learn_vectors" => self == Self::Fast,
+            "learn_vectors" | "precision" => self == Self::Fast,
             _ if ["encoder_", "tuned_", "x.tuned_", "x.context_"]
                 .iter()
                 .any(|start| key.starts_with(start)) =>

@@ -1,30 +1,70 @@
-//! Keeps each distinct word's projected row, which is more than half of the forward pass.
+//! Keeps what depends on a word alone: each word's embedding, and the far larger projected row of the frequent ones.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
 
 use held_nn::{Matrix, Params};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::network::{Network, Word, Words};
 
-/// One worker's cache. When it is full it keeps only the words that it met first, which the frequent ones are among.
+/// A word's projected row is kept once the word has been in this many batches.
+const FREQUENT: u32 = 3;
+/// What an entry takes beside its rows.
+const ENTRY_BYTES: usize = 64;
+
+/// For keys that are hashes already.
+#[derive(Default)]
+struct Unchanged(u64);
+
+impl Hasher for Unchanged {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("the keys are u64")
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key;
+    }
+}
+
+/// A block, and a row in it.
+type Place = (u32, u32);
+
+struct Entry {
+    identity: u64,
+    embedded: Place,
+    kept: Option<Place>,
+    batches: u32,
+    /// The last of those, and its row among the ones projected for that batch.
+    last: Place,
+}
+
+/// One worker's cache. When it is full it starts again, which frequent words soon make up for.
+#[derive(Default)]
 pub(crate) struct WordCache {
-    /// A word's hash to its place in `blocks`.
-    places: HashMap<u64, (u32, u32)>,
-    /// The rows and identities of the words that were new in each batch.
-    blocks: Vec<(Matrix, Vec<u64>)>,
-    bytes: usize,
+    entries: HashMap<u64, Entry, BuildHasherDefault<Unchanged>>,
+    embedded: Vec<Matrix>,
+    kept: Vec<Matrix>,
+    /// The rows that this batch needs and that are not kept.
+    projected: Matrix,
+    batch: u32,
+    embedded_bytes: usize,
+    kept_bytes: usize,
     budget: usize,
 }
 
-fn bytes_of(block: &Matrix) -> usize {
-    size_of_val(block.values()) + block.rows() * 64
+fn row(blocks: &[Matrix], (block, row): Place) -> &[f32] {
+    blocks[block as usize].row(row as usize)
 }
 
 impl WordCache {
     /// It outgrows `budget` bytes by at most one batch.
     pub fn new(budget: usize) -> Self {
-        Self { places: HashMap::new(), blocks: Vec::new(), bytes: 0, budget }
+        Self { budget, ..Self::default() }
     }
 
     /// The projected row and the identity of each word.
@@ -34,30 +74,53 @@ impl WordCache {
         params: &Params,
         words: impl Iterator<Item = &'a str>,
     ) -> (Vec<&[f32]>, Vec<u64>) {
-        if self.bytes > self.budget {
-            while self.bytes > self.budget / 2 {
-                self.bytes -= self.blocks.pop().map_or(self.bytes, |(block, _)| bytes_of(&block));
-            }
-            self.places.retain(|_, &mut (block, _)| (block as usize) < self.blocks.len());
+        if self.embedded_bytes + self.kept_bytes > self.budget || self.batch == u32::MAX {
+            *self = Self::new(self.budget);
         }
+        self.batch += 1;
+        let has_room = self.kept_bytes < self.budget / 4;
         let (mut new, mut word, mut features) = (Words::default(), Word::default(), Vec::new());
-        let place = |text: &str| {
-            *self.places.entry(xxh3_64(text.as_bytes())).or_insert_with(|| {
+        let (mut wanted, mut promoted) = (Vec::new(), Vec::new());
+        let look_up = |text: &str| {
+            let entry = self.entries.entry(xxh3_64(text.as_bytes())).or_insert_with(|| {
+                let embedded = (self.embedded.len() as u32, new.identities.len() as u32);
                 network.embedder.look_up(text, &mut features, &mut word);
                 network.embedder.push(&mut new, &word, |_| true);
-                (self.blocks.len() as u32, new.identities.len() as u32 - 1)
-            })
+                Entry { identity: word.identity, embedded, kept: None, batches: 0, last: (0, 0) }
+            });
+            if entry.kept.is_none() && entry.last.0 != self.batch {
+                entry.batches += 1;
+                if has_room && entry.batches >= FREQUENT {
+                    entry.kept = Some((self.kept.len() as u32, promoted.len() as u32));
+                    promoted.push(entry.embedded);
+                } else {
+                    entry.last = (self.batch, wanted.len() as u32);
+                    wanted.push(entry.embedded);
+                }
+            }
+            (entry.kept.ok_or(entry.last.1), entry.identity)
         };
-        let places: Vec<(u32, u32)> = words.map(place).collect();
+        let (places, identities): (Vec<Result<Place, u32>>, Vec<u64>) = words.map(look_up).unzip();
+
         if !new.identities.is_empty() {
-            let block = network.project(params, &new);
-            self.bytes += bytes_of(&block);
-            self.blocks.push((block, new.identities));
+            let block = network.embed(params, &new);
+            self.embedded_bytes += size_of_val(block.values()) + block.rows() * ENTRY_BYTES;
+            self.embedded.push(block);
         }
-        let row = |(block, row): (u32, u32)| {
-            let (rows, identities) = &self.blocks[block as usize];
-            (rows.row(row as usize), identities[row as usize])
+        let project = |places: &[Place]| {
+            let rows: Vec<&[f32]> = places.iter().map(|&place| row(&self.embedded, place)).collect();
+            (!rows.is_empty()).then(|| network.project(params, Matrix::from_rows(&rows)))
         };
-        places.into_iter().map(row).unzip()
+        self.projected = Matrix::default();
+        self.projected = project(&wanted).unwrap_or_default();
+        if let Some(block) = project(&promoted) {
+            self.kept_bytes += size_of_val(block.values());
+            self.kept.push(block);
+        }
+        let find = |place: Result<Place, u32>| match place {
+            Ok(kept) => row(&self.kept, kept),
+            Err(projected) => self.projected.row(projected as usize),
+        };
+        (places.into_iter().map(find).collect(), identities)
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use held_corpus::tokenise::{Token, tokenise};
-use held_nn::{Params, Workers, rows_at_once};
+use held_nn::{Params, TILE, Workers};
 
 use super::cache::WordCache;
 use super::stitch::stitch;
@@ -14,7 +14,7 @@ use crate::recipe::Mask;
 use crate::windows;
 
 /// All workers' word caches together.
-const CACHE_BYTES: usize = 96 << 20;
+const CACHE_BYTES: usize = 64 << 20;
 /// A batch takes windows until it has this many tokens. Its states then still fit the second-level cache.
 const BATCH_TOKENS: usize = 768;
 /// A transformer is so much slower that small batches cost nothing, and they share out better among the workers.
@@ -184,7 +184,7 @@ impl Pass<'_> {
         while let Some(longest) = rest.first().map(|window| window.tokens.len()) {
             let count = match network.transformer {
                 Some(_) => TRANSFORMER_BATCH_TOKENS.div_ceil(longest),
-                None => BATCH_TOKENS.div_ceil(longest).next_multiple_of(rows_at_once()),
+                None => BATCH_TOKENS.div_ceil(longest).next_multiple_of(TILE),
             };
             batches.extend(rest.split_off_mut(..count.min(rest.len())));
         }

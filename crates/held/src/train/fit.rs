@@ -1,6 +1,7 @@
 //! The training loop.
 
 use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
 use held_corpus::error::error;
 use held_corpus::{Document, ErrorKind, Result};
@@ -25,6 +26,9 @@ use crate::{check_stop, rng_at};
 const PATIENT_STEPS: usize = 1000;
 /// Each shard's gradient per token is cut to this norm.
 const LONGEST_GRADIENT: f32 = 0.5;
+
+/// Writing a checkpoint takes a tenth of a short epoch, so there is at least this long between two.
+const CHECKPOINT_PAUSE: Duration = Duration::from_secs(30);
 
 /// How far a training has come.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -100,6 +104,7 @@ impl Fit<'_> {
         };
         let sets = settings.shards * (1 + usize::from(self.archive.is_some()));
         let mut gradients: Vec<Gradients> = (0..sets).map(|_| Gradients::new(&state.params)).collect();
+        let mut saved: Option<Instant> = None;
 
         while state.progress.epoch < last_epoch(&state.progress) {
             let epoch = state.progress.epoch + 1;
@@ -137,6 +142,11 @@ impl Fit<'_> {
                 report(Event::Step { epoch, done, last_epoch: last_epoch(&state.progress) });
             }
             let dev_f1 = self.end_epoch(state)?;
+            let is_due = saved.is_none_or(|saved| saved.elapsed() >= CHECKPOINT_PAUSE);
+            if let Some(checkpoint) = self.checkpoint.filter(|_| is_due) {
+                checkpoint.save(state)?;
+                saved = Some(Instant::now());
+            }
             let tokens = self.feed.tokens_in_all();
             report(Event::Epoch {
                 epoch,
@@ -182,7 +192,7 @@ impl Fit<'_> {
         losses.into_iter().map(f64::from).sum()
     }
 
-    /// Scores the averaged weights, keeps them if they are the best so far, and writes the checkpoint.
+    /// Scores the averaged weights, and keeps them if they are the best so far.
     fn end_epoch(&self, state: &mut State) -> Result<f64> {
         state.optimiser.settle(&state.params);
         let (average, progress) = (&state.optimiser.average, &mut state.progress);
@@ -199,7 +209,6 @@ impl Fit<'_> {
             (progress.best_f1, progress.best_epoch) = (f1, progress.epoch);
             state.best = weights::store(average);
         }
-        self.checkpoint.map_or(Ok(()), |checkpoint| checkpoint.save(state))?;
         Ok(f1)
     }
 }

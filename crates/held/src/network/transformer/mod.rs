@@ -200,7 +200,7 @@ impl Transformer {
     ) {
         let (standardiser, linear) = self.projection.as_ref().expect("imported models are never trained");
         if self.adapters.is_empty() {
-            return linear.backward_to_weights(&tape.pooled, d_output, gradients);
+            return linear.backward_to_weights(params, &tape.pooled, d_output, gradients);
         }
         let mut d_pooled = linear.backward(params, &tape.pooled, d_output, gradients);
         tape.mask.apply(&mut d_pooled);
