@@ -13,6 +13,7 @@ from parts import nearest, speed
 from parts.corpora import Corpus
 from parts.held import Argument, Held, Report
 from parts.report import machine, parser, print_table, verdict
+from parts.rivals import Rival
 from parts.word2vec import german_texts
 
 SEEDS = (1, 2, 3)
@@ -144,7 +145,10 @@ def accuracy_targets(roles: list[str], court: dict[str, Runs], cnn: dict[str, Ru
 def speed_targets(held: Held, corpora: Path) -> Iterator[Row]:
     court = Corpus(corpora / "court-roles")
     model = held.model(court, 1, ["--recipe", "cnn"])
-    ours, theirs = speed.tagging(held, court, model, 1).tokens_a_second, speed.spacy_speeds(court, "en")["tagging"]
+    ours, theirs = (
+        speed.tagging(held, court, model, 1).tokens_a_second,
+        Rival("spacy", held, court).tagging().tokens_a_second,
+    )
     figure = f"{ours:,.0f} tokens/s, {ours / theirs:.1f} times spaCy's {theirs:,.0f}"
     yield ["court-roles, `cnn` tagging on one core", figure, "8 times", verdict(ours >= 8 * theirs)]
     seconds = held.train(

@@ -91,7 +91,7 @@ def rows(server: Server, corpus: Corpus) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    arguments = parser(__doc__).parse_args()
+    arguments = parser(__doc__, has_halves=False).parse_args()
     held, corpus = Held(arguments.held, arguments.work), Corpus(arguments.corpora / "court-roles")
     print(f"{machine()}\n")
     with running(held, "serve", held.model(corpus, 1)) as server:

@@ -1,5 +1,6 @@
 """Accuracy, speed and memory of the default recipe, each beside its target."""
 
+import json
 import os
 import statistics
 from collections.abc import Iterator
@@ -7,39 +8,49 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from parts import scorers, speed
-from parts.corpora import Corpus, write_raw_gold
-from parts.held import Held
+from parts.corpora import METRICS, Corpus, write_raw_gold
+from parts.held import Held, run
 from parts.report import machine, parser, print_table, verdict
 from parts.word2vec import german_texts
 
 SEEDS = (1, 2, 3)
-# The corpus, its metric, the best peer's figure, and the target. The slowest to train comes first.
-ACCURACY = [
-    ("germeval2014", "m1", 71.06, 71.5),
-    ("court-roles", "micro", 82.1, 82.5),
-    ("litbank", "micro", 61.0, 65.0),
-    ("ulysses", "micro", 73.4, 74.0),
-]
-LANGUAGES = {"court-roles": "en", "germeval2014": "de"}
+# The slowest to train comes first.
+TARGETS = {"germeval2014": 74, "court-roles": 84, "litbank": 68, "ulysses": 76}
+TIMED = ("court-roles", "germeval2014")
+HELD_RECIPE_MACRO = 75.5
+"""Token-level macro F1 on court-roles, from `bench/run held_paper`."""
 
 Models = dict[str, list[Path]]
 Row = list[str]
 
 
+def in_f32(held: Held, corpus: Corpus, model: Path) -> Path:
+    copy = model.with_suffix(".f32")
+    if not copy.exists():
+        held.train(corpus, copy, "--init", model, "--set", "epochs=0", "--set", "precision=f32")
+    return copy
+
+
 def accuracy(held: Held, corpora: Path, models: Models) -> Iterator[Row]:
-    for name, metric, peer, target in ACCURACY:
-        corpus = Corpus(corpora / name)
+    for name, target in TARGETS.items():
+        corpus, metric = Corpus(corpora / name), METRICS[name]
         reports = [held.evaluate(corpus.file("test"), "--model", model) for model in models[name]]
         scores = [100 * report[metric]["f1"] for report in reports]
         mean, seeds = statistics.mean(scores), ", ".join(f"{score:.1f}" for score in scores)
         title = f"{name}, {'M1' if metric == 'm1' else 'F1'}"
-        yield [title, f"{mean:.2f} ({seeds})", f"{target} (best peer {peer})", verdict(mean >= target)]
-        if name in LANGUAGES:
+        yield [title, f"{mean:.2f} ({seeds})", f"{target}", verdict(mean >= target)]
+        exact = [held.evaluate(corpus.file("test"), "--model", in_f32(held, corpus, model)) for model in models[name]]
+        cost = statistics.mean(100 * report[metric]["f1"] for report in exact) - mean
+        yield [f"{title} with the same weights in f32", f"{cost:+.2f}", "+0.2 at most", verdict(cost <= 0.2)]
+        if name in TIMED:
             raw = write_raw_gold(held.work / "raw.jsonl", corpus.sentences("test"))
             on_raw = statistics.mean(100 * held.evaluate(raw, "--model", m)[metric]["f1"] for m in models[name])
             figure = f"{on_raw:.2f} ({on_raw - mean:+.2f})"
             yield [f"{title} on raw paragraphs", figure, "within 1.5", verdict(on_raw >= mean - 1.5)]
         if name == "court-roles":
+            macro = statistics.mean(100 * report["tokens"]["macro"]["f1"] for report in reports)
+            target_text = f"above the `held` recipe's {HELD_RECIPE_MACRO}"
+            yield [f"{name}, token-level macro F1", f"{macro:.2f}", target_text, verdict(macro > HELD_RECIPE_MACRO)]
             error = statistics.mean(report["calibration_error"] for report in reports)
             yield [f"{name}, calibration error", f"{error:.3f}", "0.04 or less", verdict(error <= 0.04)]
     distance = scorers.distance_from_seqeval(held, Corpus(corpora / "court-roles"), models["court-roles"][0])
@@ -48,20 +59,49 @@ def accuracy(held: Held, corpora: Path, models: Models) -> Iterator[Row]:
     yield ["`held eval` against GermEval's scorer", f"{distance:.2f} apart", "within 0.15", verdict(distance <= 0.15)]
 
 
+def multiply_adds(held: Held, corpus: Corpus, model: Path) -> dict[str, float]:
+    """For each token, in the BiLSTM alone. Tagging has the projection cached; training has a backward pass."""
+    recipe = json.loads(held.run("info", model, "--json").output)["recipe"]
+    words = [word for sentence in corpus.sentences("train") for word in sentence.tokens]
+    shard = recipe["batch_tokens"] // recipe["shards"]
+    distinct = sum(len(set(words[at : at + shard])) for at in range(0, len(words), shard)) / len(words)
+    recurrence, projection = (8 * recipe["width"] * inputs for inputs in (recipe["width"], 3 * recipe["x.table_width"]))
+    return {"tagging": recurrence, "training": 3 * (recurrence + distinct * projection)}
+
+
 def speeds(held: Held, corpora: Path, models: Models) -> Iterator[Row]:
-    for name, language in LANGUAGES.items():
-        corpus = Corpus(corpora / name)
-        spacy = speed.spacy_speeds(corpus, language)
-        tagging = [speed.tagging(held, corpus, models[name][0], threads) for threads in (1, 2)]
+    in_floats, in_bytes = map(float, run(held.binary.parent / "examples" / "peak").output.split())
+    yield [
+        "peak of a matrix product",
+        f"{in_bytes / 1e9:.0f} billion multiply-adds/s; {in_floats / 1e9:.0f} in f32",
+        "",
+        "",
+    ]
+    for name in TIMED:
+        corpus, model = Corpus(corpora / name), models[name][0]
+        tagging = [speed.tagging(held, corpus, model, threads) for threads in (1, 2)]
         training = [speed.training(held, corpus, threads) for threads in (1, 2)]
-        for job, (one, two), target in [("tagging", tagging, 20), ("training", training, 6)]:
-            lead, gain = one.tokens_a_second / spacy[job], two.tokens_a_second / one.tokens_a_second
-            figure = f"{one.tokens_a_second:,.0f} tokens/s, {lead:.1f} times spaCy's {spacy[job]:,.0f}"
-            yield [f"{name}, {job} on one core", figure, f"{target} times", verdict(lead >= target)]
-            yield [f"{name}, {job} on two cores", f"{gain:.2f} times one", "1.7 times", verdict(gain >= 1.7)]
-        if name == "germeval2014":
-            peak = max(one.peak_megabytes for one in training)
-            yield [f"{name}, memory to train", f"{peak:.0f} MB", "under 1,000 MB", verdict(peak < 1000)]
+        for job, (one, two) in [("tagging", tagging), ("training", training)]:
+            share = one.tokens_a_second * multiply_adds(held, corpus, model)[job] / in_bytes
+            yield [f"{name}, {job}: share of that peak", f"{share:.0%}", "", ""]
+            gain = two.tokens_a_second / one.tokens_a_second
+            yield [f"{name}, {job} on two cores", f"{gain:.2f} times one", "1.85 times", verdict(gain >= 1.85)]
+        start, size = 1000 * speed.start_seconds(held, corpus, model), model.stat().st_size / 1e6
+        yield [f"{name}, start to first result", f"{start:.0f} ms", "30 ms", verdict(start <= 30)]
+        yield [f"{name}, model size", f"{size:.1f} MB", "10 MB", verdict(size <= 10)]
+    whole = held.train(Corpus(corpora / "germeval2014"), held.work / "timed.held", "--seed", 1, "--threads", 2)
+    yield [
+        "germeval2014, start to saved model on two cores",
+        f"{whole.seconds:.0f} s",
+        "75 s",
+        verdict(whole.seconds <= 75),
+    ]
+    yield [
+        "germeval2014, memory to train",
+        f"{whole.peak_megabytes:.0f} MB",
+        "under 1,000 MB",
+        verdict(whole.peak_megabytes < 1000),
+    ]
     peak = speed.stream_megabytes(held, models["germeval2014"][0], german_texts(corpora))
     yield ["memory to tag the unlabelled German text", f"{peak:.0f} MB", "under 300 MB", verdict(peak < 300)]
 
@@ -69,7 +109,7 @@ def speeds(held: Held, corpora: Path, models: Models) -> Iterator[Row]:
 def main() -> None:
     arguments = parser(__doc__).parse_args()
     held, corpora = Held(arguments.held, arguments.work), arguments.corpora
-    names, seeds = (list(LANGUAGES), SEEDS[:1]) if arguments.only == "speed" else ([a[0] for a in ACCURACY], SEEDS)
+    names, seeds = (list(TIMED), SEEDS[:1]) if arguments.only == "speed" else (list(TARGETS), SEEDS)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = {name: [pool.submit(held.model, Corpus(corpora / name), seed) for seed in seeds] for name in names}
     models = {name: [job.result() for job in of_corpus] for name, of_corpus in jobs.items()}

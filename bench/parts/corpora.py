@@ -8,6 +8,8 @@ from pathlib import Path
 
 Span = tuple[int, int, str]
 CLOSING_PUNCTUATION = set(".,;:!?)]")
+METRICS = {"court-roles": "micro", "ulysses": "micro", "germeval2014": "m1", "litbank": "micro"}
+"""The four main corpora, and the part of `held eval --json` that counts on each."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Corpus:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def language(self) -> str:
+        return {"germeval2014": "de", "ulysses": "pt"}.get(self.name, "en")
 
     def file(self, split: str) -> Path:
         for path in (self.folder / f"{split}.conll", self.folder / f"{split}.tsv"):
@@ -84,12 +90,16 @@ def spans(tags: list[str]) -> list[Span]:
     return found
 
 
+def paragraphs(sentences: list[Sentence]) -> list[list[Sentence]]:
+    return [sentences[first : first + 10] for first in range(0, len(sentences), 10)]
+
+
 def as_raw_text(sentences: list[Sentence]) -> Iterator[tuple[str, list[Span]]]:
-    """Ten sentences to a document, and no space before punctuation."""
-    for first in range(0, len(sentences), 10):
+    """A document for each paragraph, with no space before punctuation."""
+    for paragraph in paragraphs(sentences):
         text = ""
         entities: list[Span] = []
-        for sentence in sentences[first : first + 10]:
+        for sentence in paragraph:
             edges = []
             for token in sentence.tokens:
                 text += " " if text and not set(token) <= CLOSING_PUNCTUATION else ""
@@ -101,8 +111,12 @@ def as_raw_text(sentences: list[Sentence]) -> Iterator[tuple[str, list[Span]]]:
 
 
 def write_raw_gold(path: Path, sentences: list[Sentence]) -> Path:
+    return write_documents(path, as_raw_text(sentences))
+
+
+def write_documents(path: Path, documents: Iterable[tuple[str, list[Span]]]) -> Path:
     with path.open("w", encoding="utf-8") as file:
-        for text, found in as_raw_text(sentences):
+        for text, found in documents:
             entities = [{"start": start, "end": end, "label": label} for start, end, label in found]
             print(json.dumps({"text": text, "entities": entities}), file=file)
     return path

@@ -29,6 +29,7 @@ class Run:
     messages: str
     seconds: float
     peak_megabytes: float
+    cpu_seconds: float
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def run(*command: Argument, environment: dict[str, str] | None = None, status: i
         figures = [float(figure) for figure in report.read().split()]
     if figures[:1] != [status]:
         raise SystemExit(f"{' '.join(words)} failed:\n{child.stderr}")
-    return Run(child.stdout, child.stderr, figures[1], figures[2] / 1e6)
+    return Run(child.stdout, child.stderr, figures[1], figures[2] / 1e6, figures[3])
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,22 @@ class Held:
         with TRAINING[path]:
             if not path.exists():
                 print(f"training {path.name}", file=sys.stderr)
-                log = self.train(corpus, path, "--seed", seed, "--threads", threads, "--resume", *options).messages
-                path.with_suffix(".log").write_text(" ".join(map(str, options)) + "\n" + log, encoding="utf-8")
+                is_fresh = not path.with_suffix(".held.checkpoint").exists()
+                done = self.train(corpus, path, "--seed", seed, "--threads", threads, "--resume", *options)
+                path.with_suffix(".log").write_text(
+                    " ".join(map(str, options)) + "\n" + done.messages, encoding="utf-8"
+                )
+                if is_fresh and threads == 1:
+                    path.with_suffix(".seconds").write_text(str(done.cpu_seconds))
         return path
+
+    def cpu_seconds(self, corpus: Corpus, seed: int) -> float:
+        """Of training on one thread. A model whose training was not timed in one go is trained again."""
+        path = self.place(corpus, seed, ())
+        if not path.with_suffix(".seconds").exists():
+            for stale in (path, path.with_suffix(".held.checkpoint")):
+                stale.unlink(missing_ok=True)
+        return float(self.model(corpus, seed).with_suffix(".seconds").read_text())
 
     def timed(self, corpus: Corpus, seed: int, options: Sequence[Argument]) -> Training:
         """Trains on two cores in one go, unless the model is there already with its time and memory."""

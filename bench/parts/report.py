@@ -8,12 +8,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, has_halves: bool = True) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
     options.add_argument("corpora", type=Path, help="the folder that holds a folder for each corpus")
     options.add_argument("--held", type=Path, required=True, help="the binary")
     options.add_argument("--work", type=Path, required=True, help="where models and scratch files are kept")
-    options.add_argument("--only", choices=["accuracy", "speed"], help="measure only this")
+    if has_halves:
+        options.add_argument("--only", choices=["accuracy", "speed"], help="measure only this")
     return options
 
 

@@ -1,16 +1,13 @@
 """Speed and memory. Tokens are counted as the corpus files count them."""
 
-import json
 import os
 import re
 import statistics
-import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from .corpora import Corpus, count_tokens, write_raw_lines
-from .held import Held, run
+from .corpora import Corpus, Sentence, count_tokens, paragraphs, write_raw_lines
+from .held import Held
 
 
 @dataclass(frozen=True)
@@ -19,25 +16,32 @@ class Speed:
     peak_megabytes: float
 
 
-def spacy_speeds(corpus: Corpus, language: str) -> dict[str, Any]:
-    one_core = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "BLIS_NUM_THREADS"], "1")
-    environment = {**os.environ, **one_core, "PYTHONPATH": str(Path(__file__).parent.parent)}
-    output = run(sys.executable, "-m", "parts.spacy_speed", corpus.folder, language, environment=environment).output
-    speeds: dict[str, Any] = json.loads(output)
-    return speeds
+def raw_text(held: Held, corpus: Corpus) -> tuple[Path, list[list[Sentence]]]:
+    """All splits, no sentence twice, and the sentences of each line."""
+    sentences = [sentence for split in ("test", "dev", "train") for sentence in corpus.sentences(split)]
+    return write_raw_lines(held.work / "raw.txt", sentences), paragraphs(sentences)
+
+
+def one_sentence(held: Held, corpus: Corpus) -> Path:
+    return write_raw_lines(held.work / "sentence.txt", corpus.sentences("test")[:1])
+
+
+def start_seconds(held: Held, corpus: Corpus, model: Path) -> float:
+    """The whole command on one sentence: the median of nine runs."""
+    text = one_sentence(held, corpus)
+    return statistics.median(held.run("tag", model, text, "--threads", 1).seconds for _ in range(9))
 
 
 def tagging(held: Held, corpus: Corpus, model: Path, threads: int) -> Speed:
-    """The whole command on all splits as raw text, no sentence twice: the median of five runs."""
-    sentences = [sentence for split in ("test", "dev", "train") for sentence in corpus.sentences(split)]
-    text, output = write_raw_lines(held.work / "raw.txt", sentences), held.work / "tagged.jsonl"
+    """The whole command, from raw text to JSON Lines: the median of five runs."""
+    (text, lines), output = raw_text(held, corpus), held.work / "tagged.jsonl"
     runs = [held.run("tag", model, text, "--lines", "-o", output, "--threads", threads) for _ in range(5)]
     seconds = statistics.median(one.seconds for one in runs)
-    return Speed(count_tokens(sentences) / seconds, max(one.peak_megabytes for one in runs))
+    return Speed(sum(map(count_tokens, lines)) / seconds, max(one.peak_megabytes for one in runs))
 
 
 def training(held: Held, corpus: Corpus, threads: int) -> Speed:
-    """Two epochs, with their dev scoring and checkpoints."""
+    """Two epochs, with their dev scoring and a checkpoint."""
     result = held.train(corpus, held.work / "timed.held", "--set", "epochs=2", "--threads", threads)
     seconds = statistics.mean(map(float, re.findall(r"^epoch.* ([\d.]+) s", result.messages, re.MULTILINE)))
     return Speed(count_tokens(corpus.sentences("train")) / seconds, result.peak_megabytes)

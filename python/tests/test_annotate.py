@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 import held
-from servers import write_lines
+from servers import wait_until, write_lines
 
 
 def test_fifty_kills_while_saving_lose_no_confirmed_change(start, tmp_path):
@@ -98,23 +98,25 @@ def test_the_test_set_is_never_trained_on_and_gets_no_suggestions(start, cli, tm
 
 
 def test_a_starting_model_suggests_under_renamed_labels_and_ranks_the_queue(start, project, texts, model, tmp_path):
-    source = write_lines(tmp_path / "in.jsonl", [*(f"it was . {'.' * size}" for size in range(30)), texts[0][:60]])
+    doubtful = texts[0][:150] + " Xyz qwe Asd , zxc Rty"
+    source = write_lines(tmp_path / "in.jsonl", [*(f"O caso segue{' .' * size}" for size in range(30)), doubtful])
     server = start("annotate", "cases.db", source, "--init", project / "model.held", "--test-share", 0)
-    server.wait_for_model()
-    entities, ids = model.tag(texts[0][:60]).entities, server.label_ids()
+    wait_until(lambda: server.status()["learning"]["activity"]["name"] == "resting")
+    assert server.ask("POST", "/page/next?tab=a") == {"id": 31}
+    entities, ids = model.tag(doubtful).entities, server.label_ids()
     label = next(label for label in server.status()["labels"] if label["name"] == entities[0].label)
     server.ask("POST", "/page/labels", {"id": label["id"], "name": "RENAMED", "parent": label["parent"]})
     server.kill()
 
     server = start("annotate", "cases.db")
-    server.wait_for_model()
+    wait_until(lambda: server.status()["model"])
     expected = [{"start": one.start, "end": one.end, "label": ids[one.label]} for one in entities]
     assert [one["span"] for one in server.ask("GET", "/page/documents/31/suggestions")] == expected
     server.save(31, state="done", spans=expected)
     server.ask("POST", "/page/train")
     server.wait_for_model()
     (tmp_path / "new.held").write_bytes(server.ask("GET", "/page/download/model.held"))
-    assert held.load(tmp_path / "new.held").tag(texts[0][:60]).entities[0].label == "RENAMED"
+    assert held.load(tmp_path / "new.held").tag(doubtful).entities[0].label == "RENAMED"
 
 
 def test_labelled_documents_come_out_as_they_went_in(start, cli, project, tmp_path):
@@ -144,7 +146,7 @@ def test_a_text_waits_only_once_and_takes_labels_that_come_later(start, tmp_path
 def test_a_bad_input_adds_nothing_and_no_other_file_is_taken_for_a_project(start, cli, tmp_path):
     good, bad = write_lines(tmp_path / "good.jsonl", ["Ada left"]), tmp_path / "bad.jsonl"
     bad.write_text('{"text": "Bea came"}\n{"text": \n')
-    assert "bad.jsonl:2" in cli("annotate", tmp_path / "cases.db", good, bad, "--port", 0, status=1).stderr
+    assert "bad.jsonl, line 2" in cli("annotate", tmp_path / "cases.db", good, bad, "--port", 0, status=1).stderr
     assert not (tmp_path / "cases.db").exists()
     start("annotate", "cases.db", good).kill()
     cli("annotate", tmp_path / "cases.db", bad, "--port", 0, status=1)

@@ -1,6 +1,5 @@
 """The pages, in Chromium. The names in the texts are fictional."""
 
-import json
 import shutil
 
 import pytest
@@ -9,8 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 import held
 from servers import write_lines
 
+# The labels get the keys 1 to 5 in this order.
 TREE = 'PERSON = ["SUSPECT", "VICTIM"]\nORG = []\nPLACE = []'
-KEYS = {"PERSON": "1", "SUSPECT": "2", "VICTIM": "3", "ORG": "4", "PLACE": "5"}
 MARKUP = "<img src=x onerror=document.title=1><b>"
 # The left and right of the first place where some letters are drawn, found without the page's own offsets.
 BOX_OF = """letters => {
@@ -23,7 +22,7 @@ BOX_OF = """letters => {
   return {left, right, y: (top + bottom) / 2};
 }"""
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="module")
@@ -73,8 +72,10 @@ def press(page, keys=""):
 def saved(server, page, number=1):
     """The entities in the project once the page says that they are there, as their text and label."""
     expect(page.locator("#saved")).to_have_text("Saved")
-    document = json.loads(server.ask("GET", "/page/download/all.jsonl").split(b"\n")[number - 1])
-    return [(document["text"][one["start"] : one["end"]], one["label"]) for one in document.get("entities", [])]
+    document = server.ask("GET", f"/page/documents/{number}")
+    names = {number: name for name, number in server.label_ids().items()}
+    spans = sorted(document["work"]["spans"], key=lambda span: (span["start"], -span["end"]))
+    return [(document["text"][span["start"] : span["end"]], names[span["label"]]) for span in spans]
 
 
 def drag(page, letters, inset=2):
@@ -123,13 +124,13 @@ def test_from_raw_text_to_a_trained_model(start, visit, cli, tmp_path):
     assert saved(server, page, number) == [(words[1], "SUSPECT"), (words[3], "VICTIM")]
 
     page.click("#open-downloads")
-    for file in ("model.held", "done.jsonl"):
+    for file in ("model.held", "all.jsonl"):
         with page.expect_download() as download:
             page.click(f'[data-file="{file}"]')
         download.value.save_as(tmp_path / file)
     found = held.load(tmp_path / "model.held").tag("😀 Fay robbed שרה today").entities
     assert [(one.start, one.end, one.label) for one in found] == [(2, 5, "SUSPECT"), (13, 16, "VICTIM")]
-    assert (tmp_path / "done.jsonl").read_text("utf-8") == cli("convert", tmp_path / "cases.db").stdout
+    assert (tmp_path / "all.jsonl").read_text("utf-8") == cli("convert", tmp_path / "cases.db").stdout
     assert "robbed" not in server.messages()
 
 
@@ -247,7 +248,7 @@ def test_slips_of_the_hand_change_nothing(annotate):
     server, page = annotate("Ada left New York.", "Another", "A third")
     box = page.evaluate(BOX_OF, "York")
     page.mouse.click(box["right"] - 1, box["y"])
-    press(page, "5 Home 1 Tab Tab Tab")
+    press(page, "5 Home 1 Tab Tab")
     expect(page.locator("#done")).to_be_focused()
     assert saved(server, page) == [("Ada", "PERSON"), ("York", "PLACE")]
     page.dblclick("#done", delay=200)

@@ -60,7 +60,7 @@ def test_the_description_is_valid_and_true(serve, texts):
 
 
 def test_errors_are_json_with_their_status_and_no_text_is_logged(serve):
-    server = serve("--max-body", 1, "--verbose")
+    server = serve("--max-body", 1)
     cases = [
         *[("POST", "/v1/tag", body, 400) for body in (b"", b'{"text": "Secret', b'{"text": "Secret \xff"}')],
         ("POST", "/v1/tag", b"[" * 100_000, 400),

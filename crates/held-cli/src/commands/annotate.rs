@@ -30,7 +30,7 @@ pub(crate) struct Annotate {
     #[arg(long, value_name = "TREE")]
     labels: Option<PathBuf>,
     /// A model that suggests from the start, and from which every training starts; the project keeps it
-    #[arg(long, value_name = "MODEL", alias = "model")]
+    #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
     /// For a new project: the share of the documents that is set aside for testing [default: 0.1]
     #[arg(long, value_name = "P", value_parser = share)]

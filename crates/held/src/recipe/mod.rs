@@ -19,9 +19,15 @@ pub(crate) use values::plain;
 use crate::Model;
 
 /// What to train and how: a base, plus settings. The default is `fast`. `docs/recipes.md` lists the keys.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Recipe {
     pub(crate) settings: Settings,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self { settings: Settings::of(Base::Fast) }
+    }
 }
 
 impl Recipe {

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use super::choices::{Augmentation, Base, FirstLevel, Likelihood, Loss, Mask, Precision, Teacher, WordInput};
 use super::values::{self, Ranges, plain};
 
-/// Stored in every model. A model that lacks a key gets the default of `fast`, so a key whose default there
-/// is not "as before" needs a `#[serde(default = …)]` of its own. A stored key that is no longer here is passed
+/// Stored in every model. A model that lacks a key gets it from `default`, which must therefore mean "as
+/// before"; a recipe's own defaults are in [`Settings::of`]. A stored key that is no longer here is passed
 /// over, so only one that tagging never reads can be removed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,7 +55,6 @@ pub(crate) struct Settings {
     pub pseudo_full: f64,
     pub pseudo_ratio: f64,
     pub pseudo_teacher: Teacher,
-    pub pseudo_threshold: f64,
     pub pseudo_noise: f64,
     pub teacher_ratio: f64,
     pub encoder_layers: usize,
@@ -77,6 +76,8 @@ pub(crate) struct Settings {
     pub table_width: usize,
     #[serde(rename = "x.word_dropout")]
     pub word_dropout: f64,
+    #[serde(rename = "x.swap")]
+    pub swap: f64,
     #[serde(rename = "x.join")]
     pub join: f64,
     #[serde(rename = "x.language_loss")]
@@ -128,7 +129,6 @@ impl Default for Settings {
             pseudo_full: 0.15,
             pseudo_ratio: 1.0,
             pseudo_teacher: Teacher::Average,
-            pseudo_threshold: 0.0,
             pseudo_noise: 0.3,
             teacher_ratio: 2.0,
             encoder_layers: 0,
@@ -143,6 +143,7 @@ impl Default for Settings {
             table_rows: 120_000,
             table_width: 64,
             word_dropout: 2.0,
+            swap: 0.0,
             join: 0.3,
             language_loss: 0.1,
         }
@@ -180,7 +181,6 @@ const RANGES: Ranges = &[
     ("pseudo_start", 0.0, 1.0),
     ("pseudo_full", 0.0, 1.0),
     ("pseudo_ratio", 0.01, 20.0),
-    ("pseudo_threshold", 0.0, 1.0),
     ("pseudo_noise", 0.0, 1.0),
     ("teacher_ratio", 0.01, 20.0),
     ("encoder_layers", 0.0, 96.0),
@@ -194,6 +194,7 @@ const RANGES: Ranges = &[
     ("x.table_rows", 1.0, 4e6),
     ("x.table_width", 1.0, 512.0),
     ("x.word_dropout", 0.0, 1e3),
+    ("x.swap", 0.0, 1.0),
     ("x.join", 0.0, 1.0),
     ("x.language_loss", 0.0, 10.0),
 ];
@@ -203,7 +204,7 @@ impl Base {
         match key {
             _ if self == Self::Imported => key == "base" || key == "window" || key.starts_with("encoder_"),
             "threshold" | "x.language_loss" => self.is_like_fast(),
-            "learn_vectors" | "precision" => self == Self::Fast,
+            "learn_vectors" | "precision" | "x.swap" => self == Self::Fast,
             _ if ["encoder_", "tuned_", "x.tuned_", "x.context_"]
                 .iter()
                 .any(|start| key.starts_with(start)) =>
@@ -229,7 +230,9 @@ impl Base {
 impl Settings {
     pub fn of(base: Base) -> Self {
         match base {
-            Base::Fast => Self::default(),
+            Base::Fast => {
+                Self { dropout: 0.35, language_loss: 0.3, swap: 0.4, table_rows: 100_000, ..Self::default() }
+            }
             // The table memorises the training names before the network has learned to read the transformer.
             Base::Accurate => Self {
                 base,
@@ -259,7 +262,6 @@ impl Settings {
                 pseudo_full: 0.5,
                 pseudo_ratio: 1.0,
                 pseudo_teacher: Teacher::Current,
-                pseudo_threshold: 0.0,
                 pseudo_noise: 0.0,
                 ..Self::default()
             },

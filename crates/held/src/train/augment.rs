@@ -1,19 +1,18 @@
-//! Altered copies of the examples that have a rare label.
+//! Altered examples: copies of those that have a rare label, and any one with other mentions.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::Range;
+use std::collections::{BTreeSet, HashMap};
 
 use held_corpus::tokenise::tokenise;
 use held_nn::similar::most_similar;
 use held_nn::{Matrix, Rng, kernels};
 
 use super::examples::{Example, Examples};
+use super::mentions::{Kin, Mentions};
 use crate::labels::Labels;
-use crate::network::{Gold, Span};
+use crate::network::Gold;
 use crate::recipe::{Augmentation, Settings};
 use crate::vectors::Vectors;
 
-const SWAPPED_SHARE: f32 = 0.7;
 const REPLACED_SHARE: f32 = 0.15;
 const NEIGHBOURS: usize = 5;
 /// Neighbours are sought among this many of the commonest words. Rarer ones have poor vectors.
@@ -23,20 +22,10 @@ const CANDIDATES: usize = 50_000;
 pub(super) struct Augmenter {
     /// For each copy, its example.
     pub copies: Vec<usize>,
-    /// The words of every mention under each parent label.
-    mentions: Vec<Vec<Vec<u32>>>,
-    /// For each root and role, its parent's place in `mentions`.
-    parents: HashMap<(usize, usize), usize>,
+    /// For the copies, and for any example.
+    of_parents: Mentions,
+    of_labels: Mentions,
     neighbours: HashMap<u32, Vec<u32>>,
-}
-
-/// The spans with no other inside them and one sure role. Only these are swapped.
-fn innermost(gold: &[Gold]) -> impl Iterator<Item = &Gold> {
-    let has_child = |index: usize| gold.get(index + 1).is_some_and(|next| next.span.parent == Some(index));
-    gold.iter()
-        .enumerate()
-        .filter(move |(index, one)| !has_child(*index) && one.roles.len() == 1)
-        .map(|(_, one)| one)
 }
 
 impl Augmenter {
@@ -48,6 +37,9 @@ impl Augmenter {
         vectors: Option<&'a Vectors>,
     ) -> Self {
         let mut augmenter = Self::default();
+        if settings.swap > 0.0 {
+            augmenter.of_labels = Mentions::new(&all.examples, labels, Kin::SameLabel);
+        }
         if settings.augment == 0 {
             return augmenter;
         }
@@ -65,25 +57,12 @@ impl Augmenter {
             }
         }
         if settings.augment_by != Augmentation::Neighbours {
-            augmenter.collect_mentions(&all.examples, labels);
+            augmenter.of_parents = Mentions::new(&all.examples, labels, Kin::SameParent);
         }
         if let Some(vectors) = vectors.filter(|_| settings.augment_by != Augmentation::Swap) {
             augmenter.find_neighbours(all, vectors);
         }
         augmenter
-    }
-
-    fn collect_mentions(&mut self, examples: &[Example], labels: &Labels) {
-        let mut places: BTreeMap<&[String], usize> = BTreeMap::new();
-        for example in examples {
-            for Gold { span, roles } in innermost(&example.gold) {
-                let (path, next) = (&labels.under(span.root)[roles.start].path, places.len());
-                let place = *places.entry(&path[..(path.len() - 1).max(1)]).or_insert(next);
-                self.mentions.resize(places.len(), Vec::new());
-                self.mentions[place].push(example.words[span.tokens.clone()].to_vec());
-                self.parents.insert((span.root, roles.start), place);
-            }
-        }
     }
 
     /// Each word's nearest others by cosine, of those that are one token and begin in the same case.
@@ -133,29 +112,12 @@ impl Augmenter {
                 *word = others[rng.usize(..others.len())];
             }
         }
-        // A name that is repeated stays repeated.
-        let mut chosen: HashMap<&[u32], &[u32]> = HashMap::new();
-        let mut swaps: Vec<(Range<usize>, &[u32])> = Vec::new();
-        for Gold { span, roles } in innermost(&example.gold) {
-            let Some(&parent) = self.parents.get(&(span.root, roles.start)) else { continue };
-            let (old, others) = (&example.words[span.tokens.clone()], &self.mentions[parent]);
-            let choose = || if rng.f32() < SWAPPED_SHARE { &others[rng.usize(..others.len())] } else { old };
-            swaps.push((span.tokens.clone(), chosen.entry(old).or_insert_with(choose)));
-        }
-        for (tokens, new) in swaps.iter().rev() {
-            words.splice(tokens.clone(), new.iter().copied());
-        }
-        let moved = |edge: usize| {
-            swaps
-                .iter()
-                .filter(|(tokens, _)| tokens.end <= edge)
-                .fold(edge, |at, (tokens, new)| at + new.len() - tokens.len())
-        };
-        let place = |Gold { span, roles }: &Gold| Gold {
-            span: Span { tokens: moved(span.tokens.start)..moved(span.tokens.end), ..*span },
-            roles: roles.clone(),
-        };
-        Example { words, gold: example.gold.iter().map(place).collect(), passage: None }
+        self.of_parents.swap(example, words, rng)
+    }
+
+    /// The example with other mentions of the same labels.
+    pub fn swap(&self, example: &Example, rng: &mut Rng) -> Example {
+        self.of_labels.swap(example, example.words.clone(), rng)
     }
 }
 
@@ -218,6 +180,22 @@ mod tests {
             "inn of Bea van Dyke burned|inn of Bea van Dyke 0|Bea van Dyke 1",
         ];
         assert_eq!(altered(Augmentation::Swap), expected.map(String::from).into());
+    }
+
+    #[test]
+    fn any_example_is_swapped_only_within_its_labels() {
+        let texts = [("Al ran", "VICTIM"), ("Bo hid", "VICTIM"), ("Cy shot", "SUSPECT")];
+        let documents = texts.map(|(text, label)| Document::annotated(text, [Entity::new(0, 2, label)]));
+        let (tree, mut notes) =
+            (LabelTree::from_toml("P = ['SUSPECT', 'VICTIM']").unwrap(), Notes::default());
+        let documents = arrange(&documents, &tree, &mut notes).unwrap();
+        let labels = Labels::observed(tree, documents.iter().flat_map(entities));
+        let mut all = Examples::new(&documents, &labels, 100, &mut notes).unwrap();
+        let augmenter =
+            Augmenter::new(&mut all, &labels, &Settings { swap: 1.0, ..Settings::default() }, None);
+        let name =
+            |seed| all.words[augmenter.swap(&all.examples[0], &mut Rng::with_seed(seed)).words[0] as usize].0;
+        assert_eq!(BTreeSet::from_iter((0..100).map(name)), ["Al", "Bo"].into());
     }
 
     #[test]

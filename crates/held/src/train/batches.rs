@@ -193,8 +193,12 @@ impl Feed {
         for (sequence, examples) in shard.iter().enumerate() {
             let start = batch.tokens.len();
             for &number in examples {
-                let copy =
-                    (number >= self.examples.len()).then(|| self.augmenter.alter(self.original(number), rng));
+                let swap = network.settings.swap;
+                let copy = if number >= self.examples.len() {
+                    Some(self.augmenter.alter(self.original(number), rng))
+                } else {
+                    (swap > 0.0 && rng.f64() < swap).then(|| self.augmenter.swap(self.original(number), rng))
+                };
                 let example = copy.as_ref().unwrap_or(self.original(number));
                 let (first_token, first_span) = (batch.tokens.len(), batch.gold.len());
                 batch.passages.extend(example.passage.clone());

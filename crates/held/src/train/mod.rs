@@ -9,6 +9,7 @@ mod encoder;
 mod examples;
 mod fit;
 mod init;
+mod mentions;
 mod prepare;
 mod pseudo;
 mod rows;

@@ -1,7 +1,6 @@
 //! Pseudo-labels (Lee 2013): in each update, the network also learns its own or a teacher's guess at unlabelled text.
 
 use held_corpus::Result;
-use held_nn::softmax::softmax;
 use held_nn::{Gradients, Params, Rng};
 
 use super::batches::{Feed, Noise, Shard};
@@ -113,40 +112,24 @@ impl Lesson {
         };
         let clean = self.feed.assemble(network, shard, Noise::None, rng);
         let found = network.find_outermost(labeller, &clean);
-        let (mut kept, mut gold, mut tokens, mut rest) = (Shard::new(), Vec::new(), 0, &found[..]);
-        for (index, (sequence, rows)) in shard.iter().zip(&clean.sequences).enumerate() {
-            let own = rest
-                .split_off(..rest.partition_point(|found| found.span.sequence == index))
-                .unwrap_or_default();
-            let threshold = network.settings.pseudo_threshold as f32;
-            if own.iter().all(|found| found.probability >= threshold) {
-                gold.extend(own.iter().map(|found| {
-                    let Span { tokens: at, root, .. } = &found.span;
-                    let tokens = at.start - rows.start + tokens..at.end - rows.start + tokens;
-                    let span = Span { tokens, root: *root, sequence: kept.len(), depth: 0, parent: None };
-                    Gold { span, roles: roles(found, threshold) }
-                }));
-                tokens += rows.len();
-                kept.push(sequence.clone());
-            }
-        }
-        if kept.is_empty() {
-            return;
-        }
-        let mut batch = self.feed.assemble(network, &kept, Noise::Student, rng);
-        (batch.gold, batch.outer_only) = (gold, true);
-        network.loss(params, batch, rng, gradients);
+        let label = |found: &Found| Gold {
+            span: Span { parent: None, ..found.span.clone() },
+            roles: likeliest_role(found),
+        };
+        let noisy = self.feed.assemble(network, shard, Noise::Student, rng);
+        network.loss(
+            params,
+            Batch { gold: found.iter().map(label).collect(), outer_only: true, ..noisy },
+            rng,
+            gradients,
+        );
     }
 }
 
-/// The likeliest role if it is sure enough, and else any.
-fn roles(found: &Found, threshold: f32) -> std::ops::Range<usize> {
-    let mut shares = found.role_scores.clone();
-    softmax(&mut shares);
-    match (0..shares.len()).max_by(|&a, &b| shares[a].total_cmp(&shares[b])) {
-        Some(best) if shares[best] >= threshold => best..best + 1,
-        _ => 0..shares.len().max(1),
-    }
+fn likeliest_role(found: &Found) -> std::ops::Range<usize> {
+    let scores = &found.role_scores;
+    let best = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap_or(0);
+    best..best + 1
 }
 
 #[cfg(test)]

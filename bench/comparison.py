@@ -1,0 +1,116 @@
+"""held beside spaCy, CRFsuite and a PyTorch BiLSTM-CRF, each on one core."""
+
+import os
+import statistics
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from parts import speed
+from parts.chart import chart
+from parts.corpora import METRICS, Corpus
+from parts.held import Held
+from parts.report import machine, parser, print_table, verdict
+from parts.rivals import TITLES, Rival
+
+SEEDS, NESTED = (1, 2, 3), ("germeval2014", "litbank")
+# What is compared, with whom, and how many times as fast held is meant to be.
+LEADS = [
+    ("tagging", "spacy", 40),
+    ("tagging", "crfsuite", 3),
+    ("tagging", "pytorch", 4),
+    ("training", "spacy", 10),
+    ("training", "pytorch", 2.5),
+]
+
+
+@dataclass(frozen=True)
+class Figures:
+    f1: float
+    training_seconds: float
+    training: float | None
+    """Tokens a second, for a system that has epochs."""
+    tagging: float
+    start_seconds: float
+    peak_megabytes: float
+    model_megabytes: float
+
+    def row(self) -> list[str]:
+        return [
+            f"{self.f1:.1f}",
+            f"{self.training_seconds:,.0f} s",
+            f"{self.training:,.0f}" if self.training else "",
+            f"{self.tagging:,.0f}",
+            f"{1000 * self.start_seconds:,.0f} ms",
+            f"{self.peak_megabytes:,.0f} MB",
+            f"{self.model_megabytes:.1f} MB",
+        ]
+
+
+def rivals(held: Held, corpus: Corpus) -> list[Rival]:
+    return [Rival(name, held, corpus) for name in TITLES if name != "spancat" or corpus.name in NESTED]
+
+
+def measure_held(held: Held, corpus: Corpus) -> Figures:
+    models = [held.model(corpus, seed) for seed in SEEDS]
+    reports = [held.evaluate(corpus.file("test"), "--model", model) for model in models]
+    tagging = speed.tagging(held, corpus, models[0], 1)
+    return Figures(
+        statistics.mean(100 * report[METRICS[corpus.name]]["f1"] for report in reports),
+        statistics.mean(held.cpu_seconds(corpus, seed) for seed in SEEDS),
+        speed.training(held, corpus, 1).tokens_a_second,
+        tagging.tokens_a_second,
+        speed.start_seconds(held, corpus, models[0]),
+        tagging.peak_megabytes,
+        models[0].stat().st_size / 1e6,
+    )
+
+
+def measure_rival(rival: Rival) -> Figures:
+    tagging, sentence = rival.tagging(), speed.one_sentence(rival.held, rival.corpus)
+    return Figures(
+        100 * rival.score()[METRICS[rival.corpus.name]]["f1"],
+        rival.train(),
+        None if rival.name == "crfsuite" else rival.training_pace(),
+        tagging.tokens_a_second,
+        rival.tag(sentence).seconds,
+        tagging.peak_megabytes,
+        rival.megabytes(),
+    )
+
+
+def leads(results: dict[str, dict[str, Figures]]) -> Iterator[list[str]]:
+    for job, name, target in LEADS:
+        times = [getattr(of["held"], job) / getattr(of[TITLES[name]], job) for of in results.values()]
+        met = sum(lead >= target for lead in times)
+        outcome = verdict(met > 0) + (f" on {met} of {len(times)}" if 0 < met < len(times) else "")
+        yield [f"{job.title()}, {TITLES[name]}", *(f"{lead:.1f}" for lead in times), f"{target}", outcome]
+
+
+def main() -> None:
+    options = parser(__doc__, has_halves=False)
+    options.add_argument("--chart", type=Path, help="where to write the SVG [default: comparison.svg in --work]")
+    arguments = options.parse_args()
+    held, corpora = Held(arguments.held, arguments.work), [Corpus(arguments.corpora / name) for name in METRICS]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        jobs = [pool.submit(rival.train) for corpus in corpora for rival in rivals(held, corpus)]
+        jobs += [pool.submit(held.cpu_seconds, corpus, seed) for corpus in corpora for seed in SEEDS]
+    for job in jobs:
+        job.result()
+
+    print(f"{machine()}\n")
+    header = ["Training", "Tokens/s, training", "Tokens/s, tagging", "Start-up", "Memory", "Model"]
+    results: dict[str, dict[str, Figures]] = {}
+    for corpus in corpora:
+        own = results[corpus.name] = {"held": measure_held(held, corpus)}
+        own |= {TITLES[rival.name]: measure_rival(rival) for rival in rivals(held, corpus)}
+        metric = "M1" if METRICS[corpus.name] == "m1" else "F1"
+        print_table([corpus.name, metric, *header], ([system, *figures.row()] for system, figures in own.items()))
+    print_table(["Times as fast", *results, "Target", ""], leads(results))
+    panels = {name: {system: (one.tagging, one.f1) for system, one in of.items()} for name, of in results.items()}
+    (arguments.chart or held.work / "comparison.svg").write_text(chart(panels, ["held", *TITLES.values()]))
+
+
+if __name__ == "__main__":
+    main()
