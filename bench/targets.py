@@ -65,7 +65,8 @@ def multiply_adds(held: Held, corpus: Corpus, model: Path) -> dict[str, float]:
     words = [word for sentence in corpus.sentences("train") for word in sentence.tokens]
     shard = recipe["batch_tokens"] // recipe["shards"]
     distinct = sum(len(set(words[at : at + shard])) for at in range(0, len(words), shard)) / len(words)
-    recurrence, projection = (8 * recipe["width"] * inputs for inputs in (recipe["width"], 3 * recipe["x.table_width"]))
+    gates = 3 if recipe["coupled_gates"] else 4
+    recurrence, projection = (2 * gates * recipe["width"] * inputs for inputs in (recipe["width"], 3 * recipe["x.table_width"]))
     return {"tagging": recurrence, "training": 3 * (recurrence + distinct * projection)}
 
 

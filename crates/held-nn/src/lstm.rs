@@ -2,6 +2,7 @@
 //!
 //! The input projection is a [`Linear`] of its own, so that tagging can cache it per word. Its output has
 //! one block for each direction, and in each block the gates input, forget, candidate and output.
+//! With [`Gates::Coupled`] the first is left out.
 
 use std::cmp::Reverse;
 use std::iter::once;
@@ -11,10 +12,21 @@ use crate::kernels::{fetch, sigmoid, tanh, vectorised};
 use crate::params::Usage;
 use crate::{Gradients, Init, Linear, Matrix, ParamId, Params};
 
+/// How a cell decides what to take in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gates {
+    /// By an input gate.
+    Separate,
+    /// It takes in as much as it forgets (Greff et al. 2017), which saves a quarter of the work.
+    Coupled,
+}
+
 /// Recurrent weights for both directions.
 pub struct BiLstm {
     recurrent: [ParamId; 2],
     width: usize,
+    /// The units of all gates of one direction.
+    units: usize,
 }
 
 /// What [`BiLstm::backward`] needs from the forward pass. One row per token.
@@ -54,28 +66,29 @@ impl Schedule {
 
 impl BiLstm {
     /// The input projection and the recurrence, `width` units in each direction.
-    pub fn new(params: &mut Params, name: &str, inputs: usize, width: usize) -> (Linear, Self) {
+    pub fn new(params: &mut Params, name: &str, inputs: usize, width: usize, gates: Gates) -> (Linear, Self) {
+        let (units, forget) = if gates == Gates::Coupled { (3 * width, 0) } else { (4 * width, 1) };
         // An open forget gate lets gradients travel far from the first step.
-        let bias = (0..4 * width).map(|unit| f32::from(unit / width == 1)).collect();
-        let projection = Linear::with_bias(params, &format!("{name}.input"), inputs, 8 * width, bias);
+        let bias = (0..units).map(|unit| f32::from(unit / width == forget)).collect();
+        let projection = Linear::with_bias(params, &format!("{name}.input"), inputs, 2 * units, bias);
         let init = Init::Uniform((1.0 / width as f32).sqrt());
         let recurrent = ["forward", "backward"].map(|side| {
-            params.declare(format!("{name}.{side}"), [width, 4 * width], Usage::BoundedProduct, init.clone())
+            params.declare(format!("{name}.{side}"), [width, units], Usage::BoundedProduct, init.clone())
         });
-        (projection, Self { recurrent, width })
+        (projection, Self { recurrent, width, units })
     }
 
     /// An empty tape for `tokens` tokens.
     pub fn tape(&self, tokens: usize) -> LstmTape {
         let pair = || [0, 1].map(|_| Matrix::zeros(tokens, self.width));
         LstmTape {
-            gates: Matrix::zeros(tokens, 8 * self.width),
+            gates: Matrix::zeros(tokens, 2 * self.units),
             previous_states: pair(),
             previous_cells: pair(),
         }
     }
 
-    /// `projected(token)` is `[8 × width]`, and `sequences` divide the tokens. Returns `[tokens, 2 × width]`.
+    /// `projected(token)` is a row of the projection, and `sequences` divide the tokens. Returns `[tokens, 2 × width]`.
     pub fn forward<'a>(
         &self,
         params: &Params,
@@ -85,11 +98,11 @@ impl BiLstm {
     ) -> Matrix {
         let (width, schedule) = (self.width, Schedule::new(sequences));
         let mut output = Matrix::zeros(sequences.iter().map(Range::len).sum(), 2 * width);
-        let (mut gates, mut activated) = (Matrix::zeros(sequences.len(), 4 * width), vec![0.0; 4 * width]);
+        let (mut gates, mut activated) = (Matrix::zeros(sequences.len(), self.units), vec![0.0; self.units]);
         for direction in 0..2 {
             let mut states = Matrix::zeros(sequences.len(), width);
             let mut cells = states.clone();
-            let block = direction * 4 * width..(direction + 1) * 4 * width;
+            let block = direction * self.units..(direction + 1) * self.units;
             for step in 0..schedule.steps() {
                 let running = schedule.running(step);
                 match step {
@@ -121,10 +134,10 @@ impl BiLstm {
                                     .row_mut(token)
                                     .copy_from_slice(cells.row(lane));
                                 let kept = &mut tape.gates.row_mut(token)[block.clone()];
-                                activate(gates.row(lane), projected, kept);
+                                activate(width, gates.row(lane), projected, kept);
                                 advance(kept, cells.row_mut(lane), states.row_mut(lane));
                             } else {
-                                activate(gates.row(lane), projected, &mut activated);
+                                activate(width, gates.row(lane), projected, &mut activated);
                                 advance(&activated, cells.row_mut(lane), states.row_mut(lane));
                             }
                             output.row_mut(token)[direction * width..][..width]
@@ -147,11 +160,11 @@ impl BiLstm {
         gradients: &mut Gradients,
     ) -> Matrix {
         let (width, schedule) = (self.width, Schedule::new(sequences));
-        let mut d_gates = Matrix::zeros(sequences.len(), 4 * width);
+        let mut d_gates = Matrix::zeros(sequences.len(), self.units);
         for direction in 0..2 {
             let mut d_states = Matrix::zeros(sequences.len(), width);
             let mut d_cells = d_states.clone();
-            let block = direction * 4 * width..(direction + 1) * 4 * width;
+            let block = direction * self.units..(direction + 1) * self.units;
             for step in (0..schedule.steps()).rev() {
                 let running = schedule.running(step);
                 vectorised(
@@ -180,21 +193,13 @@ impl BiLstm {
     }
 }
 
-#[inline(always)]
-fn quarters(gates: &mut [f32]) -> [&mut [f32]; 4] {
-    let width = gates.len() / 4;
-    let (first, second) = gates.split_at_mut(2 * width);
-    let ((input, forget), (candidate, output)) = (first.split_at_mut(width), second.split_at_mut(width));
-    [input, &mut forget[..width], &mut candidate[..width], &mut output[..width]]
-}
-
 /// `gates = activation(recurrent + projected)`
 #[inline(always)]
-fn activate(recurrent: &[f32], projected: &[f32], gates: &mut [f32]) {
-    let width = gates.len() / 4;
-    for (gate, units) in gates.chunks_exact_mut(width).enumerate() {
-        let inputs = recurrent[gate * width..][..width].iter().zip(&projected[gate * width..][..width]);
-        if gate == 2 {
+fn activate(width: usize, recurrent: &[f32], projected: &[f32], gates: &mut [f32]) {
+    let candidate = gates.len() - 2 * width;
+    for (units, first) in gates.chunks_exact_mut(width).zip((0..).step_by(width)) {
+        let inputs = recurrent[first..][..width].iter().zip(&projected[first..][..width]);
+        if first == candidate {
             for (unit, (recurrent, projected)) in units.iter_mut().zip(inputs) {
                 *unit = tanh(recurrent + projected);
             }
@@ -206,15 +211,23 @@ fn activate(recurrent: &[f32], projected: &[f32], gates: &mut [f32]) {
     }
 }
 
-/// `c = f c + i g` and `h = o tanh(c)`
+/// `c = f c + i g` and `h = o tanh(c)`, where coupled gates have `i = 1 - f`.
 #[inline(always)]
 fn advance(gates: &[f32], cell: &mut [f32], state: &mut [f32]) {
     let width = cell.len();
-    let (input, forget) = (&gates[..width], &gates[width..][..width]);
-    let (candidate, output) = (&gates[2 * width..][..width], &gates[3 * width..][..width]);
+    let (input, rest) = gates.split_at(gates.len() - 3 * width);
+    let (forget, candidate, output) = (&rest[..width], &rest[width..][..width], &rest[2 * width..][..width]);
     let state = &mut state[..width];
+    if let Some(input) = input.get(..width) {
+        for unit in 0..width {
+            cell[unit] = forget[unit] * cell[unit] + input[unit] * candidate[unit];
+        }
+    } else {
+        for unit in 0..width {
+            cell[unit] = candidate[unit] + forget[unit] * (cell[unit] - candidate[unit]);
+        }
+    }
     for unit in 0..width {
-        cell[unit] = forget[unit] * cell[unit] + input[unit] * candidate[unit];
         state[unit] = output[unit] * tanh(cell[unit]);
     }
 }
@@ -223,19 +236,36 @@ fn advance(gates: &[f32], cell: &mut [f32], state: &mut [f32]) {
 /// The state's gradient comes in two parts: from the next step, and from the layer above.
 #[inline(always)]
 fn step_back(gates: &mut [f32], previous_cell: &[f32], d_state: [&[f32]; 2], d_cell: &mut [f32]) {
-    let [input, forget, candidate, output] = quarters(gates);
-    let width = input.len();
-    let (previous_cell, d_cell) = (&previous_cell[..width], &mut d_cell[..width]);
+    let width = d_cell.len();
+    let (input, rest) = gates.split_at_mut(gates.len() - 3 * width);
+    let (forget, rest) = rest.split_at_mut(width);
+    let (candidate, output) = rest.split_at_mut(width);
+    let (output, previous_cell) = (&mut output[..width], &previous_cell[..width]);
     let (from_next, from_above) = (&d_state[0][..width], &d_state[1][..width]);
-    for unit in 0..width {
-        let (i, f, g, o) = (input[unit], forget[unit], candidate[unit], output[unit]);
-        let squashed = tanh(f * previous_cell[unit] + i * g);
-        let d_h = from_next[unit] + from_above[unit];
-        let d_c = d_cell[unit] + d_h * o * (1.0 - squashed * squashed);
-        input[unit] = d_c * g * i * (1.0 - i);
-        forget[unit] = d_c * previous_cell[unit] * f * (1.0 - f);
-        candidate[unit] = d_c * i * (1.0 - g * g);
-        output[unit] = d_h * squashed * o * (1.0 - o);
-        d_cell[unit] = d_c * f;
+    // A macro, since a closure might not be inlined. It gives the gradients of the activated input and forget gates.
+    macro_rules! through_cell {
+        ($unit:ident, $i:expr, $f:ident) => {{
+            let (i, g, o) = ($i, candidate[$unit], output[$unit]);
+            let squashed = tanh($f * previous_cell[$unit] + i * g);
+            let d_h = from_next[$unit] + from_above[$unit];
+            let d_c = d_cell[$unit] + d_h * o * (1.0 - squashed * squashed);
+            candidate[$unit] = d_c * i * (1.0 - g * g);
+            output[$unit] = d_h * squashed * o * (1.0 - o);
+            d_cell[$unit] = d_c * $f;
+            (d_c * g, d_c * previous_cell[$unit])
+        }};
+    }
+    if let Some(input) = input.get_mut(..width) {
+        for unit in 0..width {
+            let (i, f) = (input[unit], forget[unit]);
+            let (d_i, d_f) = through_cell!(unit, i, f);
+            (input[unit], forget[unit]) = (d_i * i * (1.0 - i), d_f * f * (1.0 - f));
+        }
+    } else {
+        for unit in 0..width {
+            let f = forget[unit];
+            let (d_i, d_f) = through_cell!(unit, 1.0 - f, f);
+            forget[unit] = (d_f - d_i) * f * (1.0 - f);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use held_nn::attention::{self, OUTPUT_WIDTH, QUERY_WIDTH, TOKEN_WIDTH, View};
 use held_nn::check::{assert_gradient, assert_param_gradients, random_matrix, randomise};
 use held_nn::kernels::dot;
-use held_nn::lstm::BiLstm;
+use held_nn::lstm::{BiLstm, Gates};
 use held_nn::softmax::set_loss;
 use held_nn::table::{Lookup, Table};
 use held_nn::{Gradients, Matrix, Mlp, Params, Rng, Workers};
@@ -38,8 +38,12 @@ fn mlp() {
 
 #[test]
 fn lstm_over_sequences_of_unequal_length() {
+    [Gates::Separate, Gates::Coupled].into_iter().for_each(check_lstm);
+}
+
+fn check_lstm(gates: Gates) {
     let (mut rng, mut params) = (Rng::with_seed(0), Params::default());
-    let (projection, lstm) = BiLstm::new(&mut params, "lstm", 3, 5);
+    let (projection, lstm) = BiLstm::new(&mut params, "lstm", 3, 5, gates);
     let (sequences, direction) = ([0..2, 2..8, 8..9, 9..13], random_matrix(13, 10, &mut rng));
     check(params, &random_matrix(13, 3, &mut rng), |params, input, gradients| {
         let (projected, mut tape) = (projection.forward(params, input), lstm.tape(13));

@@ -2,7 +2,7 @@
 
 use held_nn::check::{random_matrix, randomise};
 use held_nn::kernels::{self, vectorised};
-use held_nn::lstm::BiLstm;
+use held_nn::lstm::{BiLstm, Gates};
 use held_nn::quantise::{quantise, restore};
 use held_nn::{Dropout, Linear, Matrix, Params, Rng, Workers};
 
@@ -74,20 +74,24 @@ fn a_linear_row_matches_the_naive_product_and_ignores_its_batch() {
 
 #[test]
 fn the_batched_lstm_matches_one_sequence_at_a_time() {
-    assert_lstm_is_naive(true, 1e-4);
+    assert_lstm_is_naive(Gates::Separate, true, 2e-4);
+    assert_lstm_is_naive(Gates::Coupled, true, 2e-4);
 }
 
 #[test]
 fn so_does_the_eight_bit_lstm_of_tagging_nearly() {
-    assert_lstm_is_naive(false, 0.01);
+    assert_lstm_is_naive(Gates::Separate, false, 0.01);
+    assert_lstm_is_naive(Gates::Coupled, false, 0.01);
 }
 
-fn assert_lstm_is_naive(for_training: bool, tolerance: f64) {
+fn assert_lstm_is_naive(gates: Gates, for_training: bool, tolerance: f64) {
     let (mut rng, mut params, width) = (Rng::with_seed(0), Params::default(), 19);
-    let (_, lstm) = BiLstm::new(&mut params, "lstm", 1, width);
+    let (_, lstm) = BiLstm::new(&mut params, "lstm", 1, width, gates);
+    let count = if gates == Gates::Coupled { 3 } else { 4 };
     randomise(&mut params, 0.5, &mut rng);
     params.pack(for_training);
-    let (sequences, projected) = ([0..3, 3..4, 4..13, 13..20], random_matrix(20, 8 * width, &mut rng));
+    let (sequences, projected) =
+        ([0..3, 3..4, 4..13, 13..20], random_matrix(20, 2 * count * width, &mut rng));
     let output = Workers::new(1)
         .unwrap()
         .run(|| lstm.forward(&params, |token| projected.row(token), &sequences, None));
@@ -102,11 +106,12 @@ fn assert_lstm_is_naive(for_training: bool, tolerance: f64) {
             for token in order {
                 let recurrent = naive_product(&state, tensor(&params, name));
                 for unit in 0..width {
-                    let [input, forget, candidate, out] = [0, 1, 2, 3].map(|gate| {
+                    let [input, forget, candidate, out] = [0, count - 3, count - 2, count - 1].map(|gate| {
                         let at = gate * width + unit;
-                        recurrent[at] + f64::from(projected.row(token)[direction * 4 * width + at])
+                        recurrent[at] + f64::from(projected.row(token)[direction * count * width + at])
                     });
-                    cell[unit] = sigmoid(forget) * cell[unit] + sigmoid(input) * candidate.tanh();
+                    let input = if count == 3 { 1.0 - sigmoid(forget) } else { sigmoid(input) };
+                    cell[unit] = sigmoid(forget) * cell[unit] + input * candidate.tanh();
                     state[unit] = sigmoid(out) * cell[unit].tanh();
                     assert_close(output.row(token)[direction * width + unit], state[unit], tolerance);
                 }

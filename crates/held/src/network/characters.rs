@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use held_nn::lstm::{BiLstm, LstmTape};
+use held_nn::lstm::{BiLstm, Gates, LstmTape};
 use held_nn::table::{Lookup, Table};
 use held_nn::{Gradients, Linear, Matrix, Params};
 
@@ -44,7 +44,7 @@ pub(super) struct CharacterTape {
 impl CharacterLstm {
     pub fn new(params: &mut Params) -> Self {
         let table = Table::new(params, "characters.table", [ROWS as usize, ROW_WIDTH], 0.3);
-        let (projection, lstm) = BiLstm::new(params, "characters", ROW_WIDTH, UNITS);
+        let (projection, lstm) = BiLstm::new(params, "characters", ROW_WIDTH, UNITS, Gates::Separate);
         Self { table, projection, lstm }
     }
 

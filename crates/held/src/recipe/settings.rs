@@ -26,6 +26,7 @@ pub(crate) struct Settings {
     pub window: usize,
     pub threshold: f64,
     pub precision: Precision,
+    pub coupled_gates: bool,
     pub augment: usize,
     pub augment_by: Augmentation,
     pub words: WordInput,
@@ -100,6 +101,7 @@ impl Default for Settings {
             window: 1024,
             threshold: 0.4,
             precision: Precision::Int8,
+            coupled_gates: false,
             augment: 0,
             augment_by: Augmentation::Swap,
             words: WordInput::Auto,
@@ -204,7 +206,7 @@ impl Base {
         match key {
             _ if self == Self::Imported => key == "base" || key == "window" || key.starts_with("encoder_"),
             "threshold" | "x.language_loss" => self.is_like_fast(),
-            "learn_vectors" | "precision" | "x.swap" => self == Self::Fast,
+            "learn_vectors" | "precision" | "coupled_gates" | "x.swap" => self == Self::Fast,
             _ if ["encoder_", "tuned_", "x.tuned_", "x.context_"]
                 .iter()
                 .any(|start| key.starts_with(start)) =>
@@ -230,9 +232,15 @@ impl Base {
 impl Settings {
     pub fn of(base: Base) -> Self {
         match base {
-            Base::Fast => {
-                Self { dropout: 0.35, language_loss: 0.3, swap: 0.4, table_rows: 100_000, ..Self::default() }
-            }
+            Base::Fast => Self {
+                dropout: 0.35,
+                language_loss: 0.3,
+                swap: 0.4,
+                table_rows: 130_000,
+                table_width: 48,
+                coupled_gates: true,
+                ..Self::default()
+            },
             // The table memorises the training names before the network has learned to read the transformer.
             Base::Accurate => Self {
                 base,

@@ -10,6 +10,8 @@ use crate::network::{Network, Word, Words};
 
 /// A word's projected row is kept once the word has been in this many batches.
 const FREQUENT: u32 = 3;
+/// After this many batches the cache starts again, since other words may be frequent by now.
+const LIFETIME: u32 = 20_000;
 /// What an entry takes beside its rows.
 const ENTRY_BYTES: usize = 64;
 
@@ -43,7 +45,7 @@ struct Entry {
     last: Place,
 }
 
-/// One worker's cache. When it is full it starts again, which frequent words soon make up for.
+/// One worker's cache. When it is full it drops all but the frequent words.
 #[derive(Default)]
 pub(crate) struct WordCache {
     entries: HashMap<u64, Entry, BuildHasherDefault<Unchanged>>,
@@ -62,7 +64,7 @@ fn row(blocks: &[Matrix], (block, row): Place) -> &[f32] {
 }
 
 impl WordCache {
-    /// It outgrows `budget` bytes by at most one batch.
+    /// It outgrows `budget` bytes by at most two batches.
     pub fn new(budget: usize) -> Self {
         Self { budget, ..Self::default() }
     }
@@ -74,11 +76,14 @@ impl WordCache {
         params: &Params,
         words: impl Iterator<Item = &'a str>,
     ) -> (Vec<&[f32]>, Vec<u64>) {
-        if self.embedded_bytes + self.kept_bytes > self.budget || self.batch == u32::MAX {
+        if self.batch == LIFETIME {
             *self = Self::new(self.budget);
+        } else if self.embedded_bytes > self.budget / 2 {
+            self.entries.retain(|_, entry| entry.kept.is_some());
+            (self.embedded, self.embedded_bytes) = (Vec::new(), 0);
         }
         self.batch += 1;
-        let has_room = self.kept_bytes < self.budget / 4;
+        let has_room = self.kept_bytes < self.budget / 2;
         let (mut new, mut word, mut features) = (Words::default(), Word::default(), Vec::new());
         let (mut wanted, mut promoted) = (Vec::new(), Vec::new());
         let look_up = |text: &str| {

@@ -13,8 +13,8 @@ use crate::network::{Found, Input, Network};
 use crate::recipe::Mask;
 use crate::windows;
 
-/// All workers' word caches together.
-const CACHE_BYTES: usize = 64 << 20;
+/// One worker's word caches, and those of all workers together.
+const CACHE_BYTES: (usize, usize) = (32 << 20, 96 << 20);
 /// A batch takes windows until it has this many tokens. Its states then still fit the second-level cache.
 const BATCH_TOKENS: usize = 768;
 /// A transformer is so much slower that small batches cost nothing, and they share out better among the workers.
@@ -80,7 +80,8 @@ impl<'a> Engine<'a> {
 
     /// They serve only these weights.
     pub fn new_caches(&self, workers: &Workers) -> Vec<Caches> {
-        let budget = CACHE_BYTES / workers.count() / (1 + usize::from(self.coarse.is_some()));
+        let budget =
+            CACHE_BYTES.0.min(CACHE_BYTES.1 / workers.count()) / (1 + usize::from(self.coarse.is_some()));
         (0..workers.count()).map(|_| [(); 2].map(|()| WordCache::new(budget))).collect()
     }
 

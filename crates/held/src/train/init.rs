@@ -14,9 +14,10 @@ use crate::recipe::{Base, Settings, plain};
 use crate::vectors::Vectors;
 
 /// The settings that fix the shapes of a network's weights.
-const SIZES: [&str; 12] = [
+const SIZES: [&str; 13] = [
     "width",
     "layers",
+    "coupled_gates",
     "x.table_width",
     "words",
     "characters",

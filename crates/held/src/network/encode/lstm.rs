@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use held_nn::lstm::BiLstm;
+use held_nn::lstm::{BiLstm, Gates};
 use held_nn::{Dropout, Gradients, Linear, Matrix, Params, Rng};
 
 use super::{Above, Encoder};
@@ -16,9 +16,11 @@ pub(super) struct LstmStack {
 
 impl LstmStack {
     pub fn new(params: &mut Params, inputs: usize, settings: &Settings) -> Self {
+        let gates = if settings.coupled_gates { Gates::Coupled } else { Gates::Separate };
         let layer = |index| {
             let inputs = if index == 0 { inputs } else { 2 * settings.width };
-            let (projection, lstm) = BiLstm::new(params, &format!("encode.{index}"), inputs, settings.width);
+            let (projection, lstm) =
+                BiLstm::new(params, &format!("encode.{index}"), inputs, settings.width, gates);
             (if index == 0 { projection } else { projection.bounded(params) }, lstm)
         };
         Self { layers: (0..settings.layers).map(layer).collect(), dropout: settings.dropout as f32 }
