@@ -57,7 +57,9 @@ class Simulation:
         for limit in [*(tokens for tokens in rounds if tokens >= FIRST_TOKENS), *landmarks]:
             model = self.folder / f"queue-{limit}.held"
             if not model.exists():
-                with running(self.held, "annotate", project, source, *options) as server:
+                with running(
+                    self.held, "annotate", project, *([] if project.exists() else [source]), *options
+                ) as server:
                     answer(server, gold, limit)
                 # The server began to train in the middle of the round. After a restart it trains on all of it.
                 with running(self.held, "annotate", project, "--threads", 1) as server:

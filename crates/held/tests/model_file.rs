@@ -18,9 +18,14 @@ fn resealed(change: impl FnOnce(&mut [u8])) -> Vec<u8> {
 
 #[test]
 fn stored_models_give_the_entities_that_they_gave_when_written() {
-    for name in
-        ["version-1", "version-1-held", "version-1-plsner", "version-1-accurate", "version-1-imported"]
-    {
+    for name in [
+        "version-1",
+        "version-1-coupled",
+        "version-1-held",
+        "version-1-plsner",
+        "version-1-accurate",
+        "version-1-imported",
+    ] {
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name);
         let expected = held::read(path.with_extension("jsonl")).unwrap();
         let loaded = Model::load(path.with_extension("held")).unwrap();
