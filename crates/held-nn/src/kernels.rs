@@ -30,7 +30,7 @@ fn scaled_tanh(x: f32, stretch: f32, shrink: f32) -> f32 {
     let x = x.clamp(-5.19 * stretch, 5.19 * stretch);
     let (square, second, factor) = (x * x, stretch * stretch, stretch * shrink);
     let above = (square + 157.151_78 * second) * square + 1_547.236_8 * second * second;
-    let below = (19.447_729 * factor * square + 672.251_34 * factor * second) * square
+    let below = (19.447_73 * factor * square + 672.251_34 * factor * second) * square
         + 1_547.360_2 * factor * second * second;
     x * above / below
 }

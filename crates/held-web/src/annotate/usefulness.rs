@@ -92,10 +92,12 @@ pub(super) fn rank(candidates: &[Candidate]) -> Vec<i64> {
 mod tests {
     use super::*;
 
-    /// Each document is its tokens and its guesses: name, label and score. Label 2 is rare.
-    fn ranked(documents: &[(u64, &[(&str, i64, f32)])]) -> Vec<i64> {
+    /// A document's tokens and its guesses: name, label and score. Label 2 is rare.
+    type Sample<'a> = (u64, &'a [(&'a str, i64, f32)]);
+
+    fn ranked(documents: &[Sample]) -> Vec<i64> {
         let known = Known::new(HashMap::from([(1, 500), (2, 3)]));
-        let candidate = |(&(tokens, guesses), id): (&(u64, &[(&str, i64, f32)]), i64)| {
+        let candidate = |(&(tokens, guesses), id): (&Sample, i64)| {
             let entity = |&(name, label, score): &(&str, i64, f32)| {
                 let mut entity = Entity::new(0, 1, "");
                 (entity.text, entity.score) = (name.to_owned(), Some(score));
