@@ -173,6 +173,17 @@ def test_a_drag_takes_whole_words_unless_alt_is_down(annotate):
     assert saved(server, page) == [("Nordhessen", "PLACE"), ("stadt", "PLACE")]
 
 
+def test_a_long_paragraph_is_shown_whole_and_keeps_its_offsets(annotate):
+    text = "😀 Nothing happened here. " * 200 + "Then came Ada"
+    server, page = annotate(text)
+    assert page.locator("#text > div").count() > 1
+    press(page, "End 1")
+    drag(page, "Then came")
+    press(page, "4")
+    assert saved(server, page) == [("Then came", "ORG"), ("Ada", "PERSON")]
+    assert page.text_content("#text") == text
+
+
 def test_a_whole_document_by_keyboard(annotate):
     server, page = annotate("😀 Anna Berg of TU Darmstadt\r\nrobbed שרה כהן there", "Another")
     anna, school, town = ("Anna Berg", "PERSON"), ("TU Darmstadt", "ORG"), ("Darmstadt", "PLACE")

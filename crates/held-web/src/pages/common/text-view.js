@@ -9,6 +9,20 @@ import { element } from "./dom.js";
 
 const LINE_BREAK = /^[\n\r\v\f\u0085\u2028\u2029]$/;
 const COLOURS = 8;
+/** A browser lays out a whole paragraph again after any change, so a longer one is shown as several. */
+const PARAGRAPH_CHARACTERS = 1500;
+
+/**
+ * Whether a paragraph that is `length` long so far is cut before `at`: after a sentence, or failing that after a word.
+ * @param {string[]} characters
+ * @param {number} at
+ * @param {number} length
+ */
+function isCut(characters, at, length) {
+  if (length < PARAGRAPH_CHARACTERS) return false;
+  const before = characters.slice(at - 5, at).join("");
+  return /(\p{L}{3}[.!?؟।] |\s[.!?] |。)$/u.test(before) || (length > 2 * PARAGRAPH_CHARACTERS && before.endsWith(" "));
+}
 
 /** @param {number} number the place of a top label among the top labels */
 export const colourClass = (number) => `c${number % COLOURS}`;
@@ -46,13 +60,14 @@ export class TextView {
     const characters = (this.#characters = Array.from(text));
     const blocks = document.createDocumentFragment();
     for (let start = 0, end = 0; end <= characters.length; end++) {
-      if (end < characters.length && !LINE_BREAK.test(characters[end])) continue;
+      const isBreak = end === characters.length || LINE_BREAK.test(characters[end]);
+      if (!isBreak && !isCut(characters, end, end - start)) continue;
       // Each line has its own direction, and is drawn again only when its marks change.
       const block = blocks.appendChild(element("div", { dir: "auto" }));
       this.#starts.set(block, start);
       this.#lines.push({ start, end, block, shown: "", nodes: [] });
       if (characters[end] === "\r" && characters[end + 1] === "\n") end++;
-      start = end + 1;
+      start = isBreak ? end + 1 : end;
     }
     root.replaceChildren(blocks);
   }
