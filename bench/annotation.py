@@ -82,7 +82,7 @@ def delays(held: Held, corpus: Corpus, page: Page) -> Iterator[Row]:
     words = [word for sentence in corpus.sentences("test") for word in sentence.tokens][:5000]
     starts = [0, *accumulate(len(word) + 1 for word in words)]
     labelled = [json.loads(line) for line in held.run("convert", corpus.file("train")).output.split("\n")[:3000]]
-    # One paragraph is the worst case, since all of it is drawn again. The labelled documents keep training busy.
+    # The labelled documents keep training busy.
     with running(held, "annotate", new_project(held, corpus, [{"text": " ".join(words)}, *labelled], model)) as server:
         spans = [{"start": starts[at], "end": starts[at + 2] - 1, "label": 1} for at in range(0, 5000, 10)]
         server.ask("PUT", "/page/documents/1", {"state": "unseen", "revision": 0, "spans": spans, "rejected": []})

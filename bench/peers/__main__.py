@@ -25,6 +25,8 @@ CLASSES = {
 }
 PATIENCE_EPOCHS, PATIENCE_TOKENS = 3, 600_000
 """Training stops when dev F1 has not risen for both."""
+MOST_SECONDS = 1500
+"""Or after the epoch that passes this much CPU time."""
 TAGGING_SECONDS, TAGGING_LINES = 5, 200
 
 
@@ -60,7 +62,7 @@ def train(peer: Peer, folder: str, corpus: str, language: str) -> dict[str, floa
         if score > best:
             best, best_epoch = score, epoch
             peer.save(Path(folder, "model"))
-        if epoch - best_epoch >= patience or not peer.learns_in_epochs:
+        if epoch - best_epoch >= patience or seconds + time.process_time() > MOST_SECONDS or not peer.learns_in_epochs:
             break
     seconds += time.process_time()
     best_peer = type(peer)()

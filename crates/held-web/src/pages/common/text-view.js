@@ -11,6 +11,7 @@ const LINE_BREAK = /^[\n\r\v\f\u0085\u2028\u2029]$/;
 const COLOURS = 8;
 /** A browser lays out a whole paragraph again after any change, so a longer one is shown as several. */
 const PARAGRAPH_CHARACTERS = 1500;
+const ROW_CHARACTERS = 80;
 
 /**
  * Whether a paragraph that is `length` long so far is cut before `at`: after a sentence, or failing that after a word.
@@ -64,6 +65,8 @@ export class TextView {
       if (!isBreak && !isCut(characters, end, end - start)) continue;
       // Each line has its own direction, and is drawn again only when its marks change.
       const block = blocks.appendChild(element("div", { dir: "auto" }));
+      // The height that it is taken to have until it comes into view.
+      block.style.containIntrinsicHeight = `auto ${Math.ceil((end - start) / ROW_CHARACTERS)}lh`;
       this.#starts.set(block, start);
       this.#lines.push({ start, end, block, shown: "", nodes: [] });
       if (characters[end] === "\r" && characters[end + 1] === "\n") end++;
