@@ -80,7 +80,12 @@ def rows(server: Server, corpus: Corpus) -> Iterator[list[str]]:
     figure, is_met = f"{rate:,.0f} a second, p99 {p99(fastest[-1]):.1f} ms", rate >= RATE and p99(fastest[-1]) < 20
     yield ["32 clients without a pause", figure, f"{RATE:,} a second", verdict(is_met)]
     figure = ", ".join(f"{megabytes:.0f}" for megabytes in memory) + " MB"
-    yield [f"Memory after every {SECONDS} s of that", figure, "flat", verdict(max(memory[4:]) <= 1.05 * max(memory[:4]))]
+    yield [
+        f"Memory after every {SECONDS} s of that",
+        figure,
+        "flat",
+        verdict(max(memory[4:]) <= 1.05 * max(memory[:4])),
+    ]
 
     pages = cycle([request(" ".join(texts[at : at + 20])) for at in range(0, len(texts), 20)])
     flooded = load(server, pages, 400, RATE)
