@@ -67,7 +67,7 @@ def multiply_adds(held: Held, corpus: Corpus, model: Path) -> dict[str, float]:
     distinct = sum(len(set(words[at : at + shard])) for at in range(0, len(words), shard)) / len(words)
     gates = 3 if recipe["coupled_gates"] else 4
     recurrence, projection = (
-        2 * gates * recipe["width"] * inputs for inputs in (recipe["width"], 3 * recipe["x.table_width"])
+        2 * gates * recipe["width"] * inputs for inputs in (recipe["width"], 3 * recipe["x"]["table_width"])
     )
     return {"tagging": recurrence, "training": 3 * (recurrence + distinct * projection)}
 

@@ -25,7 +25,7 @@ CLASSES = {
 }
 PATIENCE_EPOCHS, PATIENCE_TOKENS = 3, 600_000
 """Training stops when dev F1 has not risen for both."""
-MOST_SECONDS = 1500
+MOST_SECONDS = 1200
 """Or after the epoch that passes this much CPU time."""
 TAGGING_SECONDS, TAGGING_LINES = 5, 200
 
