@@ -73,18 +73,18 @@ def rows(server: Server, corpus: Corpus) -> Iterator[list[str]]:
     ]
 
     fastest, memory = [], []
-    for _ in range(8):
+    for _ in range(16):
         fastest.append(load(server, sentences, 32, None)[200])
         memory.append(server.megabytes())
     rate = len(fastest[-1]) / SECONDS
     figure, is_met = f"{rate:,.0f} a second, p99 {p99(fastest[-1]):.1f} ms", rate >= RATE and p99(fastest[-1]) < 20
     yield ["32 clients without a pause", figure, f"{RATE:,} a second", verdict(is_met)]
-    figure = ", ".join(f"{megabytes:.0f}" for megabytes in memory) + " MB"
+    figure = ", ".join(f"{megabytes:.0f}" for megabytes in memory[1::2]) + " MB"
     yield [
-        f"Memory after every {SECONDS} s of that",
+        f"Memory after every {2 * SECONDS} s of that",
         figure,
         "flat",
-        verdict(max(memory[4:]) <= 1.05 * max(memory[:4])),
+        verdict(max(memory[8:]) <= 1.05 * max(memory[:8])),
     ]
 
     pages = cycle([request(" ".join(texts[at : at + 20])) for at in range(0, len(texts), 20)])
