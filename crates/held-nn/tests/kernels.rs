@@ -74,8 +74,8 @@ fn a_linear_row_matches_the_naive_product_and_ignores_its_batch() {
 
 #[test]
 fn the_batched_lstm_matches_one_sequence_at_a_time() {
-    assert_lstm_is_naive(Gates::Separate, true, 2e-4);
-    assert_lstm_is_naive(Gates::Coupled, true, 2e-4);
+    assert_lstm_is_naive(Gates::Separate, true, 1e-4);
+    assert_lstm_is_naive(Gates::Coupled, true, 1e-4);
 }
 
 #[test]
