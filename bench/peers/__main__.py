@@ -10,6 +10,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from itertools import accumulate, count
 from pathlib import Path
 
@@ -25,8 +26,6 @@ CLASSES = {
 }
 PATIENCE_EPOCHS, PATIENCE_TOKENS = 3, 600_000
 """Training stops when dev F1 has not risen for both."""
-MOST_SECONDS = 1200
-"""Or after the epoch that passes this much CPU time."""
 TAGGING_SECONDS, TAGGING_LINES = 5, 200
 
 
@@ -48,27 +47,40 @@ def write_predictions(path: Path, sentences: list[list[str]], predicted: list[li
             file.write(json_line(" ".join(tokens), [(starts[a], starts[b] - 1, label) for a, b, label in found]))
 
 
+@dataclass
+class Progress:
+    """A training up to its best epoch."""
+
+    epochs: int = 0
+    dev: float = -1.0
+    seconds: float = 0.0
+
+
 def train(peer: Peer, folder: str, corpus: str, language: str) -> dict[str, float]:
-    """The peer is given the corpus's own tokens."""
+    """The peer is given the corpus's own tokens. A training that was cut short goes on from its best epoch."""
     sentences, dev, test = (Corpus(Path(corpus)).sentences(split) for split in ("train", "dev", "test"))
     patience = max(PATIENCE_EPOCHS, PATIENCE_TOKENS / count_tokens(sentences))
-    Path(folder, "model").mkdir(parents=True, exist_ok=True)
-    best, best_epoch, seconds, words = -1.0, 0, -time.process_time(), [sentence.tokens for sentence in test]
+    model, record = Path(folder, "model"), Path(folder, "progress.json")
+    model.mkdir(parents=True, exist_ok=True)
+    best, start = Progress(), time.process_time()
     peer.begin(sentences, language)
-    for epoch in count(1):
+    if record.exists() and peer.resume(model):
+        best = Progress(**json.loads(record.read_text()))
+        start -= best.seconds
+    for epoch in count(best.epochs + 1):
         peer.epoch()
-        score = f1(dev, peer.predict([sentence.tokens for sentence in dev]))
-        print(f"epoch {epoch}: dev F1 {100 * score:.2f}, {seconds + time.process_time():.0f} s", file=sys.stderr)
-        if score > best:
-            best, best_epoch = score, epoch
-            peer.save(Path(folder, "model"))
-        if epoch - best_epoch >= patience or seconds + time.process_time() > MOST_SECONDS or not peer.learns_in_epochs:
+        now = Progress(epoch, f1(dev, peer.predict([one.tokens for one in dev])), time.process_time() - start)
+        print(f"epoch {epoch}: dev F1 {100 * now.dev:.2f}, {now.seconds:.0f} s", file=sys.stderr)
+        if now.dev > best.dev:
+            best = now
+            peer.save(model)
+            record.write_text(json.dumps(asdict(best)))
+        if epoch - best.epochs >= patience or not peer.learns_in_epochs:
             break
-    seconds += time.process_time()
-    best_peer = type(peer)()
-    best_peer.load(Path(folder, "model"))
+    best_peer, words = type(peer)(), [sentence.tokens for sentence in test]
+    best_peer.load(model)
     write_predictions(Path(folder, "test.jsonl"), words, best_peer.predict(words))
-    return {"seconds": seconds, "epochs": epoch, "dev": best}
+    return {"seconds": now.seconds, "epochs": epoch, "dev": best.dev}
 
 
 def pace(peer: Peer, corpus: str, language: str) -> dict[str, float]:

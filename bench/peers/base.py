@@ -33,6 +33,10 @@ class Peer(ABC):
     @abstractmethod
     def load(self, folder: Path) -> None: ...
 
+    def resume(self, folder: Path) -> bool:
+        """After `begin`, takes up the saved weights with a new optimiser. A quick peer starts again instead."""
+        return False
+
     def tag(self, texts: list[str]) -> list[list[Span]]:
         """Spans of characters in raw text."""
         pieces = [(index, sentence) for index, text in enumerate(texts) for sentence in split(text)]

@@ -69,6 +69,10 @@ class Spacy(Peer):
     def load(self, folder: Path) -> None:
         self.nlp = spacy.load(folder)
 
+    def resume(self, folder: Path) -> bool:
+        self.nlp.from_disk(folder)
+        return True
+
 
 class Recogniser(Spacy):
     """It cannot nest, and learns the outer level."""
