@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -81,15 +80,14 @@ def effort(server: Server, gold: Gold) -> tuple[int, int]:
 
 def wait_for_model(server: Server) -> dict[str, Any]:
     """Until it has learnt all that is done, and has ranked the queue."""
-    for _ in count():
+    while True:
         status: dict[str, Any] = server.ask("GET", "/page/status?tab=bench")
         if status["learning"]["problem"]:
-            break
+            raise SystemExit(status["learning"]["problem"])
         is_current = status["model"]["is_current"] if status["model"] else not status["counts"]["done"]
         if is_current and status["learning"]["activity"]["name"] == "resting":
             return status
         time.sleep(0.1)
-    raise SystemExit(status["learning"]["problem"])
 
 
 def answer(server: Server, gold: Gold, limit: int) -> None:

@@ -1,44 +1,53 @@
 """A BiLSTM-CRF in PyTorch of held's size, with a CRF for each nesting level.
 
 It has what helped held: hashed features, hidden rare words, a slower table, dropout and averaged weights. Sentences
-are batched with others of their length, which is PyTorch's fastest way.
+are batched with others of about their length and padded, which is far faster in PyTorch than packing them.
 """
 
 import copy
 import random
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from parts.corpora import Sentence, Span, spans
 
 from .base import Peer, shape, tags_at, used_levels
 
-ROWS, WIDTH, HIDDEN = 1 << 16, 192, 128
+ROWS, WIDTH, HIDDEN = 1 << 18, 48, 128
+SLOTS = torch.tensor([0, 1, 2, 5])
+"""Where the word, its shape, its prefixes and its suffixes begin among its `rows`. Their sums stand side by side."""
 TRAINING_TOKENS, TAGGING_TOKENS = 500, 4000
 AVERAGING_STEPS = 16
+PADDING = [0] * 8
+LEAST_FILLED = 0.75
+"""A batch's shortest sentence, as a share of its longest."""
 
 
 @cache
 def rows(word: str) -> list[int]:
-    """The word's own row comes first. Row 0 stands for a hidden word."""
+    """The word's own row comes first. Row 0 stands for a hidden word, and for padding."""
     lower = word.lower()
     affixes = [*(f"p{lower[:n]}" for n in (1, 3, 4)), *(f"s{lower[-n:]}" for n in (2, 3, 4))]
     return [1 + zlib.crc32(name.encode()) % (ROWS - 1) for name in [f"w{lower}", f"h{shape(word)}", *affixes]]
 
 
 def batches(sentences: list[list[str]], tokens: int, order: list[int]) -> Iterator[list[int]]:
-    by_length = defaultdict(list)
-    for index in order:
-        by_length[len(sentences[index])].append(index)
-    for length, indices in by_length.items():
-        size = max(1, tokens // length)
-        yield from (indices[first : first + size] for first in range(0, len(indices), size))
+    batch: list[int] = []
+    for index in sorted(order, key=lambda index: -len(sentences[index])):
+        longest = len(sentences[batch[0]]) if batch else 0
+        if len(batch) * longest >= tokens or len(sentences[index]) < LEAST_FILLED * longest:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
 
 
 class Crf(nn.Module):
@@ -75,14 +84,15 @@ class Network(nn.Module):
     def __init__(self, tags: list[list[str]]) -> None:
         super().__init__()
         self.table = nn.EmbeddingBag(ROWS, WIDTH, mode="sum", sparse=True)
-        nn.init.normal_(self.table.weight, std=0.02)
+        nn.init.normal_(self.table.weight, std=0.03)
         self.dropout = nn.Dropout(0.3)
-        self.lstm = nn.LSTM(WIDTH, HIDDEN, bidirectional=True)
+        self.lstm = nn.LSTM(len(SLOTS) * WIDTH, HIDDEN, bidirectional=True)
         self.levels = nn.ModuleList(Crf(len(level)) for level in tags)
 
     def forward(self, features: Tensor) -> Tensor:
         """From (batch, time, feature) to (time, batch, state)."""
-        words = self.table(features.flatten(0, 1)).unflatten(0, features.shape[:2]).transpose(0, 1)
+        starts = torch.arange(0, features.numel(), features.shape[2])[:, None] + SLOTS
+        words = self.table(features.flatten(), starts.flatten()).view(*features.shape[:2], -1).transpose(0, 1)
         return self.dropout(self.lstm(self.dropout(words))[0])
 
 
@@ -95,16 +105,17 @@ class Bilstm(Peer):
         torch.manual_seed(1)
         random.seed(1)
         levels = range(used_levels(train))
-        self.tags = [sorted({tag for s in train for tag in tags_at(s, level)}) for level in levels]
+        # O comes first, so that padding has that tag.
+        self.tags = [["O", *sorted({tag for s in train for tag in tags_at(s, level)} - {"O"})] for level in levels]
         self.sentences = [sentence.tokens for sentence in train]
         counts = Counter(word.lower() for words in self.sentences for word in words)
         self.features = [torch.tensor([rows(word) for word in words]) for words in self.sentences]
         self.hiding = [torch.tensor([2 / (2 + counts[word.lower()]) for word in words]) for words in self.sentences]
-        self.gold = [torch.tensor([list(map(self.tags[n].index, tags_at(s, n))) for n in levels]) for s in train]
+        self.gold = [torch.tensor([list(map(self.tags[n].index, tags_at(s, n))) for n in levels]).T for s in train]
         self.network, self.steps = Network(self.tags), 0
         self.average = copy.deepcopy(self.network).eval()
         table, *self.dense = self.network.parameters()
-        self.optimisers = [torch.optim.SparseAdam([table], 0.0006), torch.optim.Adam(self.dense, 0.003, fused=True)]
+        self.optimisers = [torch.optim.SparseAdam([table], 0.001), torch.optim.Adam(self.dense, 0.003, fused=True)]
 
     def epoch(self) -> None:
         order = random.sample(range(len(self.sentences)), len(self.sentences))
@@ -112,11 +123,11 @@ class Bilstm(Peer):
         random.shuffle(all_batches)
         for batch in all_batches:
             features, hiding, gold = (
-                torch.stack([of[i] for i in batch]) for of in (self.features, self.hiding, self.gold)
+                pad_sequence([of[i] for i in batch], batch_first=True) for of in (self.features, self.hiding, self.gold)
             )
             features[..., 0] *= torch.rand_like(hiding) > hiding
             states = self.network(features)
-            losses = [crf.loss(states, gold[:, level].T) for level, crf in enumerate(self.network.levels)]
+            losses = [crf.loss(states, gold[..., level].T) for level, crf in enumerate(self.network.levels)]
             (torch.stack(losses).sum() / TRAINING_TOKENS).backward()
             nn.utils.clip_grad_norm_(self.dense, 1.0)
             for optimiser in self.optimisers:
@@ -134,10 +145,12 @@ class Bilstm(Peer):
         found: list[list[Span]] = [[] for _ in sentences]
         with torch.inference_mode():
             for batch in batches(sentences, TAGGING_TOKENS, list(range(len(sentences)))):
-                states = self.average(torch.tensor([[rows(word) for word in sentences[index]] for index in batch]))
+                longest = len(sentences[batch[0]])
+                features = [[*map(rows, sentences[i]), *[PADDING] * (longest - len(sentences[i]))] for i in batch]
+                states = self.average(torch.tensor(features))
                 for crf, names in zip(self.average.levels, self.tags, strict=True):
                     for index, tags in zip(batch, crf.best(states), strict=True):
-                        found[index] += spans([names[tag] for tag in tags])
+                        found[index] += spans([names[tag] for tag in tags[: len(sentences[index])]])
         return found
 
     def save(self, folder: Path) -> None:
