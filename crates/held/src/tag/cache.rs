@@ -33,40 +33,74 @@ impl Hasher for Unchanged {
     }
 }
 
-/// A block, and a row in it.
-type Place = (u32, u32);
+/// Rows in one block of memory that is taken once and used again. Many small blocks, freed together now and then,
+/// would leave a server's heap ever more scattered.
+#[derive(Default)]
+struct Slab {
+    values: Vec<f32>,
+    width: usize,
+}
+
+impl Slab {
+    fn rows(&self) -> u32 {
+        (self.values.len() / self.width.max(1)) as u32
+    }
+
+    fn row(&self, row: u32) -> &[f32] {
+        &self.values[row as usize * self.width..][..self.width]
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.values[..])
+    }
+
+    /// The first time, it takes `budget` bytes. The system gives them only as they are written.
+    fn append(&mut self, block: &Matrix, budget: usize) {
+        if self.values.capacity() == 0 {
+            self.values.reserve_exact(budget / size_of::<f32>());
+        }
+        self.width = block.columns();
+        self.values.extend_from_slice(block.values());
+    }
+}
 
 struct Entry {
     identity: u64,
-    embedded: Place,
-    kept: Option<Place>,
+    embedded: u32,
+    kept: Option<u32>,
     batches: u32,
     /// The last of those, and its row among the ones projected for that batch.
-    last: Place,
+    last: (u32, u32),
 }
 
 /// One worker's cache. When it is full it drops all but the frequent words.
 #[derive(Default)]
 pub(crate) struct WordCache {
     entries: HashMap<u64, Entry, BuildHasherDefault<Unchanged>>,
-    embedded: Vec<Matrix>,
-    kept: Vec<Matrix>,
+    embedded: Slab,
+    kept: Slab,
     /// The rows that this batch needs and that are not kept.
     projected: Matrix,
     batch: u32,
-    embedded_bytes: usize,
-    kept_bytes: usize,
     budget: usize,
-}
-
-fn row(blocks: &[Matrix], (block, row): Place) -> &[f32] {
-    blocks[block as usize].row(row as usize)
 }
 
 impl WordCache {
     /// It outgrows `budget` bytes by at most two batches.
     pub fn new(budget: usize) -> Self {
         Self { budget, ..Self::default() }
+    }
+
+    fn make_room(&mut self) {
+        if self.batch == LIFETIME {
+            self.entries.clear();
+            self.kept.values.clear();
+            self.embedded.values.clear();
+            self.batch = 0;
+        } else if self.embedded.bytes() + self.embedded.rows() as usize * ENTRY_BYTES > self.budget / 2 {
+            self.entries.retain(|_, entry| entry.kept.is_some());
+            self.embedded.values.clear();
+        }
     }
 
     /// The projected row and the identity of each word.
@@ -76,19 +110,15 @@ impl WordCache {
         params: &Params,
         words: impl Iterator<Item = &'a str>,
     ) -> (Vec<&[f32]>, Vec<u64>) {
-        if self.batch == LIFETIME {
-            *self = Self::new(self.budget);
-        } else if self.embedded_bytes > self.budget / 2 {
-            self.entries.retain(|_, entry| entry.kept.is_some());
-            (self.embedded, self.embedded_bytes) = (Vec::new(), 0);
-        }
+        self.make_room();
         self.batch += 1;
-        let has_room = self.kept_bytes < self.budget / 2;
+        let has_room = self.kept.bytes() < self.budget / 2;
+        let (first_embedded, first_kept) = (self.embedded.rows(), self.kept.rows());
         let (mut new, mut word, mut features) = (Words::default(), Word::default(), Vec::new());
         let (mut wanted, mut promoted) = (Vec::new(), Vec::new());
         let look_up = |text: &str| {
             let entry = self.entries.entry(xxh3_64(text.as_bytes())).or_insert_with(|| {
-                let embedded = (self.embedded.len() as u32, new.identities.len() as u32);
+                let embedded = first_embedded + new.identities.len() as u32;
                 network.embedder.look_up(text, &mut features, &mut word);
                 network.embedder.push(&mut new, &word, |_| true);
                 Entry { identity: word.identity, embedded, kept: None, batches: 0, last: (0, 0) }
@@ -96,7 +126,7 @@ impl WordCache {
             if entry.kept.is_none() && entry.last.0 != self.batch {
                 entry.batches += 1;
                 if has_room && entry.batches >= FREQUENT {
-                    entry.kept = Some((self.kept.len() as u32, promoted.len() as u32));
+                    entry.kept = Some(first_kept + promoted.len() as u32);
                     promoted.push(entry.embedded);
                 } else {
                     entry.last = (self.batch, wanted.len() as u32);
@@ -105,27 +135,56 @@ impl WordCache {
             }
             (entry.kept.ok_or(entry.last.1), entry.identity)
         };
-        let (places, identities): (Vec<Result<Place, u32>>, Vec<u64>) = words.map(look_up).unzip();
+        let (places, identities): (Vec<Result<u32, u32>>, Vec<u64>) = words.map(look_up).unzip();
 
         if !new.identities.is_empty() {
-            let block = network.embed(params, &new);
-            self.embedded_bytes += size_of_val(block.values()) + block.rows() * ENTRY_BYTES;
-            self.embedded.push(block);
+            self.embedded.append(&network.embed(params, &new), self.budget);
         }
-        let project = |places: &[Place]| {
-            let rows: Vec<&[f32]> = places.iter().map(|&place| row(&self.embedded, place)).collect();
+        let project = |rows: &[u32]| {
+            let rows: Vec<&[f32]> = rows.iter().map(|&row| self.embedded.row(row)).collect();
             (!rows.is_empty()).then(|| network.project(params, Matrix::from_rows(&rows)))
         };
         self.projected = Matrix::default();
         self.projected = project(&wanted).unwrap_or_default();
         if let Some(block) = project(&promoted) {
-            self.kept_bytes += size_of_val(block.values());
-            self.kept.push(block);
+            self.kept.append(&block, self.budget);
         }
-        let find = |place: Result<Place, u32>| match place {
-            Ok(kept) => row(&self.kept, kept),
+        let find = |place: Result<u32, u32>| match place {
+            Ok(kept) => self.kept.row(kept),
             Err(projected) => self.projected.row(projected as usize),
         };
         (places.into_iter().map(find).collect(), identities)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use held_corpus::{Document, Entity};
+    use held_nn::{Rng, Workers};
+
+    use super::*;
+    use crate::{Recipe, Trainer};
+
+    #[test]
+    fn a_small_cache_gives_the_rows_of_a_new_one_and_stays_in_its_memory() {
+        let words: Vec<String> = (0..400).map(|number| format!("w{number}")).collect();
+        let documents = vec![Document::annotated(words.join(" "), [Entity::new(0, 2, "X")]); 2];
+        let settings = [("epochs", 1), ("width", 4), ("x.table_width", 4)];
+        let recipe =
+            settings.iter().try_fold(Recipe::default(), |recipe, (key, value)| recipe.set(key, value));
+        let model = Trainer::new().recipe(recipe.unwrap()).train(&documents).unwrap();
+        let (network, params) = model.trained.engine().main;
+        let budget = 8192;
+        let (mut cache, mut rng) = (WordCache::new(budget), Rng::with_seed(0));
+        Workers::new(1).unwrap().run(|| {
+            for _ in 0..LIFETIME + 500 {
+                let batch = [(); 4].map(|()| rng.usize(1..words.len())).map(|end| &*words[rng.usize(..end)]);
+                let mut new = WordCache::new(budget);
+                let expected = new.rows(network, params, batch.into_iter());
+                assert_eq!(cache.rows(network, params, batch.into_iter()), expected);
+            }
+        });
+        assert!(cache.kept.rows() > 0);
+        assert_eq!([cache.kept, cache.embedded].map(|slab| 4 * slab.values.capacity()), [budget; 2]);
     }
 }
