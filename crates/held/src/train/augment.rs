@@ -112,12 +112,12 @@ impl Augmenter {
                 *word = others[rng.usize(..others.len())];
             }
         }
-        self.of_parents.swap(example, words, rng)
+        self.of_parents.swap(example, &words, rng)
     }
 
     /// The example with other mentions of the same labels.
     pub fn swap(&self, example: &Example, rng: &mut Rng) -> Example {
-        self.of_labels.swap(example, example.words.clone(), rng)
+        self.of_labels.swap(example, &example.words, rng)
     }
 }
 

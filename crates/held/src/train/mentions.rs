@@ -56,7 +56,7 @@ impl Mentions {
     }
 
     /// A copy of `example` with these `words`, in which most mentions have given way to others.
-    pub fn swap(&self, example: &Example, mut words: Vec<u32>, rng: &mut Rng) -> Example {
+    pub fn swap(&self, example: &Example, words: &[u32], rng: &mut Rng) -> Example {
         // A name that is repeated stays repeated.
         let mut chosen: HashMap<(usize, &[u32]), &[u32]> = HashMap::new();
         let mut swaps: Vec<(Range<usize>, &[u32])> = Vec::new();
@@ -66,19 +66,21 @@ impl Mentions {
             let choose = || if rng.f32() < SWAPPED_SHARE { &others[rng.usize(..others.len())] } else { old };
             swaps.push((span.tokens.clone(), chosen.entry((span.root, old)).or_insert_with(choose)));
         }
-        for (tokens, new) in swaps.iter().rev() {
-            words.splice(tokens.clone(), new.iter().copied());
+        // `ends` has the end of each swapped mention, before and after.
+        let (mut swapped, mut ends) = (Vec::with_capacity(words.len()), vec![(0, 0)]);
+        for (tokens, new) in swaps {
+            swapped.extend(words[ends[ends.len() - 1].0..tokens.start].iter().chain(new));
+            ends.push((tokens.end, swapped.len()));
         }
+        swapped.extend(&words[ends[ends.len() - 1].0..]);
         let moved = |edge: usize| {
-            swaps
-                .iter()
-                .filter(|(tokens, _)| tokens.end <= edge)
-                .fold(edge, |at, (tokens, new)| at + new.len() - tokens.len())
+            let (before, after) = ends[ends.partition_point(|&(before, _)| before <= edge) - 1];
+            after + edge - before
         };
         let place = |Gold { span, roles }: &Gold| Gold {
             span: Span { tokens: moved(span.tokens.start)..moved(span.tokens.end), ..*span },
             roles: roles.clone(),
         };
-        Example { words, gold: example.gold.iter().map(place).collect(), passage: None }
+        Example { words: swapped, gold: example.gold.iter().map(place).collect(), passage: None }
     }
 }
