@@ -164,9 +164,10 @@ impl Params {
 
     #[inline]
     pub(crate) fn values(&self, id: ParamId) -> &Matrix {
-        &self.tensors[id.0].values
+        &self.tensor(id).values
     }
 
+    #[inline]
     pub(crate) fn tensor(&self, id: ParamId) -> &Tensor {
         &self.tensors[id.0]
     }

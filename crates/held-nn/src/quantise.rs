@@ -1,8 +1,8 @@
 //! Rows in eight bits, each with a scale of its own.
 
 use crate::Matrix;
-use crate::bytes::{rounded, step};
-use crate::kernels::{magnitude, vectorised};
+use crate::bytes::round_row;
+use crate::kernels::vectorised;
 
 /// A matrix whose rows went through [`quantise`].
 #[derive(Clone)]
@@ -29,13 +29,7 @@ pub fn quantise(row: &[f32], bytes: &mut Vec<u8>) -> f32 {
     bytes.resize(start + row.len(), 0);
     vectorised(
         #[inline(always)]
-        || {
-            let scale = step(magnitude(row), 127.0);
-            for (byte, value) in bytes[start..].iter_mut().zip(row) {
-                *byte = rounded(value / scale) as u8;
-            }
-            scale
-        },
+        || round_row(row, 127.0, &mut bytes[start..]),
     )
 }
 

@@ -5,17 +5,19 @@
 
 mod library;
 mod rounding;
+mod rows;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
 use std::cell::Cell;
 use std::ops::Range;
 
-use rounding::{RUN, Rounding};
-pub(crate) use rounding::{rounded, step};
+pub(crate) use rounding::round_row;
+use rounding::{RUN, Rounding, rounded, step};
+use rows::Rows;
 
 use crate::Matrix;
-use crate::kernels::{magnitude, vectorised};
+use crate::kernels::vectorised;
 
 /// Rows that a kernel computes at once.
 pub const TILE: usize = 6;
@@ -78,38 +80,6 @@ pub(crate) enum Onto<'a> {
     /// The same in each row.
     Bias(&'a [f32]),
     Output,
-}
-
-/// A left side.
-#[derive(Default)]
-struct Rows {
-    /// `[rows, depth]`
-    quads: Vec<Quad>,
-    steps: Vec<f32>,
-    depth: usize,
-}
-
-impl Rows {
-    #[inline(always)]
-    fn fill(&mut self, values: &[f32], width: usize, rounding: Rounding) {
-        self.depth = width.div_ceil(4);
-        // What lies past a row's end is multiplied by zero.
-        self.quads.resize((values.len() / width * self.depth).max(self.quads.len()), [0; 4]);
-        self.steps.clear();
-        for row in values.chunks_exact(width) {
-            self.steps.push(step(magnitude(row), LARGEST_INPUT));
-        }
-        for ((row, quads), step) in
-            values.chunks_exact(width).zip(self.quads.chunks_exact_mut(self.depth)).zip(&self.steps)
-        {
-            let scale = 1.0 / step;
-            for (bytes, run) in quads.as_flattened_mut().chunks_mut(RUN).zip(row.chunks(RUN)) {
-                for ((byte, value), noise) in bytes.iter_mut().zip(run).zip(rounding.noise(step.to_bits())) {
-                    *byte = rounded(value * scale + noise).wrapping_add(OFFSET) as u8;
-                }
-            }
-        }
-    }
 }
 
 /// A right side.
@@ -202,11 +172,7 @@ impl Columns {
             #[inline(always)]
             || {
                 for column in 0..matrix.rows() {
-                    let step = step(magnitude(matrix.row(column)), LARGEST_WEIGHT);
-                    let scale = 1.0 / step;
-                    for (byte, value) in quads.as_flattened_mut().iter_mut().zip(matrix.row(column)) {
-                        *byte = rounded(value * scale) as u8;
-                    }
+                    let step = round_row(matrix.row(column), LARGEST_WEIGHT, quads.as_flattened_mut());
                     own.set_column(column, &quads, step);
                 }
             },

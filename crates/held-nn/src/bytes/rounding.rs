@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::Rng;
+use crate::kernels::magnitude;
 
 /// The most numbers that [`Rounding::noise`] gives at once.
 pub(super) const RUN: usize = 1024;
@@ -39,14 +40,25 @@ impl Rounding {
 
 /// The size of one whole number, for values up to `magnitude`. NaN passes through, so that divergence is seen.
 #[inline(always)]
-pub(crate) fn step(magnitude: f32, largest: f32) -> f32 {
+pub(super) fn step(magnitude: f32, largest: f32) -> f32 {
     const LEAST: f32 = 1e-15;
     if magnitude < LEAST { LEAST / largest } else { magnitude / largest }
 }
 
+/// Writes `row` as whole numbers up to `largest` in two's complement, and returns their step.
+#[inline(always)]
+pub(crate) fn round_row(row: &[f32], largest: f32, bytes: &mut [u8]) -> f32 {
+    let step = step(magnitude(row), largest);
+    let scale = 1.0 / step;
+    for (byte, value) in bytes.iter_mut().zip(row) {
+        *byte = rounded(value * scale) as u8;
+    }
+    step
+}
+
 /// The nearest whole number, for values far below 2^22.
 #[inline(always)]
-pub(crate) fn rounded(value: f32) -> i32 {
+pub(super) fn rounded(value: f32) -> i32 {
     // Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
     ((value + ROUNDER).to_bits() as i32).wrapping_sub(ROUNDER.to_bits() as i32)

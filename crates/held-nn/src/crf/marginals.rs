@@ -1,6 +1,6 @@
 //! Each token's class probabilities, and gradients through them.
 
-use super::{Crf, Lattice, add_scaled};
+use super::{Crf, Lattice, add_scaled, through};
 use crate::Gradients;
 
 impl Lattice {
@@ -58,9 +58,7 @@ impl Crf {
         let [mut closed, mut open, mut entering] = [(); 3].map(|()| vec![0.0; (length + 1) * kinds]);
         for (token, shares) in centred.chunks_exact(bio).enumerate() {
             let (here, next) = (token * kinds, (token + 1) * kinds);
-            for (&from, steps) in closed[here..next].iter().zip(lattice.steps.chunks_exact(kinds)) {
-                add_scaled(&mut entering[here..next], from, steps);
-            }
+            through(&closed[here..next], &lattice.blocks[0], &mut entering[here..next]);
             let (outside, [begin, inside, end, single]) = lattice.emitted(token);
             entering[here] += shares[0] * lattice.entering[here];
             closed[next] = entering[here] * outside;
@@ -81,17 +79,14 @@ impl Crf {
                 add_scaled(row, closed[next + from], lattice.at(&lattice.beginning, token + 1));
                 add_scaled(row, lattice.closed[next + from], &beginning);
             }
-            after_closed.fill(0.0);
-            for (&to, steps) in beginning.iter().zip(lattice.steps_back.chunks_exact(kinds)) {
-                add_scaled(&mut after_closed, to, steps);
-            }
+            through(&beginning, &lattice.blocks[1], &mut after_closed);
             let (outside, [begin, inside, end, single]) = lattice.emitted(token);
             let d_row = &mut d_emissions[token * self.tags()..][..self.tags()];
             // Each factor is a plain sum and its weighted twin.
-            let through = |before: [f64; 2], emit: f64, after: [f64; 2]| {
+            let weighted = |before: [f64; 2], emit: f64, after: [f64; 2]| {
                 (emit * (before[1] * after[0] + before[0] * after[1])) as f32
             };
-            d_row[0] = through(
+            d_row[0] = weighted(
                 [lattice.entering[here], entering[here]],
                 outside,
                 [lattice.after_closed[here], after_closed[0]],
@@ -104,10 +99,10 @@ impl Crf {
                     [lattice.after_closed[at], after_closed[kind]],
                     [lattice.after_open[at], after_open[kind]],
                 );
-                d_row[kind] = through(enters, begin[label], stays);
-                d_row[kind + labels] = through(goes_on, inside[label], stays);
-                d_row[kind + 2 * labels] = through(goes_on, end[label], closes);
-                d_row[kind + 3 * labels] = through(enters, single[label], closes);
+                d_row[kind] = weighted(enters, begin[label], stays);
+                d_row[kind + labels] = weighted(goes_on, inside[label], stays);
+                d_row[kind + 2 * labels] = weighted(goes_on, end[label], closes);
+                d_row[kind + 3 * labels] = weighted(enters, single[label], closes);
                 let onward = |closing: f64, staying: f64, share: f64| {
                     closing * (closes[1] + share * closes[0]) + staying * (stays[1] + share * stays[0])
                 };

@@ -8,9 +8,9 @@ use std::sync::{Arc, OnceLock};
 
 use crate::Matrix;
 use crate::arrays::{Array, Arrays, Dtype, find, floats};
-use crate::bytes::{Columns, LARGEST_WEIGHT, Onto, rounded, step};
+use crate::bytes::{Columns, LARGEST_WEIGHT, Onto, round_row};
 use crate::gemm::Packed;
-use crate::kernels::{magnitude, vectorised};
+use crate::kernels::vectorised;
 
 /// Rows that are copied and multiplied at a time, so that they stay in the cache.
 const BLOCK: usize = 48;
@@ -45,12 +45,7 @@ pub fn store_in_eight_bits(name: &str, mut weights: Matrix, arrays: &mut Arrays)
                 weights.values_mut().chunks_exact_mut(shape[1]).zip(bytes.chunks_exact_mut(shape[1]))
             {
                 let growth = rotate(row);
-                let step = step(magnitude(row), LARGEST_WEIGHT);
-                let scale = 1.0 / step;
-                for (byte, value) in bytes.iter_mut().zip(row) {
-                    *byte = rounded(*value * scale) as u8;
-                }
-                scales.push(step / growth);
+                scales.push(round_row(row, LARGEST_WEIGHT, bytes) / growth);
             }
         },
     );
