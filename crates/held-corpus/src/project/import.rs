@@ -25,6 +25,46 @@ pub struct Imported {
     pub notes: Notes,
 }
 
+/// A document of the project with the same text as a new one.
+struct Twin {
+    id: i64,
+    is_untouched: bool,
+    /// What labelling it adds to the tokens learned. A document of the same import is counted at the import's end.
+    tokens: u64,
+}
+
+impl Twin {
+    fn of(database: &Connection, document: &Document, lot: i64, last: i64) -> Outcome<Option<Self>> {
+        // Within one import, labelled twins are all kept, since they may be labelled differently.
+        let mut twins = database.prepare_cached(
+            "SELECT id, state = 'unseen' AND revision = 0, iif(held_out OR id > ?2, 0, tokens) FROM work
+             WHERE lot = ?1 AND (id <= ?2 OR state = 'unseen' OR ?3) ORDER BY id LIMIT 1",
+        )?;
+        let twin =
+            twins.query_row((lot, last, document.entities.is_none()), |row| row.try_into()).optional()?;
+        Ok(twin.map(|(id, is_untouched, tokens)| Self { id, is_untouched, tokens }))
+    }
+
+    /// Says what became of `document`.
+    fn take_labels(self, database: &Connection, document: &Document) -> Outcome<&'static str> {
+        if !self.is_untouched || entities(document).is_empty() {
+            return Ok(
+                "documents whose text is in the project already, left out with any labels that they have",
+            );
+        }
+        let finish = "UPDATE work SET state = 'done', revision = 1, spans = ? WHERE id = ?";
+        database.execute(finish, (stored_spans(database, document)?, self.id))?;
+        advance_clock(database, self.tokens)?;
+        Ok("labelled documents whose text was waiting in the project, which now has their labels")
+    }
+}
+
+/// Adds the labels that the project lacks.
+fn stored_spans(database: &Connection, document: &Document) -> Outcome<String> {
+    let span = |entity: &Entity| Ok(Span::of(entity, find_or_add(database, &entity.label)?));
+    Ok(serde_json::to_string(&entities(document).iter().map(span).collect::<Outcome<Vec<_>>>()?)?)
+}
+
 impl Project {
     /// Adds all of `documents` or, after an error, none. They are checked, as a reader gives them.
     ///
@@ -72,40 +112,17 @@ impl Project {
             return Err(place.error(problem).into());
         }
         let lot = (xxh3_64_with_seed(document.text.as_bytes(), self.seed) >> 1).cast_signed();
+        if let Some(twin) = Twin::of(database, &document, lot, last)? {
+            let kind = twin.take_labels(database, &document)?;
+            imported.notes.add_briefly(kind, place, quoted(&document.text));
+            return Ok(());
+        }
         let tokens = tokenise(&document.text).len();
         if tokens == 0 {
             imported.notes.add_briefly("documents without text, left out", place, "blank");
             return Ok(());
         }
-        let spans = || -> Outcome<String> {
-            let span = |entity: &Entity| Ok(Span::of(entity, find_or_add(database, &entity.label)?));
-            Ok(serde_json::to_string(&entities(&document).iter().map(span).collect::<Outcome<Vec<_>>>()?)?)
-        };
-        // Within one import, labelled twins are all kept, since they may be labelled differently.
-        let twins = "SELECT id, state = 'unseen' AND revision = 0, held_out FROM work
-                     WHERE lot = ?1 AND (id <= ?2 OR state = 'unseen' OR ?3) ORDER BY id LIMIT 1";
-        let mut twins = database.prepare_cached(twins)?;
-        let twin =
-            twins.query_row((lot, last, document.entities.is_none()), |row| row.try_into()).optional()?;
-        match twin as Option<(i64, bool, bool)> {
-            Some((id, true, held_out)) if !entities(&document).is_empty() => {
-                let finish = "UPDATE work SET state = 'done', revision = 1, spans = ? WHERE id = ?";
-                database.execute(finish, (spans()?, id))?;
-                advance_clock(database, if held_out || id > last { 0 } else { tokens as u64 })?;
-                let kind =
-                    "labelled documents whose text was waiting in the project, which now has their labels";
-                imported.notes.add_briefly(kind, place, quoted(&document.text));
-                return Ok(());
-            }
-            Some(_) => {
-                let kind =
-                    "documents whose text is in the project already, left out with any labels that they have";
-                imported.notes.add_briefly(kind, place, quoted(&document.text));
-                return Ok(());
-            }
-            None => {}
-        }
-        let spans = spans()?;
+        let spans = stored_spans(database, &document)?;
         let state = if document.entities.is_some() { State::Done } else { State::Unseen };
         let held_out = is_held_out(&document);
         set_held_out(&mut document, false);
