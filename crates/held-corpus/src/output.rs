@@ -137,3 +137,9 @@ impl Write for Sink {
         self.writer().flush()
     }
 }
+
+/// That of a file's name, in lower case and without a last `.gz`.
+pub fn extension(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+}

@@ -4,13 +4,8 @@ use std::path::Path;
 
 use super::columns::Layout;
 use super::{Format, Options, Source, Wanted, conllu, table, webanno};
+use crate::output::extension;
 use crate::{Notes, Result};
-
-/// In lower case, and without a last `.gz`.
-pub(super) fn extension(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
-}
 
 fn by_name(extension: &str) -> Option<Format> {
     match extension {

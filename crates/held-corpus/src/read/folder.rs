@@ -7,8 +7,9 @@ use walkdir::WalkDir;
 
 use super::bytes::zip::Members;
 use super::bytes::{Bytes, open_bytes, unpacked};
-use super::detect::{extension, is_readable};
+use super::detect::is_readable;
 use crate::error::io_error;
+use crate::output::extension;
 use crate::{Notes, Place, Result};
 
 /// Where files come from.

@@ -130,7 +130,7 @@ impl Reader {
         let mut source = Source::new(place.clone(), bytes, options.encoding)?;
         let (mut verdict, ready) = (source.verdict.clone(), |draft| Box::new(text::Ready(Some(vec![draft]))));
         let format = match options.format {
-            Some(Format::Brat) if detect::extension(path) == "txt" => Format::Text,
+            Some(Format::Brat) if crate::output::extension(path) == "txt" => Format::Text,
             Some(format) => format,
             None => detect::detect(path, &mut source, &options, notes)?,
         };

@@ -61,9 +61,8 @@ pub enum Purpose {
 impl Format {
     /// The format that a file's name asks for; JSON Lines if it asks for none.
     pub fn of_name(path: &Path, purpose: Purpose) -> Self {
-        let name = path.to_string_lossy().to_ascii_lowercase();
         let is_folder = path != Path::new("-") && names_folder(path);
-        match name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension) {
+        match &*crate::output::extension(path) {
             _ if is_folder && purpose == Purpose::Text => Self::Text,
             "json" => Self::Json,
             "tsv" if purpose == Purpose::Text => Self::Tsv,

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use held_corpus::error::error;
-use held_corpus::output::Output;
+use held_corpus::output::{Output, extension};
 use held_corpus::{Document, ErrorKind, Result};
 
 use super::learn::Learner;
@@ -81,8 +81,7 @@ impl<'a> VectorTrainer<'a> {
     ) -> Result<()> {
         let (path, settings, seed, stop) = (path.as_ref(), self.settings, self.seed, self.stop);
         let mut output = Output::named(path)?;
-        let name = path.to_string_lossy().to_lowercase();
-        let binary = self.binary.unwrap_or(name.trim_end_matches(".gz").ends_with(".bin"));
+        let binary = self.binary.unwrap_or(extension(path) == "bin");
         let (archive, workers) =
             (Archive::new(documents.into_iter(), PASSAGE, stop)?, crate::start_workers(self.threads)?);
         let learner = Learner { archives: &[&archive], settings, seed, workers: &workers, stop };
