@@ -22,6 +22,19 @@ fn interrupt(documents: &[Document], path: &Path, in_epoch: usize) {
     assert_eq!(run.unwrap_err().kind(), ErrorKind::Interrupted);
 }
 
+/// Counts the epochs of a resumed run, and notes after which one it began.
+fn follow<'a>(resumed_after: &'a mut usize, epochs: &'a mut usize) -> impl FnMut(Event) + Send + 'a {
+    |event| match event {
+        Event::Epoch { .. } => *epochs += 1,
+        Event::Notice(notice) => {
+            if let Some(epoch) = notice.strip_prefix("Resuming after epoch ") {
+                *resumed_after = epoch.trim_end_matches('.').parse().unwrap();
+            }
+        }
+        _ => {}
+    }
+}
+
 #[test]
 fn the_seed_changes_the_bytes_and_the_threads_do_not() {
     let documents = corpus(80, 0, sentence);
@@ -41,10 +54,11 @@ fn resuming_ends_in_the_bytes_of_an_unbroken_run() {
     interrupt(&documents, &path, 4);
     assert_eq!(std::fs::read(&path).unwrap(), b"an earlier model");
 
-    let mut epochs = 0;
-    let count = |event| epochs += usize::from(matches!(event, Event::Epoch { .. }));
+    let (mut resumed_after, mut epochs) = (0, 0);
+    let count = follow(&mut resumed_after, &mut epochs);
     trainer(&SETTINGS).threads(2).resume(true).on_event(count).train_to_file(&documents, &path).unwrap();
-    assert!((1..=2).contains(&epochs), "each run leaves a checkpoint after its first epoch at least");
+    assert!(resumed_after >= 2, "each run leaves a checkpoint after its first epoch at least");
+    assert_eq!(resumed_after + epochs, 4);
     assert!(std::fs::read(&path).unwrap() == trainer(&SETTINGS).train(&documents).unwrap().to_bytes());
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 }
@@ -82,14 +96,15 @@ fn held_resumes_to_the_same_bytes_from_either_part() {
             .on_event(listen)
             .train_to_file(&documents, &path)
             .unwrap_err();
-        let count = |event| epochs += usize::from(matches!(event, Event::Epoch { .. }));
+        let (mut resumed_after, mut epochs) = (0, 0);
+        let count = follow(&mut resumed_after, &mut epochs);
         let resumed = trainer_of("held", &settings)
             .threads(3)
             .resume(true)
             .on_event(count)
             .train_to_file(&documents, &path);
         assert!(resumed.unwrap().to_bytes() == unbroken);
-        // Each part has a checkpoint after its first epoch at least.
-        assert!(epochs - epochs_done <= if epochs_done > 3 { 2 } else { 5 });
+        assert!(resumed_after >= 1, "each part has a checkpoint after its first epoch at least");
+        assert_eq!(resumed_after + epochs, if epochs_done > 3 { 3 } else { 6 });
     }
 }
