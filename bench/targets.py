@@ -69,7 +69,8 @@ def multiply_adds(held: Held, corpus: Corpus, model: Path) -> dict[str, float]:
     recurrence, projection = (
         2 * gates * recipe["width"] * inputs for inputs in (recipe["width"], 3 * recipe["x"]["table_width"])
     )
-    return {"tagging": recurrence, "training": 3 * (recurrence + distinct * projection)}
+    passes = 1 + (recipe["x"]["adversary"] > 0) / recipe["x"]["adversary_every"]
+    return {"tagging": recurrence, "training": 3 * passes * (recurrence + distinct * projection)}
 
 
 def speeds(held: Held, corpora: Path, models: Models) -> Iterator[Row]:

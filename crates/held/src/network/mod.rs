@@ -1,5 +1,6 @@
 //! A network: embed → encode → find spans → choose roles. Each recipe picks its own of each part.
 
+mod adversary;
 mod capitals;
 mod characters;
 mod clues;
@@ -17,6 +18,7 @@ pub(crate) use embed::{Embedder, Word, Words};
 use encode::Encoder;
 pub(crate) use head::{CLASSIFIER, LETTERS, WordClasses};
 use head::{Context, Head};
+use held_nn::kernels::add;
 use held_nn::{Gradients, Matrix, Params, Rng};
 use serde::{Deserialize, Serialize};
 use transformer::Transformer;
@@ -67,7 +69,7 @@ pub(crate) struct Batch {
     pub words: Words,
     /// For each token, its word.
     pub tokens: Vec<usize>,
-    /// For each token, the class that its neighbours guess.
+    /// For each token, the class that its neighbours guess. Empty if they are not to guess.
     pub classes: Vec<usize>,
     pub sequences: Vec<Range<usize>>,
     /// The text of the tokens, for a transformer.
@@ -76,6 +78,8 @@ pub(crate) struct Batch {
     pub gold: Vec<Gold>,
     /// Nothing is known of inner entities.
     pub outer_only: bool,
+    /// It is learned twice: as it is, and with its words pushed by the [`adversary`].
+    pub is_adversarial: bool,
 }
 
 impl Batch {
@@ -151,7 +155,7 @@ impl Network {
     /// The batch's summed loss. Its gradient is added to `gradients`.
     pub fn loss(&self, params: &Params, mut batch: Batch, rng: &mut Rng, gradients: &mut Gradients) -> f32 {
         let identities = batch.identities();
-        let ((mut embedded, tape), mut total) = (self.embedder.forward(params, &batch.words), 0.0);
+        let (mut embedded, tape) = self.embedder.forward(params, &batch.words);
         // With a transformer every token has a row of its own.
         let contextual = self.transformer.as_ref().map(|transformer| {
             let passages: Vec<&str> = batch.passages.iter().map(|passage| &**passage).collect();
@@ -160,20 +164,21 @@ impl Network {
             embedded = embedded.gather(&words).beside(&context);
             (transformer, tape, words)
         });
-        let mut d_embedded =
-            self.encoder.learn(params, embedded, &batch, rng, gradients, &mut |states, gradients| {
-                let context = Context {
-                    network: self,
-                    states,
-                    identities: &identities,
-                    sequences: &batch.sequences,
-                    outer_only: batch.outer_only,
-                    threshold: self.settings.threshold as f32,
-                };
-                let (loss, d_states) = self.head.loss(params, &context, &batch, gradients);
-                total = loss;
-                d_states
-            });
+        let plain = batch.is_adversarial.then(|| {
+            // The push is aimed at the entities alone.
+            let classes = std::mem::take(&mut batch.classes);
+            let (loss, d_embedded) =
+                self.loss_above(params, embedded.clone(), (&batch, &identities), rng, gradients);
+            adversary::push(&mut embedded, &d_embedded, self.settings.adversary as f32);
+            batch.classes = classes;
+            (loss, d_embedded)
+        });
+        let (mut total, mut d_embedded) =
+            self.loss_above(params, embedded, (&batch, &identities), rng, gradients);
+        if let Some((loss, d_plain)) = plain {
+            total += loss;
+            add(d_embedded.values_mut(), d_plain.values());
+        }
         if let Some((transformer, tape, words)) = contextual {
             let (d_tokens, d_context) = d_embedded.split(self.embedder.width());
             transformer.backward(params, tape, &d_context, gradients);
@@ -181,6 +186,33 @@ impl Network {
         }
         self.embedder.backward(params, batch.words, tape, d_embedded, gradients);
         total
+    }
+
+    /// One pass through the encoder and the head. Returns the loss, and the gradient of `embedded`.
+    fn loss_above(
+        &self,
+        params: &Params,
+        embedded: Matrix,
+        (batch, identities): (&Batch, &[u64]),
+        rng: &mut Rng,
+        gradients: &mut Gradients,
+    ) -> (f32, Matrix) {
+        let mut total = 0.0;
+        let d_embedded =
+            self.encoder.learn(params, embedded, batch, rng, gradients, &mut |states, gradients| {
+                let context = Context {
+                    network: self,
+                    states,
+                    identities,
+                    sequences: &batch.sequences,
+                    outer_only: batch.outer_only,
+                    threshold: self.settings.threshold as f32,
+                };
+                let (loss, d_states) = self.head.loss(params, &context, batch, gradients);
+                total = loss;
+                d_states
+            });
+        (total, d_embedded)
     }
 
     /// One row for each word.

@@ -69,6 +69,7 @@ fn batch(network: &Network) -> Batch {
     });
     Batch {
         outer_only: false,
+        is_adversarial: false,
         passages: vec!["Ada robbed the Bank of Ada".into(), "Ada robbed".into()],
         words,
         classes: vec![1, 9, 5, 1, 6, 1, 1, 9],
@@ -91,6 +92,32 @@ fn assert_gradients(settings: Settings) {
 #[test]
 fn gradients_of_fast() {
     assert_gradients(Settings::of(Base::Fast));
+}
+
+#[test]
+fn the_adversary_raises_the_loss_and_both_passes_are_learned() {
+    let loss = |network: &Network, params: &Params, gradients: &mut Gradients| {
+        network.loss(
+            params,
+            Batch { is_adversarial: true, ..batch(network) },
+            &mut Rng::with_seed(0),
+            gradients,
+        )
+    };
+    Workers::new(1).unwrap().run(|| {
+        let losses = [0.0, 0.02, 0.1].map(|adversary| {
+            let settings =
+                Settings { adversary, dropout: 0.0, language_loss: 0.0, ..Settings::of(Base::Fast) };
+            let (network, mut params) = network(settings, true);
+            randomise(&mut params, 0.7, &mut Rng::with_seed(0));
+            loss(&network, &params, &mut Gradients::new(&params))
+        });
+        assert!(losses.is_sorted_by(|a, b| a < b), "{losses:?}");
+        // The push counts as a constant, so finite differences agree only where it is nothing.
+        let (network, mut params) = network(Settings { adversary: 0.0, ..Settings::of(Base::Fast) }, true);
+        randomise(&mut params, 0.7, &mut Rng::with_seed(0));
+        assert_param_gradients(&params, |params, gradients| loss(&network, params, gradients));
+    });
 }
 
 #[test]

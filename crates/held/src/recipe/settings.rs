@@ -83,6 +83,10 @@ pub(crate) struct Settings {
     pub join: f64,
     #[serde(rename = "x.language_loss")]
     pub language_loss: f64,
+    #[serde(rename = "x.adversary")]
+    pub adversary: f64,
+    #[serde(rename = "x.adversary_every")]
+    pub adversary_every: u64,
 }
 
 impl Default for Settings {
@@ -148,6 +152,8 @@ impl Default for Settings {
             swap: 0.0,
             join: 0.3,
             language_loss: 0.1,
+            adversary: 0.0,
+            adversary_every: 3,
         }
     }
 }
@@ -199,6 +205,8 @@ const RANGES: Ranges = &[
     ("x.swap", 0.0, 1.0),
     ("x.join", 0.0, 1.0),
     ("x.language_loss", 0.0, 10.0),
+    ("x.adversary", 0.0, 10.0),
+    ("x.adversary_every", 1.0, 1e3),
 ];
 
 impl Base {
@@ -206,7 +214,8 @@ impl Base {
         match key {
             _ if self == Self::Imported => key == "base" || key == "window" || key.starts_with("encoder_"),
             "threshold" | "x.language_loss" => self.is_like_fast(),
-            "learn_vectors" | "precision" | "coupled_gates" | "x.swap" => self == Self::Fast,
+            "learn_vectors" | "precision" | "coupled_gates" | "x.swap" | "x.adversary"
+            | "x.adversary_every" => self == Self::Fast,
             _ if ["encoder_", "tuned_", "x.tuned_", "x.context_"]
                 .iter()
                 .any(|start| key.starts_with(start)) =>
@@ -233,8 +242,10 @@ impl Settings {
     pub fn of(base: Base) -> Self {
         match base {
             Base::Fast => Self {
-                dropout: 0.35,
-                language_loss: 0.3,
+                learning_rate: 0.005,
+                table_rate: 0.04,
+                language_loss: 0.2,
+                adversary: 0.3,
                 swap: 0.4,
                 table_rows: 130_000,
                 table_width: 48,

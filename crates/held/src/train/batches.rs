@@ -11,7 +11,7 @@ use super::examples::{Example, Examples};
 
 use crate::labels::Labels;
 use crate::network::{Batch, Clues, Gold, Network, Span, Word, WordClasses};
-use crate::recipe::Settings;
+use crate::recipe::{Base, Settings};
 
 /// This many batches' worth of sequences are sorted by length together.
 const POOLED_BATCHES: usize = 16;
@@ -37,8 +37,9 @@ pub(super) fn resolve_batch_size(settings: &mut Settings, tokens: usize) {
         };
     }
     if settings.batch_tokens == 0 {
+        let per_shard = if settings.base == Base::Fast { 512 } else { 256 };
         // A small corpus still needs a few dozen updates in an epoch.
-        settings.batch_tokens = (tokens / 32).clamp(1, 256 * settings.shards);
+        settings.batch_tokens = (tokens / 32).clamp(1, per_shard * settings.shards);
     }
 }
 

@@ -17,7 +17,7 @@ use super::teacher::Marks;
 use super::{Event, dev};
 use crate::archive::Archive;
 use crate::model::weights;
-use crate::network::Network;
+use crate::network::{Batch, Network};
 use crate::recipe::{Base, Settings};
 use crate::tag::engine::Engine;
 use crate::{check_stop, rng_at};
@@ -164,6 +164,9 @@ impl Fit<'_> {
         let settings = &network.settings;
         let scale = settings.shards as f32 / settings.batch_tokens as f32;
         let limit = if settings.base == Base::Plsner { f32::INFINITY } else { LONGEST_GRADIENT };
+        // All shards at once, so that no thread waits for another.
+        let is_adversarial =
+            settings.adversary > 0.0 && (optimiser.steps + 1).is_multiple_of(settings.adversary_every);
         let mut losses = vec![0.0; jobs.len()];
         let jobs = jobs.iter().zip(gradients.iter_mut()).zip(&mut losses).enumerate();
         self.workers.for_each(jobs, |(index, ((job, gradients), loss))| {
@@ -171,12 +174,8 @@ impl Fit<'_> {
             gradients.clear();
             let (scale, limit) = match *job {
                 Job::Labelled(shard) => {
-                    *loss = network.loss(
-                        params,
-                        feed.assemble(network, shard, Noise::Usual, rng),
-                        rng,
-                        gradients,
-                    );
+                    let batch = Batch { is_adversarial, ..feed.assemble(network, shard, Noise::Usual, rng) };
+                    *loss = network.loss(params, batch, rng, gradients);
                     (scale, limit)
                 }
                 Job::Unlabelled(shard, lesson, weight) => {

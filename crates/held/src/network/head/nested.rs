@@ -45,7 +45,7 @@ impl Head for Nested {
         if let Some(roles) = &self.roles {
             loss += roles.loss(params, context, &batch.gold, &mut d_states, gradients);
         }
-        if let Some(language) = &self.language {
+        if let Some(language) = self.language.as_ref().filter(|_| !batch.classes.is_empty()) {
             loss += language.loss(
                 params,
                 context.states,
