@@ -47,10 +47,8 @@ fn filler(rng: &mut Rng, sentences: usize) -> String {
 }
 
 #[test]
-fn a_role_depends_on_a_clue_two_hundred_tokens_away() {
-    // A network as small as in the other tests does not learn this.
-    let defaults = [("width", "128"), ("x.table_width", "64"), ("learning_rate", "0.003"), ("epochs", "3")];
-    assert_learns(200, &defaults, |rng| {
+fn a_role_depends_on_a_clue_two_hundred_tokens_away_whatever_the_seed() {
+    let report = |rng: &mut Rng| {
         let (role, clue) = if rng.bool() { ("VICTIM", "died") } else { ("SUSPECT", "confessed") };
         format!(
             "{}We found [{role} {}]. {}That person {clue}. {}",
@@ -59,7 +57,15 @@ fn a_role_depends_on_a_clue_two_hundred_tokens_away() {
             filler(rng, 35),
             filler(rng, 3)
         )
-    });
+    };
+    let (documents, unseen) = (corpus(200, 0, report), corpus(100, 1, report));
+    let recipe = held::Recipe::default().set("epochs", 3).unwrap();
+    for seed in 0..4 {
+        let model =
+            held::Trainer::new().recipe(recipe.clone()).labels(common::tree()).seed(seed).train(&documents);
+        let f1 = f1(&model.unwrap(), &unseen);
+        assert!(f1 > 0.97, "F1 is {f1:.2} with seed {seed}");
+    }
 }
 
 #[test]

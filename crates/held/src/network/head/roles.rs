@@ -68,6 +68,14 @@ fn rough_log(distance: usize) -> f32 {
     ((distance as f32).to_bits() - 1f32.to_bits()) as f32 / (1 << 24) as f32
 }
 
+/// Adds a word's own pattern of ±1 to its value. Two clues in the same surroundings start with nearly the same state, too
+/// alike for the classifier to find the difference under dropout.
+fn sign(value: &mut [f32], identity: u64) {
+    for (bit, value) in value.iter_mut().enumerate() {
+        *value += if identity >> bit & 1 == 1 { 1.0 } else { -1.0 };
+    }
+}
+
 fn scaled(mut queries: Matrix) -> Matrix {
     queries.values_mut().iter_mut().for_each(|value| *value *= QUERY_SCALE);
     queries
@@ -125,8 +133,14 @@ impl RoleChooser {
         let is_all = rows.iter().copied().eq(0..context.states.rows());
         let states =
             if is_all { Cow::Borrowed(context.states) } else { Cow::Owned(context.states.gather(&rows)) };
-        let (queries, tokens) =
+        let (queries, mut tokens) =
             (scaled(self.queries.forward(params, &ends)), self.tokens.forward(params, &states));
+        for (row, &token) in rows.iter().enumerate().filter(|&(row, _)| strengths[row] > 0.0) {
+            sign(
+                &mut tokens.row_mut(row)[TOKEN_WIDTH - OUTPUT_WIDTH..TOKEN_WIDTH],
+                context.identities[token],
+            );
+        }
         let (attended, attention) = attention::forward(&queries, &tokens, &views);
 
         let input = ends.beside(&attended);
