@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 
+from parts import speed
 from parts.corpora import Corpus, Sentence, spans, write_columns, write_documents
 from parts.held import Held
 from parts.report import parser, print_table
@@ -45,9 +46,13 @@ CASES: list[Case] = [
 ]
 
 
+def copy_for(held: Held, case: Case) -> Corpus:
+    return Corpus(held.work / case[0].lower().replace(" ", "-"))
+
+
 def measure(held: Held, source: Corpus, case: Case) -> list[str]:
     title, _, size, change, between = case
-    corpus = Corpus(held.work / title.lower().replace(" ", "-"))
+    corpus = copy_for(held, case)
     corpus.folder.mkdir(parents=True, exist_ok=True)
     for split in ("train", "dev", "test"):
         sentences = [change(one) for one in source.sentences(split)[: size if split == "train" else None]]
@@ -71,8 +76,10 @@ def main() -> None:
     arguments = parser(__doc__, has_halves=False).parse_args()
     held = Held(arguments.held, arguments.work)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rows = pool.map(lambda case: measure(held, Corpus(arguments.corpora / case[1]), case), CASES)
-        print_table(["Test F1", "Made from", "Sentences", "Labels", "held", "CRFsuite"], rows)
+        rows = list(pool.map(lambda case: measure(held, Corpus(arguments.corpora / case[1]), case), CASES))
+    for row, corpus in zip(rows, (copy_for(held, case) for case in CASES), strict=True):
+        row.append(f"{speed.tagging(held, corpus, held.place(corpus, 1, ()), 1).tokens_a_second:,.0f}")
+    print_table(["Test F1", "Made from", "Sentences", "Labels", "held", "CRFsuite", "held tags, tokens/s"], rows)
 
 
 if __name__ == "__main__":
