@@ -21,6 +21,7 @@ fn stored_models_give_the_entities_that_they_gave_when_written() {
     for name in [
         "version-1",
         "version-1-coupled",
+        "version-1-clues",
         "version-1-held",
         "version-1-plsner",
         "version-1-accurate",

@@ -69,7 +69,7 @@ fn rough_log(distance: usize) -> f32 {
 }
 
 /// Adds a word's own pattern of ±1 to its value. Two clues in the same surroundings start with nearly the same state, too
-/// alike for the classifier to find the difference under dropout.
+/// alike for the classifier to find the difference under dropout. Stored weights depend on the pattern.
 fn sign(value: &mut [f32], identity: u64) {
     for (bit, value) in value.iter_mut().enumerate() {
         *value += if identity >> bit & 1 == 1 { 1.0 } else { -1.0 };
