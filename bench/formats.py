@@ -38,12 +38,16 @@ def one_document(path: Path, sentences: list[Sentence], size: int) -> Path:
     return path
 
 
+def median_run(held: Held, *arguments: Argument) -> Run:
+    return sorted((held.run(*arguments) for _ in range(3)), key=lambda one: one.seconds)[1]
+
+
 def jobs(held: Held, source: Path, model: Path) -> Iterator[tuple[str, Run]]:
     scratch = held.work / "scratch.jsonl"
     for name, file in OUTPUTS.items():
-        yield f"write {name}", held.run("convert", source, "--to", name, "-o", held.work / file)
+        yield f"write {name}", median_run(held, "convert", source, "--to", name, "-o", held.work / file)
         if name != "html":
-            yield f"read {name}", held.run("convert", held.work / file, "-o", scratch)
+            yield f"read {name}", median_run(held, "convert", held.work / file, "-o", scratch)
     commands: dict[str, list[Argument]] = {
         "check": ["check", source],
         "tag": ["tag", model, source, "-o", scratch],
@@ -51,7 +55,7 @@ def jobs(held: Held, source: Path, model: Path) -> Iterator[tuple[str, Run]]:
         "redact": ["redact", model, source, "-o", scratch],
     }
     for name, command in commands.items():
-        yield name, held.run(*command)
+        yield name, median_run(held, *command)
 
 
 def growth_rows(held: Held, model: Path, make: Callable[[int], Path]) -> Iterator[Row]:

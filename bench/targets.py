@@ -5,6 +5,7 @@ import os
 import statistics
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from parts import scorers, speed
@@ -83,12 +84,12 @@ def speeds(held: Held, corpora: Path, models: Models) -> Iterator[Row]:
     ]
     for name in TIMED:
         corpus, model = Corpus(corpora / name), models[name][0]
-        tagging = [speed.tagging(held, corpus, model, threads) for threads in (1, 2)]
-        training = [speed.training(held, corpus, threads) for threads in (1, 2)]
+        tagging = speed.on_one_and_two_cores(partial(speed.tagging, held, corpus, model))
+        training = speed.on_one_and_two_cores(partial(speed.training, held, corpus))
         for job, (one, two) in [("tagging", tagging), ("training", training)]:
-            share = one.tokens_a_second * multiply_adds(held, corpus, model)[job] / in_bytes
+            share = one * multiply_adds(held, corpus, model)[job] / in_bytes
             yield [f"{name}, {job}: share of that peak", f"{share:.0%}", "", ""]
-            gain = two.tokens_a_second / one.tokens_a_second
+            gain = two / one
             yield [f"{name}, {job} on two cores", f"{gain:.2f} times one", "1.85 times", verdict(gain >= 1.85)]
         start, size = 1000 * speed.start_seconds(held, corpus, model), model.stat().st_size / 1e6
         yield [f"{name}, start to first result", f"{start:.0f} ms", "30 ms", verdict(start <= 30)]

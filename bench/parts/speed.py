@@ -3,6 +3,7 @@
 import os
 import re
 import statistics
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +46,13 @@ def training(held: Held, corpus: Corpus, threads: int) -> Speed:
     result = held.train(corpus, held.work / "timed.held", "--set", "epochs=2", "--threads", threads)
     seconds = statistics.mean(map(float, re.findall(r"^epoch.* ([\d.]+) s", result.messages, re.MULTILINE)))
     return Speed(count_tokens(corpus.sentences("train")) / seconds, result.peak_megabytes)
+
+
+def on_one_and_two_cores(measure: Callable[[int], Speed]) -> tuple[float, float]:
+    """Tokens a second: the medians of three turns each, taken in alternation because a machine's speed drifts."""
+    turns = [[measure(threads).tokens_a_second for threads in (1, 2)] for _ in range(3)]
+    one, two = map(statistics.median, zip(*turns, strict=True))
+    return one, two
 
 
 def stream_megabytes(held: Held, model: Path, texts: list[Path]) -> float:

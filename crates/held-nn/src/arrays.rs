@@ -26,6 +26,14 @@ impl<'a> Array<'a> {
         Self { dtype: Dtype::F32, shape: shape.to_vec(), bytes: bytes.into_flattened().into() }
     }
 
+    /// The same, without a copy on a little-endian machine.
+    pub fn view_f32(shape: &[usize], values: &'a [f32]) -> Self {
+        if cfg!(target_endian = "big") {
+            return Self::from_f32(shape, values);
+        }
+        Self { dtype: Dtype::F32, shape: shape.to_vec(), bytes: Cow::Borrowed(bytemuck::cast_slice(values)) }
+    }
+
     /// A copy of `values`, on one axis.
     pub fn from_u64(values: &[u64]) -> Self {
         let bytes: Vec<[u8; 8]> = values.iter().map(|value| value.to_le_bytes()).collect();

@@ -2,27 +2,61 @@
 //!
 //! `magic (8) | version (u32) | header length (u64) | JSON header | safetensors | XXH3-128 of all before`
 
+use std::cmp::Reverse;
+use std::convert::Infallible;
+
 use held_nn::arrays::{Array, Arrays};
 use safetensors::SafeTensors;
-use safetensors::tensor::TensorView;
+use safetensors::tensor::{Metadata, TensorInfo, TensorView};
 use serde::Serialize;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 pub(crate) fn seal(magic: &[u8; 8], version: u32, header: &impl Serialize, arrays: &Arrays) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let Ok(()) = seal_in_pieces::<Infallible>(magic, version, header, arrays, |piece| {
+        bytes.extend_from_slice(piece);
+        Ok(())
+    });
+    bytes
+}
+
+/// The same without a copy of the arrays, which `safetensors::serialize` would make.
+pub(crate) fn seal_in_pieces<E>(
+    magic: &[u8; 8],
+    version: u32,
+    header: &impl Serialize,
+    arrays: &Arrays,
+    mut write: impl FnMut(&[u8]) -> Result<(), E>,
+) -> Result<(), E> {
     let header = serde_json::to_vec(header).expect("headers hold only strings and numbers");
-    let views = arrays.iter().map(|(name, array)| {
+    // The widest types come first, so that every tensor is aligned.
+    let mut arrays: Vec<(&String, &Array)> = arrays.iter().collect();
+    arrays.sort_by_key(|(_, array)| Reverse(array.dtype));
+    let index = tensor_index(&arrays);
+    let [header_length, index_length] = [&header, &index].map(|part| (part.len() as u64).to_le_bytes());
+    let start = [&magic[..], &version.to_le_bytes(), &header_length, &header, &index_length, &index];
+    let mut checksum = Xxh3::new();
+    for piece in start.into_iter().chain(arrays.iter().map(|(_, array)| &*array.bytes)) {
+        checksum.update(piece);
+        write(piece)?;
+    }
+    write(&checksum.digest128().to_le_bytes())
+}
+
+/// The JSON that safetensors has before its data.
+fn tensor_index(arrays: &[(&String, &Array)]) -> Vec<u8> {
+    let mut end = 0;
+    let entries = arrays.iter().map(|&(name, Array { dtype, shape, bytes })| {
+        end += bytes.len();
         (
-            name,
-            TensorView::new(array.dtype, array.shape.clone(), &array.bytes)
-                .expect("arrays match their shapes"),
+            name.clone(),
+            TensorInfo { dtype: *dtype, shape: shape.clone(), data_offsets: (end - bytes.len(), end) },
         )
     });
-    let tensors = safetensors::serialize(views, None).expect("arrays match their shapes");
-    let lengths = (version.to_le_bytes(), (header.len() as u64).to_le_bytes());
-    let mut bytes = [&magic[..], &lengths.0, &lengths.1, &header, &tensors, &[0; 16]].concat();
-    let (content, checksum) = bytes.split_last_chunk_mut::<16>().expect("just appended");
-    *checksum = xxh3_128(content).to_le_bytes();
-    bytes
+    let metadata = Metadata::new(None, entries.collect()).expect("arrays match their shapes");
+    let mut index = serde_json::to_vec(&metadata).expect("it holds only strings and numbers");
+    index.resize(index.len().next_multiple_of(8), b' ');
+    index
 }
 
 /// An envelope whose checksum is right.
@@ -55,5 +89,30 @@ impl<'a> Sealed<'a> {
             (name, Array { dtype: view.dtype(), shape: view.shape().to_vec(), bytes: view.data().into() })
         };
         Ok((header, tensors.tensors().into_iter().map(array).collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tensors_are_laid_out_as_the_safetensors_crate_does_it() {
+        let arrays = Arrays::from([
+            ("a".into(), Array::from_text("odd")),
+            ("b".into(), Array::view_f32(&[2, 1], &[1.5, -2.0])),
+            ("c".into(), Array::from_u64(&[7; 300])),
+            ("d".into(), Array::from_f32(&[2, 1], &[1.5, -2.0])),
+            ("e".into(), Array::from_i8(&[0], Vec::new())),
+        ]);
+        let views = arrays
+            .iter()
+            .map(|(name, one)| (name, TensorView::new(one.dtype, one.shape.clone(), &one.bytes).unwrap()));
+        let sealed = seal(b"12345678", 3, &[9], &arrays);
+        let opened = unseal(b"12345678", &sealed).unwrap();
+        assert_eq!(opened.version, 3);
+        assert_eq!(opened.rest[8 + "[9]".len()..], safetensors::serialize(views, None).unwrap());
+        let (header, read): ([u8; 1], _) = opened.open().unwrap();
+        assert_eq!((header, &read["b"].bytes), ([9], &read["d"].bytes));
     }
 }

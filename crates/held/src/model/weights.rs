@@ -8,8 +8,8 @@ fn shape(matrix: &Matrix) -> [usize; 2] {
     [matrix.rows(), matrix.columns()]
 }
 
-pub(crate) fn store_matrix(matrix: &Matrix) -> Array<'static> {
-    Array::from_f32(&shape(matrix), matrix.values())
+pub(crate) fn store_matrix(matrix: &Matrix) -> Array<'_> {
+    Array::view_f32(&shape(matrix), matrix.values())
 }
 
 /// Fills `matrix` from the array called `name`.
@@ -30,7 +30,7 @@ pub(crate) fn store(params: &Params) -> Arrays<'static> {
             arrays.insert(format!("{name}.scales"), Array::from_f32(&[scales.len()], &scales));
             arrays.insert(name, Array::from_i8(&shape(values), bytes));
         } else {
-            arrays.insert(name, store_matrix(values));
+            arrays.insert(name, store_matrix(values).into_owned());
         }
     }
     arrays

@@ -5,17 +5,18 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use held_corpus::error::io_error;
-use held_corpus::output::write_file;
+use held_corpus::output::Output;
 use held_corpus::{Place, Result, score};
-use held_nn::Matrix;
 use held_nn::arrays::{Arrays, prefixed, take_prefixed};
+use held_nn::optimiser::Optimiser;
+use held_nn::{Matrix, Params};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::data::Data;
 use super::fit::{Progress, State};
 use super::prepare::Stage;
-use crate::model::container::{seal, unseal};
+use crate::model::container::{seal_in_pieces, unseal};
 use crate::model::weights::{load_matrix, store_matrix};
 
 const MAGIC: &[u8; 8] = b"\x89HELDCKP";
@@ -116,9 +117,13 @@ impl Checkpoint {
             progress: state.progress,
             steps: state.optimiser.steps,
         };
-        let mut arrays: Arrays = matrices(state).map(|(name, matrix)| (name, store_matrix(matrix))).collect();
+        let mut arrays: Arrays = matrices(&mut state.params, &mut state.optimiser)
+            .map(|(name, matrix)| (name, store_matrix(matrix)))
+            .collect();
         arrays.extend(prefixed(BEST, &state.best).chain(prefixed(FINISHED, &state.finished)));
-        write_file(&self.path, &seal(MAGIC, ENVELOPE_VERSION, &header, &arrays))
+        let mut output = Output::create(&self.path)?;
+        seal_in_pieces(MAGIC, ENVELOPE_VERSION, &header, &arrays, |piece| output.write(piece))?;
+        output.finish()
     }
 
     /// `None` if there is no checkpoint.
@@ -151,7 +156,7 @@ impl Checkpoint {
             return Ok(true);
         }
         let Some(Saved { header, mut arrays }) = saved.take() else { return Ok(false) };
-        matrices(state)
+        matrices(&mut state.params, &mut state.optimiser)
             .try_for_each(|(name, matrix)| load_matrix(&arrays, &name, matrix))
             .map_err(|problem| self.refuse(&problem))?;
         state.params.pack(true);
@@ -172,9 +177,11 @@ impl Checkpoint {
 }
 
 /// All that an update changes, under names for the file.
-fn matrices(state: &mut State) -> impl Iterator<Item = (String, &mut Matrix)> {
-    let optimiser = &mut state.optimiser;
-    let tensors = state.params.tensors_mut().iter_mut().chain(optimiser.average.tensors_mut());
+fn matrices<'a>(
+    params: &'a mut Params,
+    optimiser: &'a mut Optimiser,
+) -> impl Iterator<Item = (String, &'a mut Matrix)> {
+    let tensors = params.tensors_mut().iter_mut().chain(optimiser.average.tensors_mut());
     let all = tensors.map(|tensor| &mut tensor.values).chain(&mut optimiser.moments);
     all.enumerate().map(|(index, matrix)| (format!("state.{index}"), matrix))
 }
