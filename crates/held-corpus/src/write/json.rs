@@ -69,11 +69,13 @@ fn label_studio(document: &Document, notes: &mut Notes) -> Object<'static> {
         region
     };
     let mut task = Object::from([("data", raw(object(document, &[], notes)))]);
-    let result: Vec<Value> = entities(document).iter().enumerate().map(region).collect();
+    // One at a time: as a `Value`, a region takes many times the memory of its text.
+    let result = Vec::from_iter(entities(document).iter().enumerate().map(region).map(raw));
     if document.is_predicted || entities(document).iter().any(|entity| entity.score.is_some()) {
-        task.insert("predictions", raw([json!({"model_version": MODEL_VERSION, "result": result})]));
+        let prediction = Object::from([("model_version", raw(MODEL_VERSION)), ("result", raw(result))]);
+        task.insert("predictions", raw([prediction]));
     } else if document.entities.is_some() {
-        task.insert("annotations", raw([json!({ "result": result })]));
+        task.insert("annotations", raw([Object::from([("result", raw(result))])]));
     }
     task
 }
