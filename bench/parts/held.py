@@ -109,6 +109,14 @@ class Held:
         report: Report = json.loads(record.read_text())
         return report
 
+    def tagged(self, texts: Path, model: Path, *options: Argument) -> Path:
+        """The model's entities, which are kept in the same way."""
+        digest = hashlib.sha256(texts.read_bytes() + model.read_bytes() + repr(options).encode()).hexdigest()[:12]
+        output = model.with_suffix(f".{digest}.jsonl")
+        if not output.exists():
+            self.run("tag", model, texts, "-o", output, *options)
+        return output
+
     def place(self, corpus: Corpus, seed: int, options: Sequence[Argument]) -> Path:
         (self.work / "models").mkdir(parents=True, exist_ok=True)
         return self.work / "models" / f"{corpus.name}-{seed}-{self.fingerprint(corpus, tuple(options))}.held"

@@ -1,22 +1,32 @@
 """Documents and their entities."""
 
+import json
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from . import _held
 
 if TYPE_CHECKING:
     import pandas
 
+Rows = Literal["entities", "groups", "documents"]
+
 _coloured_roots: list[str] = []
 """The root labels that were shown so far, so that each keeps its colour throughout a notebook."""
 
 
+class _WithSupport:
+    """How much an entity's context speaks for its role. Not a field, since no file holds it."""
+
+    __slots__ = ("_support",)
+    _support: float
+
+
 @dataclass(slots=True)
-class Entity:
+class Entity(_WithSupport):
     """A labelled stretch of a text. To label by hand, `Entity(start, end, label)` is enough.
 
     Attributes:
@@ -28,7 +38,8 @@ class Entity:
         depth: How many entities lie around this one.
         score: The estimated probability that this span with this label is right. Gold entities have none.
         partial: The label has finer roles, and which of them applies is unknown.
-        extra: Its other keys, such as `id` or `group`, which pass through.
+        group: The same for all entities of a document that name one person or thing.
+        extra: Its other keys, such as `id`, which pass through.
     """
 
     start: int
@@ -39,7 +50,11 @@ class Entity:
     depth: int = 0
     score: float | None = None
     partial: bool = False
+    group: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._support = 0.0  # type: ignore[misc]  # mypy overlooks the inherited slot
 
     def to_dict(self) -> dict[str, Any]:
         """The entity as the JSON Lines format has it."""
@@ -49,10 +64,14 @@ class Entity:
             record["score"] = self.score
         if self.partial:
             record["partial"] = True
+        if self.group is not None:
+            record["group"] = self.group
         return record | self.extra
 
 
 _ENTITY_KEYS = [one.name for one in fields(Entity) if one.name != "extra"]
+_ENTITY_COLUMNS = [key for key in _ENTITY_KEYS if key != "group"]
+_GROUP_COLUMNS = ["group", "name", "label", "score", "mentions", "evidence"]
 
 
 class _WithOrigin:
@@ -112,9 +131,15 @@ class Document(_WithOrigin):
             record["entities"] = [entity.to_dict() for entity in self.entities]
         return record | self.extra
 
-    def to_pandas(self) -> "pandas.DataFrame":
-        """One row for each entity, as `held.to_pandas` gives."""
-        return to_pandas([self])
+    def groups(self) -> list[dict[str, Any]]:
+        """Who did what: for each group and role its `group`, `name`, `label`, `score`, `mentions` and `evidence`."""
+        settle(self)
+        rows: list[dict[str, Any]] = json.loads(_held.groups(self))
+        return rows
+
+    def to_pandas(self, rows: Rows = "entities") -> "pandas.DataFrame":
+        """Its table, as `held.to_pandas` gives."""
+        return to_pandas([self], rows)
 
     @property
     def _is_held_out(self) -> bool:
@@ -149,6 +174,8 @@ def settle(document: Document) -> None:
             )
         if not isinstance(entity.label, str):
             raise TypeError(f"a label must be a str, not {entity.label!r}")
+        if not isinstance(entity.group, str | None):
+            entity.group = str(entity.group)
         entity.start, entity.end = operator.index(entity.start), operator.index(entity.end)
         entity.text, path = document.text[entity.start : entity.end], list(entity.path)
         entity.path = path if path[-1:] == [entity.label] else [entity.label]
@@ -166,24 +193,61 @@ def _as_entity(written: Entity | Mapping[str, Any]) -> Entity:
     return Entity(written["start"], written["end"], written["label"], **optional, extra=extra)
 
 
-def to_pandas(documents: Document | Iterable[Document | Mapping[str, Any]]) -> "pandas.DataFrame":
-    """One row for each entity: the `document`'s position from 0, its `id`, and the entity's fields.
-
-    A document without entities has no row. This needs pandas.
-    """
-    import pandas
-
-    rows: list[list[Any]] = []
-    for position, given in enumerate([documents] if isinstance(documents, Document) else documents):
+def _documents(documents: Document | Iterable[Document | Mapping[str, Any]]) -> Iterator[Document]:
+    for given in [documents] if isinstance(documents, Document) else documents:
         if not isinstance(given, Document | Mapping):
             raise TypeError(f"to_pandas takes documents, such as those of model.tag_many, not {type(given).__name__}")
         document = given if isinstance(given, Document) else Document.from_dict(given)
         settle(document)
-        for entity in document.entities or ():
-            rows.append([position, document.id, *(getattr(entity, key) for key in _ENTITY_KEYS)])
-    table = pandas.DataFrame(rows, columns=["document", "id", *_ENTITY_KEYS])
+        yield document
+
+
+def _with_names(documents: list[Document]) -> "pandas.DataFrame":
+    import pandas
+
+    names = [dict(_held.names(document)) for document in documents]
+    labels = sorted({label for own in names for label in own})
+    table = pandas.DataFrame(
+        [{"text": one.text, **one.extra} for one in documents], columns=None if documents else ["text"]
+    )
+    if any(document.id is not None for document in documents):
+        table.insert(0, "id", pandas.Series([document.id for document in documents], dtype=object))
+    for label in labels:
+        column = f"label.{label}" if label in ("id", "text", "entities") else label
+        table = table.rename(columns={column: f"document.{column}"})
+        table[column] = [own.get(label, "") for own in names]
+    return table
+
+
+def to_pandas(
+    documents: Document | Iterable[Document | Mapping[str, Any]], rows: Rows = "entities"
+) -> "pandas.DataFrame":
+    """A table of tagged documents. This needs pandas.
+
+    Args:
+        documents: Those of `Model.tag_many`, for example.
+        rows: With `entities`, a row has the `document`'s position from 0, its `id`, and an entity's fields. With
+            `groups`, it has those two and a row of `Document.groups`. A document without entities has no such row.
+            With `documents`, each has one row: its own keys, and its names under each label that occurs.
+    """
+    import pandas
+
+    if rows not in get_args(Rows):
+        raise ValueError(f"rows must be one of {', '.join(get_args(Rows))}, not {rows!r}")
+    if rows == "documents":
+        return _with_names(list(_documents(documents)))
+    cells: list[list[Any]] = []
+    for position, document in enumerate(_documents(documents)):
+        if rows == "groups":
+            cells += [[position, document.id, *(row[key] for key in _GROUP_COLUMNS)] for row in document.groups()]
+        else:
+            own = ([getattr(entity, key) for key in _ENTITY_COLUMNS] for entity in document.entities or ())
+            cells += [[position, document.id, *row] for row in own]
+    table = pandas.DataFrame(
+        cells, columns=["document", "id", *(_GROUP_COLUMNS if rows == "groups" else _ENTITY_COLUMNS)]
+    )
     if table["id"].hasnans:
         # Beside a missing id, pandas made whole numbers floats.
-        table["id"] = pandas.Series([row[1] for row in rows], dtype=object)
-    types = {"document": int, "start": int, "end": int, "depth": int, "score": float, "partial": bool}
-    return table.astype(types)
+        table["id"] = pandas.Series([row[1] for row in cells], dtype=object)
+    types = {"document": int, "start": int, "end": int, "depth": int, "score": float, "partial": bool, "mentions": int}
+    return table.astype({column: kind for column, kind in types.items() if column in table})

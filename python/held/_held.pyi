@@ -4,13 +4,13 @@ from typing import TypeAlias, final
 from ._arguments import Options
 from ._documents import Document
 
-__all__ = ["VERSION", "Model", "Origin", "Tagging", "evaluate", "html", "read", "run", "train"]
+__all__ = ["VERSION", "Model", "Origin", "Tagging", "evaluate", "groups", "html", "names", "read", "run", "train"]
 
 _Listener: TypeAlias = Callable[[str, bool], None]
 _Pairs: TypeAlias = list[tuple[str, str]]
 _Tree: TypeAlias = str | list[tuple[str, list[str]]]
 _Documents: TypeAlias = str | list[Document]
-_EntityRow: TypeAlias = tuple[int, int, str, list[str], int, float | None, bool, int | None]
+_EntityRow: TypeAlias = tuple[int, int, str, list[str], int, float | None, bool, str | None, float, int | None]
 
 VERSION: str
 
@@ -25,6 +25,7 @@ class Model:
     def from_bytes(data: bytes) -> Model: ...
     def to_bytes(self) -> bytes: ...
     def save(self, path: str, force: bool, listener: _Listener) -> None: ...
+    def join(self, others: list[Model], map: _Pairs) -> Model: ...
     def info(self) -> str: ...
     def labels(self) -> list[str]: ...
 
@@ -36,6 +37,8 @@ class Tagging:
 
 def run(arguments: list[str]) -> int: ...
 def html(document: Document, roots: list[str]) -> tuple[str, list[str]]: ...
+def groups(document: Document) -> str: ...
+def names(document: Document) -> _Pairs: ...
 def read(path: str, labels: _Tree | None, options: Options, listener: _Listener) -> list[tuple[str, Origin]]: ...
 def train(
     train: list[_Documents],
@@ -49,6 +52,7 @@ def train(
     init: str | Model | None,
     unlabelled: list[str | Callable[[], list[str]]],
     teacher: str | Model | None,
+    with_: list[str | Model],
     seed: int,
     resume: bool,
     options: Options,
@@ -58,6 +62,7 @@ def evaluate(
     gold: _Documents,
     system: _Documents | Model,
     is_model: bool,
+    with_: list[str | Model],
     labels: _Tree | None,
     html: str | None,
     options: Options,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from . import _arguments, _held, _messages
 from ._arguments import PATH, Options, Path, Reading, Record, Renaming, Tree, optional_path, renaming, thread_count
 from ._documents import Document
-from ._model import Model
+from ._model import Model, Others, native, others
 
 if sys.version_info >= (3, 11):
     from typing import Unpack
@@ -57,6 +57,7 @@ def train(
     init: Path | Model | None = None,
     unlabelled: Path | Iterable[os.PathLike[str]] | Iterable[str | Record] | None = None,
     teacher: Path | Model | None = None,
+    with_: Others = (),
     seed: int = 0,
     resume: bool = False,
     map: Renaming | None = None,
@@ -80,9 +81,10 @@ def train(
         unlabelled: Text to learn from without labels: a path, a list of `pathlib.Path`, or an iterable of texts,
             which is read once and may be larger than memory.
         teacher: A slower, better model that labels the unlabelled text for this one.
+        with_: A model that marks the people whom the labels leave out, or a list of such.
         seed: The seed of all random choices.
         resume: Goes on from the checkpoint of a run that was cut off.
-        map: New names for labels of the data, `init` or `teacher`. `None` as a new name drops the label.
+        map: New names for labels of the data, `init`, `teacher` or `with_`. `None` as a new name drops the label.
         threads: The most threads, for training and for the model. No result depends on it.
         quiet: Shows no progress. Warnings still come, as `held.DataWarning`.
         **reading: How to read files, as in `held.read`.
@@ -94,7 +96,7 @@ def train(
         raise ValueError(f"seed must be a whole number from 0 up, not {seed}")
     parts, sources = _parts(train), [] if unlabelled is None else _sources(unlabelled)
     dev_part = None if dev is None else _arguments.labelled(dev, "dev")
-    native = _held.train(
+    trained = _held.train(
         train=parts,
         output=optional_path(output),
         dev=dev_part,
@@ -103,9 +105,10 @@ def train(
         set=[(key, str(value)) for key, value in settings.items()],
         vectors=optional_path(vectors),
         encoder=optional_path(encoder),
-        init=None if init is None else _model(init),
+        init=None if init is None else native(init),
         unlabelled=sources,
-        teacher=None if teacher is None else _model(teacher),
+        teacher=None if teacher is None else native(teacher),
+        with_=others(with_),
         seed=seed,
         resume=resume,
         options=Options(
@@ -113,7 +116,7 @@ def train(
         ),
         listener=_messages.listener(quiet),
     )
-    return Model._around(native, threads)
+    return Model._around(trained, threads)
 
 
 def evaluate(
@@ -121,6 +124,7 @@ def evaluate(
     model: Path | Model | None = None,
     *,
     predictions: Path | Iterable[Record] | None = None,
+    with_: Others = (),
     labels: Tree | None = None,
     html: Path | None = None,
     force: bool = False,
@@ -135,6 +139,7 @@ def evaluate(
         gold: Labelled documents, or their file.
         model: Tags the gold texts with this model, and scores that.
         predictions: Scores these instead, which have the same texts in the same order.
+        with_: One more model, or a list, whose spans are added to those of `model`.
         labels: The label tree, as a TOML file or a dict. The default is the model's.
         html: Also writes a page with intervals, the confusion matrix, curves, and the errors in their context.
         force: Replaces whatever is at `html`, and keeps no copy of it.
@@ -147,16 +152,20 @@ def evaluate(
     if model is not None and predictions is None:
         if isinstance(model, Iterable) and not isinstance(model, str):
             raise TypeError("the second argument is a model; give documents as predictions=...")
-        system = _model(model)
+        system = native(model)
     elif predictions is not None and model is None:
         system = _arguments.labelled(predictions, "predictions")
     else:
         raise TypeError("give either model or predictions")
+    added = others(with_)
+    if added and model is None:
+        raise TypeError("with_ adds to a model, and not to predictions")
     gold_part = _arguments.labelled(gold, "gold")
     report = _held.evaluate(
         gold=gold_part,
         system=system,
         is_model=model is not None,
+        with_=added,
         labels=_arguments.tree(labels),
         html=optional_path(html),
         options=Options(
@@ -169,12 +178,6 @@ def evaluate(
     )
     figures: dict[str, Any] = json.loads(report)
     return figures
-
-
-def _model(model: Path | Model) -> str | _held.Model:
-    if not isinstance(model, (Model, *PATH)):
-        raise TypeError(f"expected a held.Model or its path, not {type(model).__name__}")
-    return model._native if isinstance(model, Model) else os.fspath(model)
 
 
 def _parts(train: Path | Iterable[Any]) -> list[str | list[Document]]:

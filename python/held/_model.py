@@ -28,8 +28,10 @@ class Model:
         threads: The most threads that one call uses. `None` is one for each core.
     """
 
-    __slots__ = ("__weakref__", "_native", "threads")
+    __slots__ = ("__weakref__", "_joined", "_native", "threads")
     _native: _held.Model
+    _joined: tuple[object, _held.Model] | None
+    """The last `with_` and `map`, and the model that they made. It keeps its threads and word caches."""
     threads: int | None
 
     def __init__(self) -> None:
@@ -40,6 +42,7 @@ class Model:
         _arguments.thread_count(threads)
         model = object.__new__(cls)
         model._native, model.threads = native, threads
+        model._joined = None
         return model
 
     @classmethod
@@ -72,18 +75,25 @@ class Model:
         return facts
 
     def tag(
-        self, text: str | Record, *, min_score: float = 0.0, keep_spans: bool = False, map: Renaming | None = None
+        self,
+        text: str | Record,
+        *,
+        min_score: float = 0.0,
+        keep_spans: bool = False,
+        with_: "Others" = (),
+        map: Renaming | None = None,
     ) -> Document:
         """Finds the entities of one text.
 
         Args:
             text: A string, or a document or dict, whose `id` and other keys pass through. It is not changed.
             min_score: Keeps only entities that score at least this. An unsure role first backs off to its parent.
-            keep_spans: Keeps the document's own entities, and only chooses their roles.
+            keep_spans: Keeps the document's own entities, and only chooses their roles and groups.
+            with_: One more model, or a list, whose spans are added.
             map: New names for labels, such as `{"PER": "PERSON"}`. `None` as a new name drops the label.
         """
         document, threads = _arguments.document(text, None, keep_spans), _arguments.thread_count(self.threads)
-        run = _Run(self, min_score, keep_spans, map)
+        run = _Run(self, min_score, keep_spans, with_, map)
         (tagged,) = run.tag([document], threads if len(document.text) > _LONG_TEXT else 1)
         run.warn()
         return tagged
@@ -94,6 +104,7 @@ class Model:
         *,
         min_score: float = 0.0,
         keep_spans: bool = False,
+        with_: "Others" = (),
         map: Renaming | None = None,
         threads: int | None = None,
     ) -> Iterator[Document]:
@@ -103,13 +114,36 @@ class Model:
         The options are those of `tag`, and `threads` overrides the model's own limit.
         """
         count = _arguments.thread_count(self.threads if threads is None else threads)
-        return _Run(self, min_score, keep_spans, map).tag_many(_arguments.items(texts, "tag_many"), count)
+        return _Run(self, min_score, keep_spans, with_, map).tag_many(_arguments.items(texts, "tag_many"), count)
+
+    def _with(self, with_: "Others", renaming: list[tuple[str, str]]) -> _held.Model:
+        given = others(with_)
+        if not given:
+            return self._native
+        joined = self._joined
+        if joined is None or joined[0] != (given, renaming):
+            loaded = [load(other)._native if isinstance(other, str) else other for other in given]
+            joined = self._joined = (given, renaming), self._native.join(loaded, renaming)
+        return joined[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_bytes, (self.to_bytes(), self.threads)
 
     def __repr__(self) -> str:
         return f"<held.Model: {self.info()['recipe']['base']}, labels {', '.join(self.labels)}>"
+
+
+Others = Path | Model | Iterable[Path | Model]
+
+
+def native(model: Path | Model) -> str | _held.Model:
+    if not isinstance(model, (Model, *_arguments.PATH)):
+        raise TypeError(f"expected a held.Model or its path, not {type(model).__name__}")
+    return model._native if isinstance(model, Model) else os.fspath(model)
+
+
+def others(with_: Others) -> list[str | _held.Model]:
+    return [native(with_)] if isinstance(with_, (Model, *_arguments.PATH)) else [native(other) for other in with_]
 
 
 def load(path: Path, *, threads: int | None = None, quiet: bool = False) -> Model:
@@ -126,10 +160,13 @@ def load(path: Path, *, threads: int | None = None, quiet: bool = False) -> Mode
 class _Run:
     """One call of `tag` or `tag_many`."""
 
-    def __init__(self, model: Model, min_score: float, keep_spans: bool, map: Renaming | None) -> None:
+    def __init__(self, model: Model, min_score: float, keep_spans: bool, with_: Others, map: Renaming | None) -> None:
         self.keep_spans = bool(keep_spans)
-        options = _arguments.probability(min_score), self.keep_spans, _arguments.renaming(map)
-        self.native = _held.Tagging(model._native, *options)
+        renaming = _arguments.renaming(map)
+        joined = model._with(with_, renaming)
+        if self.keep_spans and joined is not model._native:
+            raise ValueError("keep_spans adds no spans, and with_ adds another model's; give only one of them")
+        self.native = _held.Tagging(joined, _arguments.probability(min_score), self.keep_spans, renaming)
         self.warn()
 
     def warn(self) -> None:
@@ -142,11 +179,11 @@ class _Run:
             text, tagged = document.text, Document(document.text, None, document.id, dict(document.extra))
             if rows is not None:
                 tagged.entities = []
-                for start, end, label, path, depth, score, partial, given in rows:
+                for start, end, label, path, depth, score, partial, group, support, given in rows:
                     extra = {} if given is None else dict(document.entities[given].extra)
-                    tagged.entities.append(
-                        Entity(start, end, label, text[start:end], path, depth, score, partial, extra)
-                    )
+                    entity = Entity(start, end, label, text[start:end], path, depth, score, partial, group, extra)
+                    entity._support = support  # type: ignore[misc]  # mypy overlooks the inherited slot
+                    tagged.entities.append(entity)
             yield tagged
 
     def tag_many(self, items: Iterator[object], threads: int) -> Iterator[Document]:

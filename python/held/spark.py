@@ -46,6 +46,7 @@ def tag(
     *,
     output: str = "entities",
     min_score: float = 0.0,
+    groups: bool = False,
     map: Renaming | None = None,
     threads: int = 1,
 ) -> DataFrame:
@@ -60,6 +61,7 @@ def tag(
         column: The name of the column of texts, or an expression such as `df.report.body`.
         output: The name of the new column. One of that name is replaced.
         min_score: As in `Model.tag`.
+        groups: Adds the field `group` to each entity.
         map: As in `Model.tag`.
         threads: For each task. Spark runs a task on every core, so raise it only together with `spark.task.cpus`.
     """
@@ -77,6 +79,8 @@ def tag(
     if is_remote:
         _upload(df.sparkSession, name, data)
     enclosed = None if is_remote else data
+    entity = types.StructType([*_ENTITY, types.StructField("group", types.StringType())]) if groups else _ENTITY
+    fields = entity.fieldNames()
 
     def find(batches: Iterator[pandas.Series]) -> Iterator[pandas.Series]:
         own = _load_once(name, enclosed)
@@ -85,10 +89,10 @@ def tag(
             present = (value for value in values if isinstance(value, str))
             tagged = own.tag_many(present, min_score=min_score, map=map, threads=threads)
             yield pandas.Series(
-                [_rows(next(tagged)) if isinstance(value, str) else None for value in values], dtype=object
+                [_rows(next(tagged), fields) if isinstance(value, str) else None for value in values], dtype=object
             )
 
-    udf = pandas_udf(find, types.ArrayType(_ENTITY))  # type: ignore[call-overload]  # its stubs lack this form
+    udf = pandas_udf(find, types.ArrayType(entity))  # type: ignore[call-overload]  # its stubs lack this form
     return df.withColumn(output, udf(texts.cast("string")))
 
 
@@ -117,5 +121,5 @@ def _load_once(name: str, data: bytes | None) -> Model:
     return _loaded[name]
 
 
-def _rows(document: Document) -> list[dict[str, Any]]:
-    return [{**entity.to_dict(), "partial": entity.partial} for entity in document.entities or ()]
+def _rows(document: Document, fields: list[str]) -> list[dict[str, Any]]:
+    return [{field: getattr(entity, field) for field in fields} for entity in document.entities or ()]

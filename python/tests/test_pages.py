@@ -397,3 +397,20 @@ def test_the_page_of_serve_asks_for_the_token_and_shows_entities(start, visit, p
     page.press("#input", "Control+Enter")
     expect(page.locator("#text mark")).to_have_text([one.text for one in model.tag(text).entities])
     assert page.locator("#text > div").all_text_contents() == text.split("\n")
+
+
+def test_a_row_of_the_page_of_entities_lights_up_its_own_mentions(browser, cli, tmp_path):
+    text = f"Quill {MARKUP} robbed Marsh. Quill ran."
+    places = [(0, "1"), (text.index("Marsh"), "2"), (text.rindex("Quill"), "1")]
+    entities = [{"start": start, "end": start + 5, "label": "PERSON", "group": group} for start, group in places]
+    write_lines(tmp_path / "in.jsonl", [{"text": text, "entities": entities}] * 2)
+    cli("convert", tmp_path / "in.jsonl", "-o", tmp_path / "out.html")
+    page = browser.new_page()
+    page.goto((tmp_path / "out.html").as_uri())
+    lit = "marks => marks.map(mark => getComputedStyle(mark).outlineStyle == 'solid')"
+    page.keyboard.press("Tab")
+    assert page.eval_on_selector_all("article mark", lit) == [True, False, True, False, False, False]
+    expect(page.locator("tr:focus")).to_contain_text(f"Quill {MARKUP} robbed Marsh.")
+    page.locator("article mark").nth(4).click()
+    assert page.eval_on_selector_all("article mark", lit) == [False, False, False, False, True, False]
+    page.close()

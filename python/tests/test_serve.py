@@ -195,3 +195,14 @@ def test_no_other_address_is_taken_without_a_token(cli, project, tmp_path):
     for command in (["serve", project / "model.held"], ["annotate", tmp_path / "cases.db"]):
         assert "HELD_TOKEN" in cli(*command, "--host", "0.0.0.0", status=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("rows", ["groups", "documents"])
+def test_rows_are_those_of_held_tag_and_fit_the_description(serve, texts, cli_tag, rows):
+    server = serve()
+    answer = server.ask("POST", "/v1/tag", {"texts": texts, "rows": rows})
+    assert answer["rows"] and answer == {"rows": cli_tag(texts, "--rows", rows)}
+    validate(answer, {**server.ask("GET", "/openapi.json"), "$ref": "#/components/schemas/Table"})
+    record = {"id": 7, "text": texts[0]}
+    assert server.ask("POST", "/v1/tag", {**record, "rows": rows}) == {"rows": cli_tag([record], "--rows", rows)}
+    assert server.ask("POST", "/v1/tag", {**record, "rows": 12})["rows"] == 12

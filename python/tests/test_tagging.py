@@ -136,3 +136,26 @@ def test_a_notebook_shows_text_and_labels_as_text():
     Page().feed(held.Document(text, [held.Entity(8, 9, "IN"), held.Entity(0, 18, '"><b>')])._repr_html_())
     assert "".join(shown) == text
     assert tags == [("style", None), ("div", None), ("p", None), ("mark", '"><b>'), ("mark", "IN")]
+
+
+def test_tables_of_groups_and_documents_are_those_of_held_tag(model, texts, cli_tag):
+    records = [{"id": f"r{at}", "text": text, "unit": "north"} for at, text in enumerate(texts)]
+    tagged = pickle.loads(pickle.dumps(list(model.tag_many(records))))
+    groups = held.to_pandas(tagged, rows="groups").assign(document=lambda table: table.document + 1)
+    assert groups.to_dict("records") == cli_tag(records, "--rows", "groups")
+    assert groups.mentions.max() > 1
+    assert held.to_pandas(tagged, rows="documents").to_dict("records") == cli_tag(records, "--rows", "documents")
+    assert "group" not in held.to_pandas(tagged)
+    with pytest.raises(ValueError, match="entities, groups, documents"):
+        held.to_pandas(tagged, rows="people")
+
+
+def test_with_adds_the_spans_that_held_tag_adds(model, texts, cli_tag, tmp_path):
+    marked = [held.Document(f"A vítima {at}", [held.Entity(2, 8, "WORD")]) for at in range(60)]
+    other = held.train(marked, set={"epochs": 5, "width": 8}, output=tmp_path / "other.held", quiet=True)
+    texts = [marked[0].text, *texts[:5]]
+    expected = cli_tag(texts, "--with", tmp_path / "other.held", "--map", "WORD=NOUN")
+    assert "NOUN" in [entity["label"] for entity in expected[0]["entities"]]
+    for given in (other, [tmp_path / "other.held"]):
+        assert [one.to_dict() for one in model.tag_many(texts, with_=given, map={"WORD": "NOUN"})] == expected
+    assert held.evaluate(marked, model, with_=other)["labels"]["WORD"]["recall"] > 0.9

@@ -73,12 +73,13 @@ impl Progress {
                     .drawn
                     .set_message(format!("the teacher has labelled {} tokens", HumanCount(tokens)));
             }
-            Event::Epoch { epoch, loss, dev_f1, best, .. } => {
+            Event::Epoch { epoch, loss, dev_f1, dev_row_f1, best, .. } => {
                 let seconds = std::mem::replace(&mut self.last_line, Instant::now()).elapsed().as_secs_f64();
                 let f1 = percent(dev_f1);
+                let rows = dev_row_f1.map_or(String::new(), |f1| format!("  rows {:>6}", percent(f1)));
                 let mark = if best { "  best" } else { "" };
                 self.say(Message::Status(format!(
-                    "epoch {epoch:>3}  loss {loss:.4}  dev F1 {f1:>6}  {seconds:5.2} s{mark}"
+                    "epoch {epoch:>3}  loss {loss:.4}  dev F1 {f1:>6}{rows}  {seconds:5.2} s{mark}"
                 )));
             }
             _ => {}

@@ -33,12 +33,37 @@ pub struct Entity {
     /// The label has finer roles, and which of them applies is unknown.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub inferred: Inferred,
     #[serde(flatten)]
     #[doc(hidden)]
     pub other_keys: EntityKeys,
+    /// Entities of one document that name the same person or thing have the same group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
 }
 
-/// An entity's own keys, such as `id` or `group`, exactly as they were written.
+/// What tagging knows of an entity. No file holds it, so it does not count when entities are compared.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Inferred {
+    /// The number of the model that found it, from 0.
+    pub finder: u16,
+    /// The number of its group, while that has no name.
+    pub group: u32,
+    /// Its group was worked out, and did not come with it.
+    pub has_group: bool,
+    /// How much the words around it speak for its role, beside those around the group's other mentions.
+    pub support: f32,
+}
+
+impl PartialEq for Inferred {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// An entity's own keys, such as `id`, exactly as they were written.
 #[derive(Clone, Debug, Default)]
 pub struct EntityKeys(Vec<(String, Box<RawValue>)>);
 
@@ -86,14 +111,29 @@ impl Serialize for EntityKeys {
     }
 }
 
-/// The keys of an entity that pass through.
-pub fn entity_keys(entity: &Entity) -> &EntityKeys {
-    &entity.other_keys
+/// The key of an entity's group.
+pub const GROUP: &str = "group";
+
+/// The group that an entity came with. Other tools' formats and tables of entities get none that tagging worked out, and so
+/// keep their shape.
+pub fn given_group(entity: &Entity) -> Option<&str> {
+    entity.group.as_deref().filter(|_| !entity.inferred.has_group)
 }
 
-/// Replaces the keys of an entity that pass through.
-pub fn set_entity_keys(entity: &mut Entity, keys: EntityKeys) {
-    entity.other_keys = keys;
+/// The keys of an entity that pass through, with its [`given_group`].
+pub fn entity_keys(entity: &Entity) -> EntityKeys {
+    let group = given_group(entity)
+        .map(|group| (GROUP.to_owned(), to_raw_value(group).expect("every string is valid JSON")));
+    EntityKeys(entity.other_keys.0.iter().cloned().chain(group).collect())
+}
+
+/// Replaces an entity's group and the keys that pass through. A group that is no string is taken as it is written.
+pub fn set_entity_keys(entity: &mut Entity, EntityKeys(mut keys): EntityKeys) {
+    let group = keys.extract_if(.., |(key, _)| key == GROUP).last();
+    let name =
+        |value: &RawValue| serde_json::from_str(value.get()).unwrap_or_else(|_| Some(value.get().to_owned()));
+    entity.group = group.and_then(|(_, value)| name(&value)).filter(|name| !name.is_empty());
+    entity.other_keys = EntityKeys(keys);
 }
 
 impl Entity {
@@ -111,6 +151,8 @@ impl Entity {
             depth: 0,
             score: None,
             partial: false,
+            group: None,
+            inferred: Inferred::default(),
             other_keys,
         }
     }

@@ -44,6 +44,9 @@ pub fn merge(entities: &mut Vec<Entity>, mut merged: impl FnMut(&Entity, bool)) 
                     std::mem::swap(other, &mut entity);
                 }
                 other.other_keys.absorb(&entity.other_keys);
+                if other.group.is_none() {
+                    other.group.clone_from(&entity.group);
+                }
                 merged(&entity, fineness(&entity) == fineness(other));
             }
             None => kept.push(entity),

@@ -16,6 +16,10 @@ impl ByteSpan {
         self.start as usize
     }
 
+    pub(crate) fn end(self) -> usize {
+        self.end as usize
+    }
+
     /// The stretch itself.
     pub fn of(self, text: &str) -> &str {
         &text[self.start as usize..self.end as usize]
@@ -52,6 +56,12 @@ impl<'a> CharIndex<'a> {
     /// The number of code points.
     pub fn count(&self) -> usize {
         self.starts.len().checked_sub(1).unwrap_or(self.text.len())
+    }
+
+    /// The bytes of code points `start..end`, which lie in the text.
+    pub fn bytes(&self, start: usize, end: usize) -> ByteSpan {
+        let byte = |at: usize| self.starts.get(at).map_or(at, |&byte| byte as usize);
+        ByteSpan::new(byte(start), byte(end))
     }
 
     /// `text[start:end]` as Python means it, if both lie in the text.

@@ -55,6 +55,11 @@ pub fn families(tree: &LabelTree) -> &BTreeMap<String, Vec<String>> {
     &tree.children
 }
 
+/// Whether the tree has `label`, as a parent or a child.
+pub fn is_listed(tree: &LabelTree, label: &str) -> bool {
+    tree.children.contains_key(label) || tree.parents.contains_key(label)
+}
+
 /// Whether an entity with this label leaves its role open. `marked` is its own `partial` flag, which
 /// decides only for a label that lists itself.
 pub fn is_partial(tree: &LabelTree, label: &str, marked: bool) -> bool {

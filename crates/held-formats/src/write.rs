@@ -23,7 +23,14 @@ impl Format {
             formats::writable().find(|format| (format.writing().extensions)(purpose).contains(&&*own));
         let last = path.extension().unwrap_or_default();
         let foreign = FOREIGN_EXTENSIONS.into_iter().find(|other| last.eq_ignore_ascii_case(other));
-        if let Some(given) = given {
+        if let Some(format) =
+            given.or(named).filter(|format| purpose.is_summary() && !format.writing().has_rows)
+        {
+            Err(Place::file("--rows").error(format!(
+                "{:?} cannot hold these rows; write CSV, TSV, a workbook or JSON Lines, or leave out --rows",
+                format.0
+            )))
+        } else if let Some(given) = given {
             Ok(given)
         } else if let (None, Some(extension)) = (named, foreign) {
             Err(Place::of_path(path)
@@ -116,7 +123,7 @@ fn note_loss(loss: Loss, document: &Document, notes: &mut Notes) {
         ),
         Loss::EntityKeys => (
             "documents whose entities have keys of their own, which this format cannot hold",
-            all.iter().find_map(|entity| entity_keys(entity).iter().next()).map(|(key, _)| quoted(key)),
+            all.iter().find_map(|entity| entity_keys(entity).iter().next().map(|(key, _)| quoted(key))),
         ),
         Loss::Entities => ("documents with entities, which plain text cannot hold", first(|_| true)),
         Loss::Unannotated => (

@@ -1,10 +1,9 @@
 //! Documents on their way between Python and Rust.
 
 use held::{Document, Entity};
-use held_core::document::{
-    amend_entities, check_entities, entities, entity_keys, number, set_entity_keys, set_held_out,
-};
+use held_core::document::{amend_entities, check_entities, entities, number, set_held_out};
 use held_core::nesting::nest;
+use held_core::rows::names_by_label;
 use held_formats::html::fragment;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -47,13 +46,20 @@ struct PyEntity {
     depth: usize,
     score: Option<f32>,
     partial: bool,
+    group: Option<Text>,
+    #[pyo3(attribute("_support"))]
+    support: f32,
 }
 
 impl From<PyEntity> for Entity {
-    fn from(PyEntity { start, end, label, text, path, depth, score, partial }: PyEntity) -> Self {
+    fn from(
+        PyEntity { start, end, label, text, path, depth, score, partial, group, support }: PyEntity,
+    ) -> Self {
         let mut entity = Self::new(start, end, label);
         (entity.text, entity.depth, entity.score, entity.partial) = (text.0, depth, score, partial);
         entity.path = path;
+        entity.group = group.map(|Text(group)| group);
+        entity.inferred.support = support;
         entity
     }
 }
@@ -98,19 +104,31 @@ const PLACE: &str = "place";
 pub(crate) fn mark_places(document: &mut Document) {
     for (place, entity) in document.entities.iter_mut().flatten().enumerate() {
         let place = serde_json::value::to_raw_value(&place).expect("a number is JSON");
-        set_entity_keys(entity, [(PLACE.to_owned(), place)].into_iter().collect());
+        entity.other_keys = [(PLACE.to_owned(), place)].into_iter().collect();
     }
 }
 
-/// Start, end, label, path, depth, score, partial, and the marked place. Python cuts the text out of its own string.
-pub(crate) type EntityRow = (usize, usize, String, Vec<String>, usize, Option<f64>, bool, Option<usize>);
+/// Start, end, label, path, depth, score, partial, group, support, and the marked place. Python cuts the text out of its own string.
+pub(crate) type EntityRow =
+    (usize, usize, String, Vec<String>, usize, Option<f64>, bool, Option<String>, f32, Option<usize>);
 
 pub(crate) fn rows(document: Document) -> Option<Vec<EntityRow>> {
     // Through its digits, so that 0.93 does not become 0.9300000071525574.
     let widened = |score: f32| score.to_string().parse().unwrap_or(f64::from(score));
     let row = |one: Entity| {
-        let place = entity_keys(&one).get(PLACE).and_then(|place| place.get().parse().ok());
-        (one.start, one.end, one.label, one.path, one.depth, one.score.map(widened), one.partial, place)
+        let place = one.other_keys.get(PLACE).and_then(|place| place.get().parse().ok());
+        (
+            one.start,
+            one.end,
+            one.label,
+            one.path,
+            one.depth,
+            one.score.map(widened),
+            one.partial,
+            one.group,
+            one.inferred.support,
+            place,
+        )
     };
     document.entities.map(|entities| entities.into_iter().map(row).collect())
 }
@@ -118,13 +136,30 @@ pub(crate) fn rows(document: Document) -> Option<Vec<EntityRow>> {
 /// Highlighted text. A root label's colour is its place in `roots`, to which new ones are added.
 #[pyfunction]
 pub(crate) fn html(document: PyDocument, mut roots: Vec<String>) -> PyResult<(String, Vec<String>)> {
-    let mut document = Document::from(document);
-    check_entities(&mut document).map_err(exception)?;
-    document.entities.iter_mut().for_each(|entities| nest(entities));
+    let document = checked(document)?;
     for entity in entities(&document) {
         if !roots.contains(&entity.path[0]) {
             roots.push(entity.path[0].clone());
         }
     }
     Ok((fragment(&document, |root| roots.iter().position(|known| known == root).unwrap_or(0)), roots))
+}
+
+fn checked(document: PyDocument) -> PyResult<Document> {
+    let mut document = Document::from(document);
+    check_entities(&mut document).map_err(exception)?;
+    document.entities.iter_mut().for_each(|entities| nest(entities));
+    Ok(document)
+}
+
+/// A row for each group and role, as JSON.
+#[pyfunction]
+pub(crate) fn groups(document: PyDocument) -> PyResult<String> {
+    Ok(serde_json::to_string(&held::rows(&checked(document)?)).expect("rows are only strings and numbers"))
+}
+
+/// Each label that occurs, with its names.
+#[pyfunction]
+pub(crate) fn names(document: PyDocument) -> PyResult<Vec<(String, String)>> {
+    Ok(names_by_label(entities(&checked(document)?), &[]).into_iter().collect())
 }

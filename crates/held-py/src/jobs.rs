@@ -42,6 +42,7 @@ pub(crate) fn train<'py>(
     init: Option<Any>,
     unlabelled: Vec<Any<'py>>,
     teacher: Option<Any>,
+    with_: Vec<Any>,
     seed: u64,
     resume: bool,
     options: Options,
@@ -61,6 +62,7 @@ pub(crate) fn train<'py>(
         init: init.map(model).transpose()?,
         unlabelled: unlabelled.collect::<PyResult<_>>()?,
         teacher: teacher.map(model).transpose()?,
+        with: with_.into_iter().map(model).collect::<PyResult<_>>()?,
         seed,
         resume,
     };
@@ -69,10 +71,12 @@ pub(crate) fn train<'py>(
 
 /// The report as JSON.
 #[pyfunction]
+#[allow(clippy::too_many_arguments, reason = "Python passes them by name")]
 pub(crate) fn evaluate(
     gold: Any,
     system: Any,
     is_model: bool,
+    with_: Vec<Any>,
     labels: Option<Any>,
     html: Option<PathBuf>,
     options: Options,
@@ -85,6 +89,7 @@ pub(crate) fn evaluate(
         } else {
             System::Predictions(documents(system)?)
         },
+        with: with_.into_iter().map(model).collect::<PyResult<_>>()?,
         labels: labels.map(tree).transpose()?,
         html,
     };

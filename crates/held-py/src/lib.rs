@@ -23,7 +23,7 @@ mod _held {
 
     #[pymodule_export]
     use crate::{
-        documents::{Origin, html},
+        documents::{Origin, groups, html, names},
         jobs::{evaluate, read, train},
         model::Model,
         tagging::Tagging,

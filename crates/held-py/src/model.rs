@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use held::Tagger;
-use held::jobs::{facts_as_json, labels_of, load, save};
+use held::jobs::{facts_as_json, join, labels_of, load, save};
 use pyo3::prelude::*;
 
 use crate::background::Background;
@@ -99,6 +99,12 @@ impl Model {
         let model = self.model.clone();
         Background::new(listener)
             .run(Options { force, ..Options::default() }, move |context| save(&model, &path, context))
+    }
+
+    /// It adds the spans of `others`, whose labels `map` may rename.
+    fn join(&self, others: Vec<Py<Self>>, map: Vec<(String, String)>) -> PyResult<Self> {
+        let context = Options { map, ..Options::default() }.context(Arc::new(drop)).map_err(exception)?;
+        Ok(join(&self.model, others.iter().map(|other| &*other.get().model), &context).into())
     }
 
     fn info(&self) -> String {

@@ -55,6 +55,8 @@ pub enum Event {
         loss: f64,
         /// Exact-span micro F1 on dev, from 0 to 1.
         dev_f1: f64,
+        /// The F1 of the dev rows by a vote among their mentions, if the data are whole documents. It then counts as much.
+        dev_row_f1: Option<f64>,
         /// No earlier epoch scored higher, so these weights are kept for now.
         best: bool,
     },

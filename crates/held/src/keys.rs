@@ -2,6 +2,7 @@
 
 /// Sorted 64-bit keys; a key's position is its row. A key that was never stored has no row, so an unseen
 /// word never borrows the meaning of another, as it would in a table of hash buckets.
+#[derive(Clone)]
 pub(crate) struct KeyIndex {
     keys: Vec<u64>,
     /// Where the keys with each value of the top bits begin. Hashes are uniform, so these runs are short.

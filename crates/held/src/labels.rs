@@ -87,6 +87,13 @@ impl Labels {
         &self.classes[self.roots[root].clone()]
     }
 
+    /// Those of a root's classes that a gold `entity` allows: one, or a subtree for a partial label.
+    pub fn fitting(&self, root: usize, entity: &Entity) -> Range<usize> {
+        let classes = self.under(root);
+        let first = classes.iter().take_while(|class| !class.fits(entity)).count();
+        first..first + classes.iter().filter(|class| class.fits(entity)).count()
+    }
+
     pub fn root_of(&self, entity: &Entity) -> Option<usize> {
         self.roots.binary_search_by(|run| self.classes[run.start].path[0].cmp(&entity.path[0])).ok()
     }

@@ -38,6 +38,7 @@ mod lexicon;
 mod model;
 mod network;
 mod pipeline;
+mod pooling;
 mod recipes;
 mod settings;
 mod sources;
@@ -51,7 +52,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use event::Event;
-pub use held_core::score::{Mistakes, Report, Score, Scores, evaluate};
+pub use held_core::rows::{Row, rows};
+pub use held_core::score::{GroupScores, Mistakes, Report, Score, Scores, evaluate};
 pub use held_core::{Document, Entity, Error, ErrorKind, LabelTree, Result};
 use held_formats::output::{Product, Target};
 use held_formats::read::{Options, Reader};

@@ -7,8 +7,8 @@ use clap::{Args, Parser};
 use console::style;
 use held::Result;
 
-use crate::demo::highlight;
-use crate::demo::project::{self, MODEL, TAGGED};
+use crate::demo::project::{self, MODEL, TABLE, TAGGED};
+use crate::demo::{highlight, who_did_what};
 use crate::terminal::print;
 use crate::{Cli, Common};
 
@@ -34,6 +34,7 @@ impl Demo {
             format!("train /train.jsonl --dev /dev.jsonl --labels /labels.toml -o /{MODEL} --set epochs=15"),
             format!("eval /test.jsonl --model /{MODEL}"),
             format!("tag /{MODEL} /new.txt --lines -o /{TAGGED}"),
+            format!("tag /{MODEL} /new.txt --lines --rows groups -o /{TABLE}"),
         ];
         let mut shown = Vec::new();
         for command in commands {
@@ -47,12 +48,16 @@ impl Demo {
             Cli::parse_from(words).command.run(common)?;
             shown.push(line);
         }
-        for report in held::read(folder.join(TAGGED))? {
-            print(format!("\n{}", highlight(&report)))?;
-        }
+        let reports = held::read(folder.join(TAGGED))?;
+        reports.iter().try_for_each(|report| print(format!("\n{}", highlight(report))))?;
         print(format!(
             "\nThe commands were these. Run them on your own files next:\n  {}",
             shown.join("\n  ")
+        ))?;
+        print(format!(
+            "\nWho did what. {} has the evidence too.\n\n{}",
+            folder.join(TABLE).display(),
+            who_did_what(&reports)
         ))
     }
 }

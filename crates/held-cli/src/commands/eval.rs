@@ -25,6 +25,9 @@ pub(crate) struct Eval {
     /// Tag the gold texts with this model, and score that
     #[arg(long, group = "system")]
     model: Option<PathBuf>,
+    /// Add the spans of this model too; may be repeated
+    #[arg(long, value_name = "MODEL", conflicts_with = "predictions")]
+    with: Vec<PathBuf>,
     /// Score this file, which has the same texts in the same order
     #[arg(long, group = "system", value_name = "FILE")]
     predictions: Option<PathBuf>,
@@ -52,6 +55,7 @@ impl Eval {
         let job = Evaluate {
             gold: Given::Path(self.gold),
             system,
+            with: self.with.into_iter().map(Given::Path).collect(),
             labels: self.labels.map(Given::Path),
             html: self.html,
         };
@@ -84,6 +88,7 @@ fn render(report: &Report) -> String {
     for (index, level) in report.levels.iter().enumerate().take(report.levels.len() - 1) {
         parts.push(label_table(&format!("Tree level {}", index + 1), level));
     }
+    parts.push(label_table("Rows: who did what", &report.rows));
     let others = [
         row("outer (M3)", &report.outer),
         row("inner (M3)", &report.inner),
@@ -91,7 +96,10 @@ fn render(report: &Report) -> String {
         row("M2: M1 on root labels", &report.m2),
         row("token-level macro (HELD)", &report.tokens.macro_average),
     ];
-    parts.push(score_table("Other measures", others));
+    let groups = report.groups.iter().flat_map(|groups| {
+        [row("groups: all pairs", &groups.all), row("groups: pairs spelled unlike", &groups.unlike)]
+    });
+    parts.push(score_table("Other measures", others.into_iter().chain(groups)));
     let kinds = Kind::counted(report.errors).map(|(_, name, count)| vec![name.to_owned(), count.to_string()]);
     parts.push(table(&["Errors", "Count"], kinds));
     parts.extend(confusion(report));

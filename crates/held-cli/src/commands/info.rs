@@ -69,6 +69,11 @@ fn facts(info: &held::Info) -> String {
             "Nesting",
             if info.nesting_levels == 1 { "flat".into() } else { format!("{} levels", info.nesting_levels) },
         ),
+        (
+            "Roles",
+            if info.pools_roles { "one for each group, from all its mentions" } else { "mention by mention" }
+                .into(),
+        ),
         ("Size", format!("{} learned weights, {} word vectors", info.parameters, info.vectors)),
         ("Words", words),
     ];

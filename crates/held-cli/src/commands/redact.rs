@@ -20,6 +20,9 @@ pub(crate) struct Redact {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     output: OutputOptions,
+    /// Mask what this model finds too; may be repeated
+    #[arg(long, value_name = "MODEL")]
+    with: Vec<PathBuf>,
     /// Mask only this label and those below it; may be repeated [default: all]
     #[arg(long, value_name = "LABEL")]
     only: Vec<String>,
@@ -38,9 +41,9 @@ pub(crate) struct Redact {
 
 impl Redact {
     pub fn run(self, common: &Common) -> Result<()> {
-        let Self { model, inputs, output, only, column, keep, key, input } = self;
+        let Self { model, inputs, output, with, only, column, keep, key, input } = self;
         let context = input.context(common, output.force.force)?;
-        let job = jobs::Redact { model, inputs, output: output.destination(), only, column, keep, key };
+        let job = jobs::Redact { model, with, inputs, output: output.destination(), only, column, keep, key };
         let jobs::Redacted { documents, mentions, annotated, leaking } = job.run(&context)?;
         if annotated > 0 {
             let share = 100.0 * leaking as f64 / annotated as f64;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use held::Result;
-use held::jobs::{Tagging, facts_as_json, load};
+use held::jobs::{Tagging, facts_as_json, load_with};
 use held_core::Notes;
 use held_core::document::approximate_bytes;
 use held_web::{Access, Limits, Service, Tag};
@@ -20,6 +20,9 @@ const LARGE_BYTES: usize = 1 << 20;
 pub(crate) struct Serve {
     /// A model from `held train`, or hf:NAME for a Hugging Face token-classification model
     model: PathBuf,
+    /// Add the spans of this model too; may be repeated
+    #[arg(long, value_name = "MODEL")]
+    with: Vec<PathBuf>,
     /// Rename a label of the model; an empty NEW drops it
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     map: Vec<(String, String)>,
@@ -37,8 +40,9 @@ impl Serve {
     pub fn run(self, common: &Common) -> Result<()> {
         let server = self.address.bind(8700, Access::Open)?;
         let context = InputOptions { map: self.map, ..InputOptions::default() }.context(common, false)?;
-        let model = load(&self.model, &context)?;
+        let model = load_with(&self.model, &self.with, &context)?;
         let tagging = Tagging::new(&model, false, &context);
+        let labels = tagging.columns(0.0);
         let tag: Tag = Box::new(move |tagger, documents| {
             let is_large = documents.iter().map(approximate_bytes).sum::<usize>() > LARGE_BYTES;
             let give_back = || is_large.then(|| mimalloc::collect(true));
@@ -48,7 +52,8 @@ impl Serve {
             tagged
         });
         let limits = Limits { body_bytes: usize::from(self.max_body) << 20, requests: self.max_queue.into() };
-        let service = Service { facts: facts_as_json(&model), model, tag, threads: context.threads, limits };
+        let service =
+            Service { facts: facts_as_json(&model), model, tag, labels, threads: context.threads, limits };
         server.serve(service, |url| announce(&format!("Serving {}.", self.model.display()), url, &context))
     }
 }

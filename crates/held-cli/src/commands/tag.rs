@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use held::{Result, jobs};
 
 use crate::Common;
@@ -18,14 +18,28 @@ pub(crate) struct Tag {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     output: OutputOptions,
+    /// Add the spans of this model too; may be repeated
+    #[arg(long, value_name = "MODEL", conflicts_with = "keep_spans")]
+    with: Vec<PathBuf>,
+    /// Write a row for each entity, for each group and role, or for each document
+    #[arg(long, value_name = "OF", value_enum, default_value_t, ignore_case = true)]
+    rows: Rows,
     /// Keep only entities that score at least this; an unsure role first backs off to its parent
     #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = probability)]
     min_score: f32,
-    /// Keep the input's entities, and only choose their roles
+    /// Keep the input's entities, and only choose their roles and groups
     #[arg(long)]
     keep_spans: bool,
     #[command(flatten)]
     input: InputOptions,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Rows {
+    #[default]
+    Entities,
+    Groups,
+    Documents,
 }
 
 fn probability(argument: &str) -> Result<f32, &'static str> {
@@ -34,8 +48,14 @@ fn probability(argument: &str) -> Result<f32, &'static str> {
 
 impl Tag {
     pub fn run(self, common: &Common) -> Result<()> {
-        let Self { model, inputs, output, min_score, keep_spans, input } = self;
+        let Self { model, inputs, output, with, rows, min_score, keep_spans, input } = self;
+        let rows = match rows {
+            Rows::Entities => jobs::Rows::Entities,
+            Rows::Groups => jobs::Rows::Groups,
+            Rows::Documents => jobs::Rows::Documents,
+        };
         let context = input.context(common, output.force.force)?;
-        jobs::Tag { model, inputs, output: output.destination(), min_score, keep_spans }.run(&context)
+        jobs::Tag { model, with, inputs, output: output.destination(), rows, min_score, keep_spans }
+            .run(&context)
     }
 }

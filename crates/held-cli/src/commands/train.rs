@@ -48,6 +48,9 @@ pub(crate) struct Train {
     /// A slower, better model that labels the --unlabelled text for this one
     #[arg(long, value_name = "MODEL", requires = "unlabelled")]
     teacher: Option<PathBuf>,
+    /// A model that marks the people whom the labels leave out, such as hf:NAME; may be repeated
+    #[arg(long, value_name = "MODEL")]
+    with: Vec<PathBuf>,
     /// The seed of all random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -74,6 +77,7 @@ impl Train {
             init: self.init.map(Given::Path),
             unlabelled: self.unlabelled.into_iter().map(Given::Path).collect(),
             teacher: self.teacher.map(Given::Path),
+            with: self.with.into_iter().map(Given::Path).collect(),
             seed: self.seed,
             resume: self.resume,
         };

@@ -12,6 +12,7 @@ use super::reports::reports;
 
 pub(crate) const MODEL: &str = "model.held";
 pub(crate) const TAGGED: &str = "tagged.jsonl";
+pub(crate) const TABLE: &str = "who-did-what.csv";
 const SPLITS: [(&str, usize); 3] = [("train", 400), ("dev", 60), ("test", 60)];
 
 const README: &str = "\
@@ -26,7 +27,7 @@ the program works, and say nothing about its accuracy on real text.
 | `train.jsonl`, `dev.jsonl`, `test.jsonl` | Labelled reports, one a line. Write your own data like this. |
 | `labels.toml` | The label tree: which labels are roles of which. |
 | `new.txt` | Reports without labels, one a line. |
-| `model.held`, `tagged.jsonl` | What `held train` and `held tag` made of them. |
+| `model.held`, `tagged.jsonl`, `who-did-what.csv` | What `held train` and `held tag` made of them. |
 ";
 
 const LABELS: &str = r#"# INVOLVED is a suspect or a witness. LOC_DEATH is where the victim died, LOC_RES where they lived.
@@ -38,7 +39,7 @@ LOCATION = ["LOC_DEATH", "LOC_RES"]
 const NEW_REPORTS: &str = "\
 Na noite de sábado, Renato Valadão matou Iara Monteiro a facadas na Rua dos Sabiás. A mãe da vítima, Neide Monteiro, disse que ela morava em Monte Brando.
 Na noite de sábado, Iara Monteiro matou Renato Valadão a facadas na Rua dos Sabiás. A mãe da vítima, Neide Monteiro, disse que ele morava em Monte Brando.
-O corpo de Wilson Tavares, filho de Cícero Tavares, foi encontrado na oficina de Denise Prado. Ele residia na Travessa do Sol, bairro Vila Mansa.
+O corpo de Wilson Tavares, filho de Cícero Tavares, foi encontrado na oficina de Denise Prado. Ele residia na Travessa do Sol, bairro Vila Mansa. A morte de Wilson teria sido motivada por dívidas.
 ";
 
 /// Writes the project into `folder`. Files of an earlier demo are replaced, and no others.
@@ -55,7 +56,7 @@ pub(crate) fn write(folder: &Path) -> Result<()> {
     let is_ours = |path: &Path, text: &str| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
     let changed =
         files.iter().find(|(path, text)| path.exists() && !is_ours(path, text)).map(|(path, _)| path.clone());
-    let results = [MODEL, TAGGED].map(|name| folder.join(name));
+    let results = [MODEL, TAGGED, TABLE].map(|name| folder.join(name));
     let foreign = results.into_iter().find(|path| path.exists() && !is_ours(&files[0].0, README));
     if let Some(path) = changed.or(foreign) {
         let problem =

@@ -41,7 +41,7 @@ fn tag_keeps_order_count_and_other_keys() {
     let (last, score) = (&documents[3], &documents[3]["entities"][1]["score"]);
     assert_eq!((&last["id"], &last["case"]), (&json!("7"), &json!([1])));
     let path = ["PERSON", "VICTIM"];
-    let expected = json!({"start": 11, "end": 14, "text": "Zoë", "label": "VICTIM", "path": path, "depth": 0, "score": score});
+    let expected = json!({"start": 11, "end": 14, "text": "Zoë", "group": "2", "label": "VICTIM", "path": path, "depth": 0, "score": score});
     assert_eq!(last["entities"][1], expected);
     assert_eq!(labels(&folder.json("tag model b.jsonl --map SUSPECT= --map VICTIM=V")[0]), ["V"]);
 }

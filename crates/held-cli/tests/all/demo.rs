@@ -29,6 +29,11 @@ fn the_demo_runs_and_its_roles_stay_put_when_names_are_swapped() {
     ] {
         assert!(shown.contains(part), "{part} is not in {shown}");
     }
+    let last_row = Vec::from_iter(
+        shown.lines().last().unwrap().split("  ").filter(|cell| !cell.is_empty()).map(str::trim),
+    );
+    assert_eq!(last_row[..3], ["3", "Vila Mansa", "LOC_RES"]);
+    assert!(folder.read("held-demo/who-did-what.csv").contains(r#""Wilson Tavares","VICTIM","#));
     let reports = held::read(folder.path("held-demo/test.jsonl")).unwrap();
     let swapped: Vec<(&Document, String)> =
         reports.iter().filter_map(|one| Some((one, with_names_swapped(one)?))).collect();

@@ -11,4 +11,5 @@ mod manual;
 mod outputs;
 mod projects;
 mod redact;
+mod rows;
 mod test_data;

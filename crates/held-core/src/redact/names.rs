@@ -6,8 +6,9 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use unicode_normalization::char::is_combining_mark;
 
-use super::words::{Words, fold};
+use super::words::Words;
 use crate::Entity;
+use crate::names::fold;
 
 /// An entity of more tokens is a phrase, and its words are not sought on their own.
 const LONGEST_NAME: usize = 6;

@@ -2,24 +2,9 @@
 
 use std::ops::Range;
 
-use unicode_normalization::UnicodeNormalization;
-
+use crate::names::fold;
 use crate::offsets::ByteSpan;
 use crate::tokenise::{Token, tokenise};
-
-/// Appends `word` without case, accents or invisible marks.
-pub(super) fn fold(word: &str, folded: &mut String) {
-    if word.is_ascii() {
-        return folded.extend(word.chars().map(|c| c.to_ascii_lowercase()));
-    }
-    let is_kept = |&c: &char| {
-        !c.is_whitespace()
-            && !matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{2060}')
-    };
-    let plain = word.nfkd().filter(is_kept).map(|c| if c == '’' { '\'' } else { c });
-    // Through capitals, so that ß and SS agree.
-    folded.extend(plain.flat_map(char::to_uppercase).flat_map(char::to_lowercase));
-}
 
 pub(super) struct Words<'a> {
     text: &'a str,

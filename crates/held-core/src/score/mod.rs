@@ -2,6 +2,7 @@
 
 mod curves;
 mod details;
+mod documents;
 mod examples;
 mod intervals;
 mod matching;
@@ -18,7 +19,7 @@ pub use examples::{Example, Excerpt, MOST_EXAMPLES};
 pub use intervals::RESAMPLES;
 pub use mistakes::Kind;
 pub use pairs::for_each_pair;
-pub use report::{Mistakes, Report, Score, Scores};
+pub use report::{GroupScores, Mistakes, Report, Score, Scores};
 
 use crate::document::entities;
 use crate::document::{number, place_of};
@@ -27,6 +28,7 @@ use crate::nesting::arrange_one;
 use crate::relabel::LabelMap;
 use crate::tokenise::{Token, note_unreachable, tokenise};
 use crate::{Document, Entity, ErrorKind, LabelTree, Notes, Place, Result};
+use documents::{Pairs, add_rows};
 use matching::{Item, exact, pair};
 use mistakes::Diagnosis;
 use tally::{Calibration, Tally};
@@ -108,6 +110,13 @@ pub fn micro<'a>(documents: impl IntoIterator<Item = (&'a [Entity], &'a [Entity]
     tally.micro()
 }
 
+/// The same over rows: one for each group and label.
+pub fn rows<'a>(documents: impl IntoIterator<Item = (&'a [Entity], &'a [Entity])>) -> Score {
+    let mut tally = Tally::default();
+    documents.into_iter().for_each(|(gold, predicted)| add_rows(&mut tally, gold, predicted));
+    tally.micro()
+}
+
 fn check_same_text(gold: &Document, predicted: &Document) -> Result<()> {
     if gold.text == predicted.text {
         return Ok(());
@@ -132,6 +141,8 @@ struct Tallies {
     m1: Tally,
     m2: Tally,
     tokens: Tally,
+    rows: Tally,
+    pairs: Pairs,
     diagnosis: Diagnosis,
     calibration: Calibration,
 }
@@ -160,6 +171,9 @@ impl Tallies {
         let tokens = counted_tokens(gold, tokens);
         self.tokens.add(&both(&|side| labelled_tokens(&tokens, by_level(side))));
 
+        add_rows(&mut self.rows, entities(gold), entities(predicted));
+        self.pairs.add(entities(gold), entities(predicted));
+
         let exact = exact(entities(gold), entities(predicted));
         self.spans.add(&exact);
         self.calibration.add(&exact);
@@ -176,6 +190,8 @@ impl Tallies {
             m1: self.m1.micro(),
             m2: self.m2.micro(),
             tokens: self.tokens.scores(),
+            rows: self.rows.scores(),
+            groups: self.pairs.scores(),
             errors: self.diagnosis.mistakes,
             confusion: self.diagnosis.confusion,
             calibration_error: self.calibration.error(),

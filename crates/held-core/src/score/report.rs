@@ -25,6 +25,10 @@ pub struct Report {
     pub m2: Score,
     /// Tokens rather than spans, on the outer level. Its macro F1 is HELD's metric.
     pub tokens: Scores,
+    /// One row for each person or thing and role. A row is right if its fullest name is one of a gold row's.
+    pub rows: Scores,
+    /// Which mentions were put together, if the gold data has groups.
+    pub groups: Option<GroupScores>,
     /// What kinds of mistake were made.
     pub errors: Mistakes,
     /// How often a span with the first label was given the second, over all spans that were found.
@@ -46,6 +50,16 @@ pub struct Scores {
     pub macro_average: Score,
     /// Each label alone.
     pub labels: BTreeMap<String, Score>,
+}
+
+/// Scores over the pairs of gold mentions that are in one group.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct GroupScores {
+    /// This counts every pair.
+    pub all: Score,
+    /// This leaves out those that are spelled alike.
+    pub unlike: Score,
 }
 
 /// Precision, recall and F1, with the counts behind them. A ratio with nothing to divide by is 0.

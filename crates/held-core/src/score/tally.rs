@@ -71,9 +71,11 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn add(&mut self, pairing: &Pairing) {
-        for (label, counts) in counts(pairing) {
-            *entry(&mut self.labels, label) += counts;
-        }
+        counts(pairing).for_each(|(label, counts)| self.count(label, counts));
+    }
+
+    pub fn count(&mut self, label: &str, counts: Counts) {
+        *entry(&mut self.labels, label) += counts;
     }
 
     pub fn micro(&self) -> Score {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use held_core::document::{Columns, EntityKeys, FileToken, describe};
+use held_core::document::{Columns, EntityKeys, FileToken, describe, set_entity_keys};
 use held_core::error::quoted;
 use held_core::offsets::CharIndex;
 use held_core::tokenise::is_gap;
@@ -135,11 +135,11 @@ impl Draft {
                 let first = Entity::new(pieces[0].start, pieces[0].end, &span.label);
                 notes.add("entities with gaps, joined or split as --gaps says", place, describe(&first));
             }
-            let entity = |piece: Range<usize>| Entity {
-                score: span.score,
-                partial: span.partial,
-                other_keys: span.keys.clone(),
-                ..Entity::new(piece.start, piece.end, span.label.trim())
+            let entity = |piece: Range<usize>| {
+                let bare = Entity::new(piece.start, piece.end, span.label.trim());
+                let mut entity = Entity { score: span.score, partial: span.partial, ..bare };
+                set_entity_keys(&mut entity, span.keys.clone());
+                entity
             };
             entities.extend(pieces.into_iter().map(entity));
         }

@@ -139,6 +139,8 @@ pub(crate) struct Writing {
     pub loses: &'static [Loss],
     /// This says what such a file is to a later job that would replace it.
     pub product: fn(Purpose) -> Product,
+    /// It can hold a row for each group or each document.
+    pub has_rows: bool,
 }
 
 impl Writing {
@@ -147,8 +149,11 @@ impl Writing {
         let product = |purpose| match purpose {
             Purpose::Predictions => Product::Scored,
             Purpose::Labels | Purpose::Text => Product::Corpus,
+            Purpose::Groups => Product::Groups,
+            // People correct such a table, and nothing shows whether they have.
+            Purpose::Documents => Product::Other,
         };
-        Self { extensions, create, loses: &[], product }
+        Self { extensions, create, loses: &[], product, has_rows: true }
     }
 }
 
@@ -174,6 +179,22 @@ pub enum Purpose {
     Predictions,
     /// The text: a table has a row for each document, not for each entity.
     Text,
+    /// A row for each group and role.
+    Groups,
+    /// A row for each document, whose keys hold the names that were found.
+    Documents,
+}
+
+impl Purpose {
+    /// Whether a table has a row for each document, in the shape of the table that it came from.
+    pub(crate) fn keeps_rows(self) -> bool {
+        matches!(self, Self::Text | Self::Documents)
+    }
+
+    /// Whether only tables and our own JSON can serve it.
+    pub(crate) fn is_summary(self) -> bool {
+        matches!(self, Self::Groups | Self::Documents)
+    }
 }
 
 /// What a job writes.
@@ -187,6 +208,8 @@ pub enum Product {
     Scored,
     /// Labels, or entities in a format that has no scores.
     Corpus,
+    /// A row for each group and role.
+    Groups,
     /// A page to read.
     Page,
     /// Text to be shared, with placeholders that have these labels.

@@ -26,6 +26,7 @@ pub(crate) static CODEC: Codec = Codec {
         create: Doccano::create,
         loses: &[Loss::Scores, Loss::PartialLabels],
         product: |_| Product::Corpus,
+        has_rows: false,
     }),
 };
 
@@ -88,13 +89,14 @@ fn spans(entities: &[Entity], offset_map: &OffsetMap) -> Box<RawValue> {
         ));
     }
     let object = |entity: &Entity| {
+        let keys = entity_keys(entity);
         let [start, end] = edges(entity);
         let mut object = Object::from([
             ("label".into(), raw(&entity.label)),
             ("start_offset".into(), raw(start)),
             ("end_offset".into(), raw(end)),
         ]);
-        for (key, value) in entity_keys(entity).iter() {
+        for (key, value) in keys.iter() {
             let key = match key {
                 "id" if whole_number(value).is_none() => OTHER_ID_KEY.into(),
                 "start_offset" | "end_offset" | "example_uuid" => format!("original_{key}").into(),

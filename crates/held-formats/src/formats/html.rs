@@ -1,4 +1,4 @@
-//! A page that shows the documents with their entities, coloured by root label.
+//! A page that shows the documents with their entities, coloured by root label, and who did what in each.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,9 @@ use askama::Template;
 use held_core::document::entities;
 use held_core::error::counted;
 use held_core::output::Output;
-use held_core::{Document, Notes, Result};
-use indexmap::IndexMap;
+use held_core::rows::{Mentions, Row, by_row, rows};
+use held_core::{Document, Entity, Notes, Result};
+use indexmap::{IndexMap, IndexSet};
 
 use crate::codec::{Codec, Destination, Encoder, Loss, Product, Purpose, Writing};
 use crate::html::{COLOURS, Head, Highlighted, render};
@@ -20,13 +21,14 @@ pub(crate) static CODEC: Codec = Codec {
         create: Page::create,
         loses: &[Loss::Keys, Loss::EntityKeys],
         product: |_| Product::Page,
+        has_rows: false,
     }),
 };
 
-/// The legend is known only at the end, and is moved to the top.
-const STYLE: &str = "body { display: flex; flex-direction: column; }\nheader { order: -1; margin-bottom: 1rem; }\n\
-                     article { padding: .7rem 0; border-top: 1px solid var(--rule); content-visibility: auto; contain-intrinsic-size: auto 6rem; }\n\
-                     h2 { margin: 0; }\n";
+const STYLE: &str = include_str!("../html/entities.css");
+
+/// The page runs no script, so each group's number needs a rule of style. Later groups of a document do not light up.
+const MOST_LIGHTS: usize = 500;
 
 /// Each root, in the order of the colours, has the counts of its labels.
 type Roots = IndexMap<String, BTreeMap<String, usize>>;
@@ -41,7 +43,16 @@ struct Start {
 #[template(path = "entities.html", block = "article")]
 struct Article<'a> {
     name: String,
+    people: Vec<Person>,
     text: Highlighted<'a>,
+}
+
+/// A row of the table above a text.
+struct Person {
+    row: Row,
+    colour: usize,
+    /// Its group's number in the document, if it is among those that light up.
+    light: Option<usize>,
 }
 
 #[derive(Template)]
@@ -50,12 +61,15 @@ struct Legend {
     entities: String,
     documents: String,
     roots: Roots,
+    lights: usize,
 }
 
 struct Page {
     output: Output,
     roots: Roots,
     documents: usize,
+    /// The most groups that one document had.
+    lights: usize,
 }
 
 impl Page {
@@ -63,7 +77,7 @@ impl Page {
         let mut output = destination.file()?;
         let head = Head { title: "Entities", style: STYLE, has_script: false };
         output.write(render(&Start { head }).as_bytes())?;
-        Ok(Box::new(Self { output, roots: IndexMap::new(), documents: 0 }))
+        Ok(Box::new(Self { output, roots: IndexMap::new(), documents: 0, lights: 0 }))
     }
 }
 
@@ -75,15 +89,32 @@ impl Encoder for Page {
         }
         self.documents = number;
         let name = document.id().unwrap_or_else(|| number.to_string());
-        let text = Highlighted::new(document, |root| self.roots.get_index_of(root).unwrap_or(0));
-        self.output.write(render(&Article { name, text }).as_bytes())
+        let colour = |root: &str| self.roots.get_index_of(root).unwrap_or(0) % COLOURS;
+        let groups: IndexSet<&String> =
+            entities(document).iter().filter_map(|entity| entity.group.as_ref()).collect();
+        self.lights = self.lights.max(groups.len()).min(MOST_LIGHTS);
+        let light = |entity: &Entity| {
+            groups.get_index_of(entity.group.as_ref()?).filter(|&number| number < MOST_LIGHTS)
+        };
+        let person = |(row, mentions): (Row, Mentions)| Person {
+            row,
+            colour: colour(&mentions.0[0].path[0]),
+            light: light(mentions.0[0]),
+        };
+        let people = if groups.is_empty() {
+            Vec::new()
+        } else {
+            rows(document).into_iter().zip(by_row(entities(document))).map(person).collect()
+        };
+        let text = Highlighted::new(document, colour, light);
+        self.output.write(render(&Article { name, people, text }).as_bytes())
     }
 
     fn finish(self: Box<Self>) -> Result<()> {
-        let Self { mut output, roots, documents } = *self;
+        let Self { mut output, roots, documents, lights } = *self;
         let entities = counted(roots.values().flat_map(BTreeMap::values).sum(), "entity");
         let documents = counted(documents, "document");
-        output.write(render(&Legend { entities, documents, roots }).as_bytes())?;
+        output.write(render(&Legend { entities, documents, roots, lights }).as_bytes())?;
         output.finish()
     }
 }

@@ -20,11 +20,12 @@ pub(crate) static CODEC: Codec = Codec {
     reading: Some(json::reading(Dialect { rank: 1, recognises, read, read_list: None })),
     writing: Some(Writing {
         extensions: |_| &[],
-        create: |destination, _| {
-            List::create(&*destination, |output, document| output.write_json(&task(document)))
+        create: |destination, purpose| {
+            List::create(&*destination, purpose, |output, document| output.write_json(&task(document)))
         },
         loses: &[Loss::PartialLabels],
         product: |_| Product::Corpus,
+        has_rows: false,
     }),
 };
 
@@ -233,7 +234,8 @@ fn spans_of(value: &Value, context: &mut Context) -> Parsed<Vec<Span>> {
 
 /// Label Studio takes regions with one id for the same region, so an id that is `taken` stays among the other keys.
 fn region(entity: &Entity, taken: &mut HashSet<String>) -> Box<RawValue> {
-    let mut own = object(entity_keys(entity).iter().map(|(key, value)| (key, value.to_owned())));
+    let keys = entity_keys(entity);
+    let mut own = object(keys.iter().map(|(key, value)| (key, value.to_owned())));
     let mut region = Object::new();
     if let Some(id) = own.get("id") {
         let string: Option<String> = serde_json::from_str(id.get()).ok();

@@ -16,10 +16,13 @@ pub(crate) static CODEC: Codec = Codec {
     names: &["text", "txt"],
     reading: Some(Reading::new(&[], open)),
     writing: Some(Writing {
-        extensions: |purpose| if purpose == Purpose::Predictions { &[] } else { &["txt"] },
+        extensions: |purpose| {
+            if purpose == Purpose::Predictions || purpose.is_summary() { &[] } else { &["txt"] }
+        },
         create,
         loses: &[Loss::Keys, Loss::Entities],
         product: |_| Product::Other,
+        has_rows: false,
     }),
 };
 

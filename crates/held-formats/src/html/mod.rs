@@ -40,12 +40,12 @@ struct Fragment<'a> {
 
 /// Highlights a document's entities for the page of another program. `colour` numbers the root labels.
 pub fn fragment(document: &Document, colour: impl Fn(&str) -> usize) -> String {
-    render(&Fragment { text: Highlighted::new(document, colour) })
+    render(&Fragment { text: Highlighted::new(document, colour, |_| None) })
 }
 
 enum Piece<'a> {
     Text(&'a str),
-    Open { entity: &'a Entity, colour: usize, has_label: bool },
+    Open { entity: &'a Entity, colour: usize, light: Option<usize>, has_label: bool },
     Close,
 }
 
@@ -58,7 +58,12 @@ pub(crate) struct Highlighted<'a> {
 
 impl<'a> Highlighted<'a> {
     /// An entity that crosses the end of another is closed there and opened again. Its last part shows the label.
-    pub fn new(document: &'a Document, colour: impl Fn(&str) -> usize) -> Self {
+    /// Entities with the same `light` light up together.
+    pub fn new(
+        document: &'a Document,
+        colour: impl Fn(&str) -> usize,
+        light: impl Fn(&Entity) -> Option<usize>,
+    ) -> Self {
         let index = CharIndex::new(&document.text);
         let mut coming = entities(document).iter().peekable();
         // Each open entity is listed with the end of its present part.
@@ -76,7 +81,12 @@ impl<'a> Highlighted<'a> {
             for entity in starting {
                 let end = open.last().map_or(entity.end, |&(_, around)| around.min(entity.end));
                 let colour = colour(&entity.path[0]) % COLOURS;
-                pieces.push(Piece::Open { entity, colour, has_label: end == entity.end });
+                pieces.push(Piece::Open {
+                    entity,
+                    colour,
+                    light: light(entity),
+                    has_label: end == entity.end,
+                });
                 open.push((entity, end));
             }
             let next_end = open.last().map(|&(_, end)| end);

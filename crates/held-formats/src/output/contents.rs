@@ -5,8 +5,11 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use held_core::document::entities;
+use indexmap::IndexMap;
+use serde::de::IgnoredAny;
 
 use crate::codec::Options;
+use crate::formats::table::GROUP_COLUMNS;
 use crate::input::open_bytes;
 use crate::project::is_project;
 use crate::read::Reader;
@@ -26,6 +29,8 @@ pub(super) enum Contents {
     Labelled,
     /// Documents with entities that all have one.
     Scored(String),
+    /// A row for each group and role, with no other column.
+    Groups,
     /// A page that held wrote.
     Page(String),
     Unknown(String),
@@ -49,6 +54,8 @@ impl Contents {
             && String::from_utf8_lossy(&sample).contains(r#""replacements":"#)
         {
             Self::Unknown(String::new())
+        } else if has_group_rows(path, &sample) {
+            Self::Groups
         } else {
             Self::of_documents(path, &sample)
         })
@@ -82,4 +89,16 @@ impl Contents {
         let (Self::Scored(text) | Self::Page(text) | Self::Unknown(text)) = self else { return false };
         held_core::redact::placeholders(text).any(|(label, _)| labels.iter().any(|own| own == label))
     }
+}
+
+fn has_group_rows(path: &Path, sample: &[u8]) -> bool {
+    let sample = String::from_utf8_lossy(sample);
+    let first = sample.lines().find(|line| *line != "[").unwrap_or_default().trim_end_matches(',');
+    if let Ok(record) = serde_json::from_str::<IndexMap<String, IgnoredAny>>(first) {
+        return record.keys().eq(GROUP_COLUMNS);
+    }
+    let options =
+        Options { text_column: GROUP_COLUMNS.last().map(|&name| name.into()), ..Options::default() };
+    let shape = Reader::open(path, options).ok().and_then(|mut rows| rows.next()?.ok()?.table);
+    shape.is_some_and(|shape| shape.columns.iter().map(|column| &column.name).eq(GROUP_COLUMNS))
 }

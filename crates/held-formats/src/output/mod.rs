@@ -94,6 +94,7 @@ impl Target {
         Ok(match (&contents, &self.product) {
             (Contents::Model, Product::Model)
             | (Contents::Scored(_), Product::Scored)
+            | (Contents::Groups, Product::Groups)
             | (Contents::Page(_), Product::Page) => Fate::Replaced,
             (Contents::Model, Product::RetrainedModel) => kept,
             (Contents::Model, _) => return Err(refusal(&self.path, "is a model")),

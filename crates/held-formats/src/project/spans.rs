@@ -29,7 +29,7 @@ impl Span {
     /// `entity` under the label with this id.
     pub fn of(entity: &Entity, label: i64) -> Self {
         let keys = entity_keys(entity);
-        let keys = keys.iter().next().map(|_| serde_json::to_string(keys).expect("the values are JSON"));
+        let keys = keys.iter().next().map(|_| serde_json::to_string(&keys).expect("the values are JSON"));
         Self { start: entity.start, end: entity.end, label, partial: entity.partial, keys }
     }
 

@@ -28,7 +28,7 @@ pub(super) struct Lane(mpsc::Sender<Job>);
 
 impl Lane {
     /// The thread ends when the lane is dropped.
-    pub fn start(mut tagger: Tagger, tag: Arc<Tag>) -> Result<Self> {
+    pub fn start(mut tagger: Tagger, tag: Arc<Tag>, labels: Vec<String>) -> Result<Self> {
         let (sender, jobs) = mpsc::channel::<Job>();
         let work = move || {
             while let Ok(first) = jobs.recv() {
@@ -39,7 +39,7 @@ impl Lane {
                     bytes += job.size;
                     batch.push(job);
                 }
-                tagger = answer_all(batch, tagger, &tag);
+                tagger = answer_all(batch, tagger, &tag, &labels);
             }
         };
         std::thread::Builder::new().spawn(work).map_err(|cause| io_error("start", "a thread", &cause))?;
@@ -53,7 +53,7 @@ impl Lane {
     }
 }
 
-fn answer_all(batch: Vec<Job>, mut tagger: Tagger, tag: &Tag) -> Tagger {
+fn answer_all(batch: Vec<Job>, mut tagger: Tagger, tag: &Tag, labels: &[String]) -> Tagger {
     let mut requests = Vec::new();
     for mut job in batch.into_iter().filter(|job| !job.reply.is_closed()) {
         let body = std::mem::take(&mut job.pieces).concat();
@@ -75,7 +75,7 @@ fn answer_all(batch: Vec<Job>, mut tagger: Tagger, tag: &Tag) -> Tagger {
             let mut documents = documents.into_iter();
             for ((mut request, job), count) in alike.into_iter().zip(counts) {
                 request.documents.extend(documents.by_ref().take(count));
-                job.finish(Ok(request.answer()));
+                job.finish(Ok(request.answer(labels)));
             }
         }
     }

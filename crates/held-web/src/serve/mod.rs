@@ -29,6 +29,8 @@ pub struct Service {
     pub facts: String,
     /// It is called with a tagger of the model.
     pub tag: Tag,
+    /// A row for a document has a key for each of these.
+    pub labels: Vec<String>,
     /// For tagging; 0 is one for each core.
     pub threads: usize,
     /// What is refused.
@@ -52,13 +54,13 @@ struct Queue {
     long: Lane,
 }
 
-pub(crate) fn routes(Service { model, facts, tag, threads, limits }: Service) -> Result<Router> {
+pub(crate) fn routes(Service { model, facts, tag, labels, threads, limits }: Service) -> Result<Router> {
     let tag = Arc::new(tag);
     let queue = Queue {
         body_bytes: limits.body_bytes,
         room: Room::new(limits.requests, QUEUED_BODIES * limits.body_bytes),
-        short: Lane::start(model.tagger(threads)?, tag.clone())?,
-        long: Lane::start(model.tagger(threads)?, tag)?,
+        short: Lane::start(model.tagger(threads)?, tag.clone(), labels.clone())?,
+        long: Lane::start(model.tagger(threads)?, tag, labels)?,
     };
     Ok(Router::new()
         .route("/", pages::embedded("serve/index.html"))

@@ -1,9 +1,12 @@
 //! The body of `POST /v1/tag`, and its answer.
 
+use std::collections::BTreeMap;
+
 use axum::http::StatusCode;
 use held::Document;
 use held_core::document::set_raw_key;
 use held_core::error::quoted;
+use held_core::rows::{Rows, placed_rows, summarise};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -20,6 +23,7 @@ type Keys<'a> = IndexMap<String, &'a RawValue>;
 pub(super) struct TagRequest {
     pub documents: Vec<Document>,
     pub min_score: f32,
+    rows: Rows,
     is_list: bool,
 }
 
@@ -44,6 +48,9 @@ impl TagRequest {
         if !(0.0..=1.0).contains(&min_score) {
             return Err(Problem::bad_request(format!("`min_score` must be {score}")));
         }
+        // Any other value is the user's own, and passes through as it always has.
+        let rows = keys.get("rows").and_then(|rows| serde_json::from_str::<Rows>(rows.get()).ok());
+        let rows = rows.inspect(|_| _ = keys.shift_remove("rows")).unwrap_or_default();
         let text: Option<String> = take(&mut keys, "text", "a string")?;
         let texts: Option<Vec<String>> = take(&mut keys, "texts", "a list of strings")?;
         match (text, texts) {
@@ -51,10 +58,11 @@ impl TagRequest {
                 let mut document = Document::new(text);
                 keys.shift_remove("entities");
                 keys.into_iter().for_each(|(key, value)| set_raw_key(&mut document, key, value.to_owned()));
-                Ok(Self { documents: vec![document], min_score, is_list: false })
+                Ok(Self { documents: vec![document], min_score, rows, is_list: false })
             }
             (None, Some(_)) if let Some(key) = keys.keys().next() => Err(Problem::bad_request(format!(
-                "the key {} is unknown; beside `texts` there is only `min_score`",
+                "the key {} is unknown or wrong; beside `texts` there are only `min_score`, and `rows` as \
+                 \"entities\", \"groups\" or \"documents\"",
                 quoted(key)
             ))),
             (None, Some(texts)) if texts.len() > MOST_TEXTS => Err(Problem::new(
@@ -64,6 +72,7 @@ impl TagRequest {
             (None, Some(texts)) => Ok(Self {
                 documents: texts.into_iter().map(Document::new).collect(),
                 min_score,
+                rows,
                 is_list: true,
             }),
             _ => Err(Problem::bad_request(format!(
@@ -72,14 +81,26 @@ impl TagRequest {
         }
     }
 
-    pub fn answer(&self) -> Vec<u8> {
-        #[derive(Serialize)]
-        struct List<'a> {
-            documents: &'a [Document],
+    /// A row for each document has a key for each of the `labels`.
+    pub fn answer(&mut self, labels: &[String]) -> Vec<u8> {
+        fn under(key: &str, value: impl Serialize) -> serde_json::Result<Vec<u8>> {
+            serde_json::to_vec(&BTreeMap::from([(key, value)]))
         }
-        let json = match self.is_list {
-            true => serde_json::to_vec(&List { documents: &self.documents }),
-            false => serde_json::to_vec(&self.documents[0]),
+        let json = match self.rows {
+            Rows::Entities if self.is_list => under("documents", &self.documents),
+            Rows::Entities => serde_json::to_vec(&self.documents[0]),
+            Rows::Groups => {
+                let rows = self
+                    .documents
+                    .iter()
+                    .zip(1..)
+                    .flat_map(|(document, number)| placed_rows(document, number));
+                under("rows", Vec::from_iter(rows))
+            }
+            Rows::Documents => {
+                self.documents.iter_mut().for_each(|document| summarise(document, labels));
+                under("rows", &self.documents)
+            }
         };
         json.expect("memory takes any document")
     }

@@ -20,7 +20,7 @@ const BATCH_TOKENS: usize = 768;
 const TRANSFORMER_BATCH_TOKENS: usize = 200;
 
 /// A text's tokens, and the spans found in them, in the order of the text.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tagged {
     pub tokens: Vec<Token>,
     pub found: Vec<Found>,

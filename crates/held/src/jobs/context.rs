@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use held_core::relabel::LabelMap;
-use held_core::tree::families;
+use held_core::tree::is_listed;
 use held_core::{LabelTree, Notes};
 use held_formats::read::Options;
 
@@ -53,12 +53,7 @@ impl Context {
     /// `tree` under the names of the map. It warns of a name that is neither in the tree nor `in_use`, which holds
     /// the labels of the data and the model.
     pub(super) fn renamed(&self, tree: &LabelTree, in_use: &BTreeSet<String>) -> LabelTree {
-        let in_tree = |name: &str| {
-            families(tree)
-                .iter()
-                .any(|(parent, children)| parent == name || children.iter().any(|child| child == name))
-        };
-        for old in self.map.old_names().filter(|&old| !in_use.contains(old) && !in_tree(old)) {
+        for old in self.map.old_names().filter(|&old| !in_use.contains(old) && !is_listed(tree, old)) {
             self.warn(format!("--map names {old:?}, but there is no such label"));
         }
         self.map.apply_to_tree(tree, in_use)

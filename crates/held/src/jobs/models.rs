@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use held_core::error::error;
 use held_core::tree::families;
@@ -31,13 +31,26 @@ pub fn load(path: &Path, context: &Context) -> Result<Model> {
     })
 }
 
+/// The same, with the models of `--with` behind it.
+pub fn load_with(path: &Path, with: &[PathBuf], context: &Context) -> Result<Model> {
+    let first = load(path, context)?;
+    let others: Vec<Model> = with.iter().map(|path| load(path, context)).collect::<Result<_>>()?;
+    Ok(join(&first, &others, context))
+}
+
+/// A model that adds the spans of `others` to those of the `first`.
+pub fn join<'a>(first: &Model, others: impl IntoIterator<Item = &'a Model>, context: &Context) -> Model {
+    first.joined(others, &context.map)
+}
+
 pub fn save(model: &Model, path: &Path, context: &Context) -> Result<()> {
     context.target(path, Product::Model, []).write(&model.to_bytes())
 }
 
 /// The labels that a model knows, parents included.
 pub fn labels_of(model: &Model) -> BTreeSet<String> {
-    model.info().labels.keys().flat_map(|label| model.labels().path(label)).collect()
+    let trained_on = model.trained.history.labels.keys().flat_map(|label| model.labels().path(label));
+    trained_on.chain(model.known_labels()).collect()
 }
 
 /// What `held info --json` prints.

@@ -6,37 +6,53 @@ use std::path::PathBuf;
 use held_core::document::{describe, entities, place_of};
 use held_core::error::quoted;
 use held_core::relabel::LabelMap;
+pub use held_core::rows::Rows;
+use held_core::rows::summarise;
 use held_core::{Document, LabelTree, Notes, Result};
 use held_formats::read::Wanted;
 use held_formats::write::Purpose;
 
 use super::batches::Batches;
-use super::{Context, Destination, labels_of, load};
+use super::{Context, Destination, labels_of, load_with};
 use crate::pipeline::Renaming;
 use crate::{Model, Tagger};
 
 pub struct Tag {
     pub model: PathBuf,
+    pub with: Vec<PathBuf>,
     pub inputs: Vec<PathBuf>,
     pub output: Destination,
+    pub rows: Rows,
     pub min_score: f32,
     pub keep_spans: bool,
 }
 
 impl Tag {
     pub fn run(self, context: &Context) -> Result<()> {
-        let mut writer =
-            self.output.create(self.inputs.iter().chain([&self.model]), Purpose::Predictions, context)?;
+        let purpose = match self.rows {
+            Rows::Entities => Purpose::Predictions,
+            Rows::Groups => Purpose::Groups,
+            Rows::Documents => Purpose::Documents,
+        };
+        let mut writer = self.output.create(
+            self.inputs.iter().chain([&self.model]).chain(&self.with),
+            purpose,
+            context,
+        )?;
         self.output.answer_pipe(&mut writer, &self.inputs, context);
         let wanted = if self.keep_spans { Wanted::All } else { Wanted::Text };
         let batches = Batches::new(context.stream(&self.inputs, wanted));
-        let model = load(&self.model, context)?;
+        let model = load_with(&self.model, &self.with, context)?;
         let tagging = Tagging::new(&model, self.keep_spans, context);
         let mut tagger = model.tagger(context.threads)?.min_score(self.min_score);
+        let columns = tagging.columns(self.min_score);
         let mut notes = Notes::default();
         for batch in batches {
             let mut batch = batch?;
             tagging.tag(&mut tagger, &mut batch, &mut notes)?;
+            if self.rows == Rows::Documents {
+                batch.iter_mut().for_each(|document| summarise(document, &columns));
+            }
             batch.iter().try_for_each(|document| writer.write(document))?;
             writer.flush()?;
         }
@@ -51,6 +67,8 @@ pub struct Tagging {
     /// The model's labels, and its tree.
     known: BTreeSet<String>,
     own_tree: LabelTree,
+    /// These are the labels that it gives when it is sure.
+    usual: Vec<String>,
     /// It leads from the input's names to the model's.
     before: LabelMap,
     /// It leads from the model's names to the output's.
@@ -61,13 +79,29 @@ impl Tagging {
     /// Warns of a name in the map that nothing has.
     pub fn new(model: &Model, keep_spans: bool, context: &Context) -> Self {
         let known = labels_of(model);
-        let own_tree = model.labels().clone();
+        let own_tree = model.joined_tree();
         // With --keep-spans, names that the model lacks may be those of the input.
         let of_input = context.map.old_names().filter(|_| keep_spans).map(str::to_owned);
-        context.renamed(&own_tree, &known.iter().cloned().chain(of_input).collect());
+        context.renamed(
+            &own_tree,
+            &known.iter().cloned().chain(model.foreign_labels()).chain(of_input).collect(),
+        );
         let (before, map) = context.map.clone().partition(|old| keep_spans && !known.contains(old));
+        // The labels of further models have their new names before the stages begin.
+        let (_, map) = map.partition(|old| model.others.map.old_names().any(|own| own == old));
         let after = (!map.is_empty()).then(|| Renaming { tree: map.apply_to_tree(&own_tree, &known), map });
-        Self { keep_spans, known, own_tree, before, after }
+        Self { keep_spans, known, own_tree, usual: model.usual_labels(), before, after }
+    }
+
+    /// The labels that have a column in a row for each document, whether or not it names anybody. Others get one when they
+    /// occur.
+    pub fn columns(&self, min_score: f32) -> Vec<String> {
+        let parents = self.known.iter().filter(|_| min_score > 0.0);
+        let name = |label: &String| {
+            self.after.as_ref().map_or(Some(label.as_str()), |after| after.map.name(label)).map(str::to_owned)
+        };
+        let mut seen = BTreeSet::new();
+        self.usual.iter().chain(parents).filter_map(name).filter(|label| seen.insert(label.clone())).collect()
     }
 
     /// `tagger` is the model's. Only kept spans give `notes`.

@@ -30,6 +30,7 @@ pub struct Train {
     pub init: Option<Given<Arc<Model>>>,
     pub unlabelled: Vec<Given<Texts>>,
     pub teacher: Option<Given<Arc<Model>>>,
+    pub with: Vec<Given<Arc<Model>>>,
     pub seed: u64,
     pub resume: bool,
 }
@@ -40,6 +41,8 @@ impl Train {
         let target = self.output.as_deref().map(|path| self.target(path, context)).transpose()?;
         let init = self.init.take().map(|model| model.model(context)).transpose()?;
         let teacher = self.teacher.take().map(|model| model.model(context)).transpose()?;
+        let finders: Vec<Arc<Model>> =
+            self.with.drain(..).map(|model| model.model(context)).collect::<Result<_>>()?;
         let recipe = self.recipe(init.as_deref())?;
         let project = first_project(self.train.iter().filter_map(Given::path));
         let tree = self.labels.or(project.map(Given::Path)).map(Given::tree).transpose()?;
@@ -53,7 +56,7 @@ impl Train {
         let mut dev = self.dev.map(|dev| dev.or_read(|path| context.finished(path))).transpose()?;
         honour_split(&mut train, &mut dev, &named, context);
         let mut in_use = labels_in(train.iter().chain(dev.iter().flatten()));
-        in_use.extend(init.iter().chain(&teacher).flat_map(|model| labels_of(model)));
+        in_use.extend(init.iter().chain(&teacher).chain(&finders).flat_map(|model| labels_of(model)));
         let tree = context.renamed(&tree, &in_use);
         let map = &context.map;
         train.iter_mut().chain(dev.iter_mut().flatten()).for_each(|document| map.apply(document));
@@ -76,6 +79,7 @@ impl Train {
         if let Some(model) = &teacher {
             trainer = trainer.teacher(model);
         }
+        trainer = finders.iter().fold(trainer, |trainer, model| trainer.with(model));
         if let Some(encoder) = self.encoder {
             trainer = trainer.encoder(encoder);
         }
@@ -112,7 +116,7 @@ impl Train {
         }
         let inputs = (self.train.iter().chain(&self.dev).filter_map(Given::path))
             .chain(self.labels.iter().filter_map(Given::path))
-            .chain(self.teacher.iter().filter_map(Given::path))
+            .chain(self.teacher.iter().chain(&self.with).filter_map(Given::path))
             .chain(self.unlabelled.iter().filter_map(Given::path))
             .chain(&self.vectors)
             .chain(&self.encoder)

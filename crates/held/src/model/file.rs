@@ -14,6 +14,7 @@ use super::{Part, Trained, version_1};
 use crate::features;
 use crate::keys::KeyIndex;
 use crate::labels::Labels;
+use crate::pooling::{Chooser, Policy, Pooling};
 use crate::recipes::{Pretrained, Recipe};
 use crate::vectors::{Vectors, WIDEST};
 
@@ -41,8 +42,11 @@ pub(super) fn write(trained: &Trained) -> Vec<u8> {
         calibration: calibration.clone(),
         history: history.clone(),
         encoder: trained.encoder().map(|encoder| encoder.description().clone()),
+        grouper: trained.grouper.clone(),
+        pooling: trained.pooling.as_ref().map(|pooling| pooling.policy.clone()),
     };
-    let mut arrays = Arrays::new();
+    let choosers = trained.pooling.iter().flat_map(|pooling| &pooling.choosers);
+    let mut arrays: Arrays = choosers.enumerate().flat_map(|(root, chooser)| chooser.store(root)).collect();
     for (prefix, part) in ["", COARSE].into_iter().zip(trained.parts()) {
         arrays.extend(prefixed(prefix, &part.stored));
         arrays.insert(format!("{prefix}{TABLE_KEYS}"), Array::from_u64(part.network.embedder.keys.keys()));
@@ -96,6 +100,7 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
     }
     let tree = LabelTree::from_toml(&header.tree).map_err(|problem| problem.to_string())?;
     let labels = Labels::new(tree, header.classes);
+    let pooling = header.pooling.map(|policy| pooling(policy, &labels, &mut arrays)).transpose()?;
     let vectors = vectors(&arrays)?.map(Arc::new);
     arrays.retain(|name, _| !name.starts_with("lexicon.vector_"));
     let encoder = |description| Encoder::new(description, take_prefixed(ENCODER, &mut arrays)).map(Arc::new);
@@ -116,8 +121,17 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
     let coarse = recipe.coarse().map(coarse).transpose()?;
     let mut main = part(recipe, labels, take_prefixed("", &mut arrays))?;
     main.network.clues = header.clues;
-    let Header { calibration, history, .. } = header;
-    Ok(Trained { main, coarse, calibration, history, format_version: sealed.version })
+    let Header { calibration, grouper, history, .. } = header;
+    Ok(Trained { main, coarse, calibration, grouper, pooling, history, format_version: sealed.version })
+}
+
+fn pooling(policy: Policy, labels: &Labels, arrays: &mut Arrays) -> Result<Pooling, String> {
+    if !policy.fits(labels) {
+        return Err("its pooling does not fit its labels".into());
+    }
+    let choosers =
+        labels.roots.iter().enumerate().map(|(root, classes)| Chooser::load(arrays, root, classes.len()));
+    Ok(Pooling { policy, choosers: choosers.collect::<Result<_, _>>()? })
 }
 
 fn index(arrays: &Arrays, name: &str) -> Result<KeyIndex, String> {

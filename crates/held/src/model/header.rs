@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use held_core::groups::Grouper;
 use held_core::tokenise;
 use held_encoder::Description;
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use crate::calibration::Calibration;
 use crate::features;
 use crate::labels::{Class, MOST_LABELS};
 use crate::network::{Clues, Extent};
+use crate::pooling::Policy;
 
 pub(crate) const VERSION: u32 = 2;
 
@@ -34,6 +36,10 @@ pub(super) struct Header {
     // Without this attribute, serde would take a missing key for `null`.
     #[serde(deserialize_with = "Option::deserialize")]
     pub encoder: Option<Description>,
+    pub grouper: Grouper,
+    /// A model that chooses roles mention by mention has none.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub pooling: Option<Policy>,
 }
 
 /// How a model came about. It holds no time or path, which would make equal trainings give different files.

@@ -4,6 +4,7 @@ pub(crate) mod container;
 mod file;
 mod header;
 mod import;
+mod others;
 mod version_1;
 pub(crate) mod weights;
 
@@ -16,24 +17,29 @@ use std::sync::{Arc, Mutex};
 
 pub(crate) use header::{History, VERSION};
 use held_core::error::io_error;
+use held_core::groups::Grouper;
 use held_core::{LabelTree, Place, Result, tokenise};
 use held_encoder::Encoder;
 use held_encoder::hub::checkpoint_name;
 use held_formats::output::{MODEL_MAGIC, Product};
 use held_nn::Params;
 use held_nn::arrays::Arrays;
+use others::Others;
 use serde::Serialize;
 
 use crate::calibration::Calibration;
 use crate::features;
 use crate::inference::{Engine, Session};
 use crate::network::Network;
+use crate::pooling::Pooling;
 use crate::recipes::Recipe;
 use crate::vectors::Vectors;
 
 /// A trained recogniser. Threads can share it.
 pub struct Model {
     pub(crate) trained: Arc<Trained>,
+    /// Only a job's model has any.
+    pub(crate) others: Others,
     /// [`Model::tag`] borrows one of these, so that its word cache outlives the call.
     pub(crate) idle: Mutex<Vec<Session>>,
 }
@@ -67,12 +73,29 @@ pub(crate) struct Trained {
     /// If there is one, it finds the spans, and the main network gives them roles.
     pub coarse: Option<Part>,
     pub calibration: Calibration,
+    pub grouper: Grouper,
+    /// If there is one, it chooses a role for each group from all its mentions.
+    pub pooling: Option<Pooling>,
     pub history: History,
     /// The version of the file that it came from, or else the current one.
     pub format_version: u32,
 }
 
 impl Trained {
+    /// Networks with nothing around them that is learned.
+    pub fn new(main: Part, coarse: Option<Part>, history: History) -> Self {
+        let calibration = Calibration::default();
+        Self {
+            main,
+            coarse,
+            calibration,
+            grouper: Grouper::default(),
+            pooling: None,
+            history,
+            format_version: VERSION,
+        }
+    }
+
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
         [&self.main].into_iter().chain(&self.coarse)
     }
@@ -110,6 +133,8 @@ pub struct Info {
     pub labels: BTreeMap<String, usize>,
     /// How deep it finds entities inside entities: 1 for flat.
     pub nesting_levels: usize,
+    /// Whether it chooses one role for each group from all its mentions, rather than mention by mention.
+    pub pools_roles: bool,
     /// The number of learned weights.
     pub parameters: usize,
     /// The name of the pre-trained transformer in it, if there is one. Its weights are not counted above.
@@ -141,7 +166,7 @@ pub struct Info {
 
 impl Model {
     pub(crate) fn new(trained: Trained) -> Self {
-        Self { trained: Arc::new(trained), idle: Mutex::default() }
+        Self { trained: Arc::new(trained), others: Others::default(), idle: Mutex::default() }
     }
 
     /// Reads a model file. `hf:NAME` and `hf:FOLDER` stand for a Hugging Face token-classification checkpoint, which
@@ -221,6 +246,7 @@ impl Model {
             trained_by: version,
             labels,
             nesting_levels: network.extent.levels,
+            pools_roles: self.trained.pooling.is_some(),
             parameters: tensors.map(held_nn::Tensor::size).sum(),
             encoder: self.trained.encoder().map(|encoder| encoder.description().name.clone()),
             vectors: self.trained.vectors().map_or(0, |vectors| vectors.index.keys().len()),

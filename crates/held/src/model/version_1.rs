@@ -1,5 +1,6 @@
 //! The header that release 0.1.0 wrote, and its migration. The arrays of its files are as they are today.
 
+use held_core::groups::Grouper;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -42,6 +43,8 @@ impl Header {
         }
         // These models stored the words of a single document too.
         add(&mut self.recipe, "min_documents", json!(1))?;
+        // It counts only for further training.
+        add(&mut self.recipe, "pool_roles", json!(true))?;
         let own = Recipe::base_of(&self.recipe)?.settings;
         self.recipe.retain(|key, _| own.value(key).is_some());
         add(&mut self.history, "inherited_min_documents", Value::Null)?;
@@ -53,6 +56,7 @@ impl Header {
             "tokeniser": self.tokeniser, "features": self.features, "hash": self.hash, "recipe": self.recipe,
             "tree": self.tree, "classes": self.classes, "extent": self.extent, "clues": self.clues,
             "calibration": self.calibration, "history": self.history, "encoder": self.encoder,
+            "grouper": Grouper::default(), "pooling": null,
         });
         serde_json::from_value(current).map_err(|problem| format!("its header is invalid: {problem}"))
     }

@@ -1,31 +1,43 @@
 //! A text passes once through these stages, and tagging, redaction, scoring and teaching all take what comes out.
 //!
 //! ```text
-//! text → find → mentions → STAGES → entities
+//! text → find (each model) → mentions → STAGES → entities
 //! ```
 
 mod analysis;
 mod find;
+mod group;
 mod label;
 mod merge;
+mod pool;
 mod redact;
 mod rename;
+mod rivals;
 mod tagger;
 
 pub(crate) use analysis::{Analysis, Options};
 pub(crate) use find::{Search, mentions};
+pub(crate) use pool::candidates;
 pub(crate) use redact::{MaskedLabels, Redactor};
 pub(crate) use rename::Renaming;
 pub use tagger::Tagger;
 pub(crate) use tagger::texts;
 
 /// Each sees one whole text. Those before `label` work on mentions, and those after it on entities.
-const STAGES: &[fn(&mut Analysis, &Options)] = &[label::choose, merge::merge, rename::rename];
+const STAGES: &[fn(&mut Analysis, &Options)] =
+    &[rivals::withdraw, group::group, pool::pool, label::choose, merge::merge, rename::rename, group::name];
 
 impl Analysis<'_> {
-    /// Takes what a finder gave through all later stages.
+    /// Takes what the finders gave through all later stages.
     pub fn through_stages(mut self, options: &Options) -> Self {
         STAGES.iter().for_each(|stage| stage(&mut self, options));
+        self
+    }
+
+    /// Takes it only as far as pooling, which learns from what it would see.
+    pub fn up_to_pooling(mut self, options: &Options) -> Self {
+        rivals::withdraw(&mut self, options);
+        group::group(&mut self, options);
         self
     }
 }

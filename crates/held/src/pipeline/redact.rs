@@ -1,14 +1,14 @@
 //! Redaction: which mentions are masked, and under which label.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 use held_core::error::{error, quoted};
 use held_core::redact::{Redaction, Selection};
 use held_core::relabel::LabelMap;
-use held_core::{Document, Entity, ErrorKind, Result};
+use held_core::{Document, Entity, ErrorKind, LabelTree, Result};
 
-use super::analysis::Mention;
+use super::analysis::{Mention, Source, Standing};
+use super::find::CAUTIOUS_THRESHOLD;
 use super::label::choices;
 use super::{Analysis, Search, Tagger, texts};
 use crate::labels::Class;
@@ -26,6 +26,7 @@ const SURE: f32 = 0.7;
 pub(crate) struct Redactor {
     tagger: Tagger,
     labels: MaskedLabels,
+    tree: LabelTree,
     selection: Selection,
 }
 
@@ -39,29 +40,25 @@ pub(crate) struct MaskedLabels {
 
 impl Redactor {
     pub fn new(model: &Model, labels: MaskedLabels, selection: Selection, threads: usize) -> Result<Self> {
-        let classes = &model.trained.main.network.labels.classes;
-        let known: BTreeSet<&str> =
-            classes.iter().flat_map(|class| &class.path).map(String::as_str).collect();
+        let known = model.known_labels();
         if let Some(unknown) = labels.only.iter().find(|label| !known.contains(label.as_str())) {
             let known = Vec::from_iter(known).join(", ");
             let problem = format!("the model has no label {}; choose from: {known}", quoted(unknown));
             return Err(error(ErrorKind::Input, problem));
         }
-        Ok(Self { tagger: model.tagger(threads)?, labels, selection })
+        Ok(Self { tagger: model.tagger(threads)?, labels, tree: model.joined_tree(), selection })
     }
 
     /// Rewrites each document's text and id. It removes the entities, and every key that was not asked for.
     pub fn redact(&mut self, documents: &mut [Document]) -> Result<Vec<Redaction>> {
         texts(documents)?;
-        let Self { tagger, labels, selection } = self;
+        let Self { tagger, labels, tree, selection } = self;
         let mut redactions =
             Vec::from_iter(documents.iter_mut().map(|document| Redaction::begin(document, selection)));
         let fields: Vec<Vec<Cow<str>>> =
             redactions.iter().map(|redaction| redaction.texts().collect()).collect();
         let texts = Vec::from_iter(fields.iter().flatten().map(|text| &**text));
-        let take = |analysis: Analysis| {
-            analysis.mentions.iter().filter_map(|mention| labels.mask(mention)).collect()
-        };
+        let take = |analysis: Analysis| labels.masks(&analysis, tree);
         let mut masks = tagger.run(&texts, Search::Cautious, None, take)?.into_iter();
         let masks: Vec<Vec<Vec<Entity>>> =
             fields.iter().map(|own| masks.by_ref().take(own.len()).collect()).collect();
@@ -74,16 +71,43 @@ impl Redactor {
     }
 }
 
+/// All that one of the further models would mask.
+pub(super) fn suspects(analysis: &Analysis) -> Vec<Entity> {
+    MaskedLabels { only: Vec::new(), map: LabelMap::default() }.masks(analysis, &LabelTree::default())
+}
+
 impl MaskedLabels {
+    /// They may overlap. What several models found is masked as their union.
+    fn masks(&self, analysis: &Analysis, tree: &LabelTree) -> Vec<Entity> {
+        let own = analysis.mentions.iter().filter_map(|mention| self.mask(analysis.text, mention));
+        // Another model's entity with an open role may have any, unless a mention stands for it and has been given one.
+        let may_be_chosen = |entity: &&Entity| {
+            let is_below = |label: &String| entity.partial && tree.path(label).contains(&entity.label);
+            self.only.is_empty()
+                || self.only.iter().any(|label| entity.path.contains(label) || is_below(label))
+        };
+        let named = |entity: &Entity| {
+            Some(Entity { label: self.map.name(&entity.label)?.to_owned(), ..entity.clone() })
+        };
+        own.chain(analysis.unjudged.iter().filter(may_be_chosen).filter_map(named)).collect()
+    }
+
     fn has(&self, class: &Class) -> bool {
         let is_chosen = self.only.is_empty() || class.path.iter().any(|label| self.only.contains(label));
         is_chosen && self.map.name(class.label()).is_some()
     }
 
-    fn mask(&self, mention: &Mention) -> Option<Entity> {
+    fn mask(&self, text: &str, mention: &Mention) -> Option<Entity> {
         let Mention { classes, roles, .. } = mention;
+        let is_unlikely = mention.confidence <= CAUTIOUS_THRESHOLD && mention.probability < POSSIBLE;
+        if mention.standing == Standing::Withdrawn && mention.source == Source::Own && is_unlikely {
+            return None;
+        }
         let masked = classes.iter().zip(roles).filter(|(class, _)| self.has(class));
-        if masked.map(|(_, probability)| probability).sum::<f32>() < POSSIBLE {
+        let root = &classes[0].path[0];
+        let has_root = (self.only.is_empty() || self.only.contains(root)) && self.map.name(root).is_some();
+        let without_role = if has_root { 1.0 - roles.iter().sum::<f32>() } else { 0.0 };
+        if without_role + masked.map(|(_, probability)| probability).sum::<f32>() < POSSIBLE {
             return None;
         }
         let sure = choices(mention, 1.0).find(|choice| choice.score >= SURE).map(|choice| choice.path);
@@ -93,7 +117,10 @@ impl MaskedLabels {
             .unwrap_or(&classes[0].path[..1]);
         let label = &path[path.len() - 1];
         let mut entity = Entity::new(mention.start, mention.end, self.map.name(label).unwrap_or(label));
+        entity.text = mention.bytes.of(text).to_owned();
         entity.path = path.to_vec();
+        entity.partial =
+            classes.iter().any(|class| class.path.len() > path.len() && class.path.starts_with(path));
         entity.score = Some(mention.probability * roles.iter().copied().fold(0.0, f32::max));
         Some(entity)
     }

@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, PoisonError};
 
-use held_core::document::{check_entities, entities, place_of, replace_entities};
+use held_core::document::{Inferred, check_entities, entities, place_of, replace_entities};
 use held_core::limits::RECORD_BYTES;
 use held_core::nesting::place_in_tree;
+use held_core::relabel::LabelMap;
 use held_core::score::Candidate;
+use held_core::tree::is_listed;
 use held_core::{Document, Entity, Result};
 use held_formats::read::too_long;
 
-use super::{Analysis, Options, Renaming, Search, label};
+use super::{Analysis, Options, Renaming, Search, label, redact};
 use crate::inference::Session;
 use crate::model::{Model, Trained};
 
@@ -25,6 +27,9 @@ pub struct Tagger {
     pub(super) session: Session,
     min_score: f32,
     search: Search<'static>,
+    /// Their entities are added, under the names that the map gives them.
+    others: Vec<Tagger>,
+    map: LabelMap,
 }
 
 impl Model {
@@ -32,7 +37,8 @@ impl Model {
     pub fn tag(&self, text: &str) -> Result<Vec<Entity>> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let session = idle().pop();
-        let mut tagger = session.map_or_else(|| self.tagger(1), |session| Ok(Tagger::new(self, session)))?;
+        let mut tagger =
+            session.map_or_else(|| self.tagger(1), |session| Ok(Tagger::new(&self.trained, session)))?;
         let mut documents = [Document::new(text)];
         tagger.tag(&mut documents)?;
         idle().push(tagger.session);
@@ -41,13 +47,23 @@ impl Model {
 
     /// A tagger for many documents, with this many `threads`; 0 means one for each core.
     pub fn tagger(&self, threads: usize) -> Result<Tagger> {
-        Ok(Tagger::new(self, Session::new(self.trained.engine(), threads)?))
+        let start = |model: &Arc<Trained>| Ok(Tagger::new(model, Session::new(model.engine(), threads)?));
+        let others = self.others.models.iter().map(start).collect::<Result<_>>()?;
+        Ok(Tagger { others, map: self.others.map.clone(), ..start(&self.trained)? })
     }
 }
 
 impl Tagger {
-    fn new(model: &Model, session: Session) -> Self {
-        Self { model: model.trained.clone(), session, min_score: 0.0, search: Search::Usual }
+    fn new(model: &Arc<Trained>, session: Session) -> Self {
+        let map = LabelMap::default();
+        Self { model: model.clone(), session, min_score: 0.0, search: Search::Usual, others: Vec::new(), map }
+    }
+
+    /// Adds the entities of another model. Nested ones are all kept, and of two that cross or coincide the earlier
+    /// model's wins. One with a label that has roles in the first model is given a role, if its context shows one.
+    pub fn with(mut self, other: &Model) -> Result<Self> {
+        self.others.push(other.tagger(self.session.workers.count())?);
+        Ok(self)
     }
 
     /// Keeps only entities that score at least this. An unsure role first backs off to its parent.
@@ -94,7 +110,10 @@ impl Tagger {
         let tree = &self.model.main.network.labels.tree;
         for document in &mut *documents {
             check_entities(document)?;
-            document.entities.iter_mut().flatten().for_each(|entity| place_in_tree(entity, tree));
+            for entity in document.entities.iter_mut().flatten() {
+                place_in_tree(entity, tree);
+                entity.inferred = Inferred { has_group: entity.inferred.has_group, ..Inferred::default() };
+            }
         }
         let given = Vec::from_iter(documents.iter().map(entities));
         let chosen =
@@ -121,21 +140,50 @@ impl Tagger {
         renaming: Option<&Renaming>,
         take: impl Fn(Analysis) -> T + Sync,
     ) -> Result<Vec<T>> {
+        search.check(&self.model)?;
+        let added = self.added(texts, search)?;
         let Self { model, session, min_score, .. } = self;
-        search.check(model)?;
-        let options = Options { min_score: *min_score, renaming };
+        let threshold = if let Search::From(threshold) = search { Some(threshold) } else { None };
+        let options = Options { min_score: *min_score, renaming, threshold, ..Options::of(model) };
         let mut results: Vec<Option<T>> = texts.iter().map(|_| None).collect();
         session.run(|workers, caches| {
-            let mut tagged = search.run(model, workers, caches, texts);
+            let mut tagged = search.run(model, workers, caches, texts, &added);
             let chunks = tagged.chunks_mut(CHUNK).zip(results.chunks_mut(CHUNK)).enumerate();
             workers.for_each(chunks, |(chunk, (tagged, results))| {
                 for (index, (tagged, result)) in (chunk * CHUNK..).zip(tagged.iter_mut().zip(results)) {
-                    let found = search.analysis(model, index, texts[index], std::mem::take(tagged));
+                    let found = search.analysis(model, index, texts[index], std::mem::take(tagged), &added);
                     *result = Some(take(found.through_stages(&options)));
                 }
             });
         });
         Ok(results.into_iter().flatten().collect())
+    }
+
+    /// For each text, what the other models find in it. With no such models the list is empty.
+    fn added(&mut self, texts: &[&str], search: Search) -> Result<Vec<Vec<Entity>>> {
+        let tree = &self.model.main.network.labels.tree;
+        let mut all: Vec<Vec<Entity>> = Vec::new();
+        for (finder, other) in (1..).zip(&mut self.others).filter(|_| !matches!(search, Search::Given(_))) {
+            other.min_score = self.min_score;
+            let found = match search {
+                Search::Cautious => other.run(texts, search, None, |analysis| redact::suspects(&analysis))?,
+                _ => other.run(texts, Search::Usual, None, |analysis| analysis.entities)?,
+            };
+            let adopt = |mut entity: Entity| {
+                let label = self.map.name(&entity.label)?;
+                // A label that the first model knows stands where that has it.
+                if label != entity.label || is_listed(tree, label) {
+                    entity.label = label.to_owned();
+                    place_in_tree(&mut entity, tree);
+                }
+                entity.group = None;
+                entity.inferred = Inferred { finder, ..Inferred::default() };
+                Some(entity)
+            };
+            all.resize(texts.len(), Vec::new());
+            all.iter_mut().zip(found).for_each(|(all, own)| all.extend(own.into_iter().filter_map(adopt)));
+        }
+        Ok(all)
     }
 }
 

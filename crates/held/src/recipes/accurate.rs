@@ -10,7 +10,7 @@ use held_encoder::{Checkpoint, Description, Encoder};
 use held_nn::lstm::Gates;
 
 use super::base::*;
-use super::fast::{self, Fast, LANGUAGE_LOSS, Precision, THRESHOLD};
+use super::fast::{self, Fast, LANGUAGE_LOSS, Precision, THRESHOLD, USUAL_THRESHOLD};
 use crate::check_stop;
 use crate::network::transformer::{Transformer, TransformerConfig};
 
@@ -47,7 +47,8 @@ impl Base for Accurate {
             .with(TABLE_WIDTH, 64)
             .with(WIDTH, 128)
             .with(LAYERS, 1)
-            .with(THRESHOLD, 0.4)
+            .with(THRESHOLD, USUAL_THRESHOLD)
+            .with(POOL_ROLES, true)
             .with(EPOCHS, 30)
             .with(PATIENCE, 3)
             .with(DROPOUT, 0.3)
@@ -79,7 +80,7 @@ impl Base for Accurate {
     }
 
     fn training(&self, settings: &Settings) -> Training {
-        Training { counts_clues: true, ..Training::new(adam(settings)) }
+        Training { counts_clues: true, pooling: fast::pooling(settings), ..Training::new(adam(settings)) }
     }
 
     fn levels(&self) -> usize {

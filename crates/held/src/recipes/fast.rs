@@ -13,6 +13,7 @@ use crate::network::transformer::Transformer;
 
 /// A span is reported if its probability, before calibration, is above this.
 pub(super) const THRESHOLD: Key<f64> = Key::number("threshold", 0.01, 0.99);
+pub(super) const USUAL_THRESHOLD: f64 = 0.4;
 /// The weight of guessing each token's neighbours, which matters most where entities are long phrases.
 pub(super) const LANGUAGE_LOSS: Key<f64> = Key::number("x.language_loss", 0.0, 10.0);
 const PRECISION: Key<Precision> = Key::new("precision");
@@ -47,7 +48,8 @@ impl Base for Fast {
             .with(LAYERS, 1)
             .with(COUPLED_GATES, true)
             .with(PRECISION, Precision::Int8)
-            .with(THRESHOLD, 0.4)
+            .with(THRESHOLD, USUAL_THRESHOLD)
+            .with(POOL_ROLES, true)
             .with(DROPOUT, 0.3)
             .with(LEARNING_RATE, 0.005)
             .with(TABLE_RATE, 0.04)
@@ -79,6 +81,7 @@ impl Base for Fast {
                 .then(|| Adversary { push: push as f32, every: settings.get(ADVERSARY_EVERY) }),
             learns_vectors: settings.get(LEARN_VECTORS),
             counts_clues: true,
+            pooling: pooling(settings),
             ..usual
         }
     }
@@ -86,6 +89,11 @@ impl Base for Fast {
     fn levels(&self) -> usize {
         usize::MAX
     }
+}
+
+pub(super) fn pooling(settings: &Settings) -> Option<PoolingConfig> {
+    let threshold = Some(settings.get(THRESHOLD)).filter(|&threshold| threshold != USUAL_THRESHOLD);
+    settings.get(POOL_ROLES).then(|| PoolingConfig { threshold: threshold.map(|threshold| threshold as f32) })
 }
 
 /// The network, in which a transformer's output may stand beside each word's embedding.

@@ -23,6 +23,7 @@ pub(crate) const TABLE_WIDTH: Key<usize> = Key::number("x.table_width", 1.0, 512
 pub(crate) const WORD_DROPOUT: Key<f64> = Key::number("x.word_dropout", 0.0, 1e3);
 /// The chance that a short example is run together with the one before it.
 pub(crate) const JOIN: Key<f64> = Key::number("x.join", 0.0, 1.0);
+pub(crate) const POOL_ROLES: Key<bool> = Key::new("pool_roles");
 const AUGMENT: Key<usize> = Key::number("augment", 0.0, 100.0);
 const AUGMENT_BY: Key<AugmentBy> = Key::new("augment_by");
 pub(crate) const PSEUDO_WEIGHT: Key<f64> = Key::number("pseudo_weight", 0.0, 100.0);
@@ -78,6 +79,8 @@ pub(crate) struct Training {
     pub learns_vectors: bool,
     /// The words that go with a role are counted first, for the head to attend to.
     pub counts_clues: bool,
+    /// If the data are whole documents, a role is learned for each group.
+    pub pooling: Option<PoolingConfig>,
     /// A table row of the unlabelled text alone starts at zero. Until pseudo-labels reach it, it then says as little
     /// as a missing one.
     pub clears_unlabelled_rows: bool,
@@ -95,6 +98,7 @@ impl Training {
             pseudo: PseudoLabels::default(),
             learns_vectors: false,
             counts_clues: false,
+            pooling: None,
             clears_unlabelled_rows: true,
         }
     }
@@ -172,4 +176,10 @@ pub(crate) enum Labeller {
     Current,
     #[default]
     Average,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PoolingConfig {
+    /// The user has set this threshold, so dev data chooses none.
+    pub threshold: Option<f32>,
 }

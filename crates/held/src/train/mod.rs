@@ -1,6 +1,8 @@
 //! Training: documents in, a model out.
 
+mod bystanders;
 mod data;
+mod documents;
 mod fit;
 mod options;
 mod prepare;
@@ -73,6 +75,13 @@ impl<'a> Trainer<'a> {
     /// It must know every root label of the training data.
     pub fn teacher(self, model: &'a Model) -> Self {
         Self { options: Options { teacher: Some(model), ..self.options }, ..self }
+    }
+
+    /// A model that finds the people whom the labels leave out, such as a general one from Hugging Face. Its spans under a
+    /// label with roles are learned as having none. The new model does not need it.
+    pub fn with(mut self, model: &'a Model) -> Self {
+        self.options.finders.push(model);
+        self
     }
 
     /// Adds text to learn from without labels, such as that of [`stream`](crate::stream). It is read once, and

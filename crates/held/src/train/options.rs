@@ -17,10 +17,12 @@ pub(super) struct Options<'a> {
     pub vectors: Option<PathBuf>,
     pub encoder: Option<PathBuf>,
     pub teacher: Option<&'a Model>,
+    /// They mark the people whom the labels leave out.
+    pub finders: Vec<&'a Model>,
     /// Where the teacher's labels are kept until the model is saved.
     pub journal: Option<PathBuf>,
     pub init: Option<&'a Model>,
-    /// It renames the labels of `init` and `teacher`.
+    /// It renames the labels of `init`, `teacher` and `finders`.
     pub map: LabelMap,
     pub seed: u64,
     pub threads: usize,

@@ -55,6 +55,10 @@ impl Options<'_> {
         let recipe = recipe.unwrap_or_else(|| Recipe::implied(self.encoder.is_some()));
         if let Some(problem) = recipe.base.refuses_training(has_unlabelled) {
             refuse(problem)
+        } else if !self.finders.is_empty() && recipe.training().pooling.is_none() {
+            refuse(
+                "--with marks those who have no role, which only fast and accurate with pool_roles=true can learn; leave it out",
+            )
         } else if self.teacher.is_some() && !has_unlabelled {
             refuse("a teacher needs text to label; give --unlabelled FILE")
         } else if self.teacher.is_some() && recipe.training().pseudo.weight == 0.0 {
@@ -107,6 +111,7 @@ impl Options<'_> {
         let mut data = Data::new(documents, self.dev, &tree, &inherited, &recipe.settings, &mut notes)?;
         let mut pretrained = self.pretrained(&mut recipe, &mut notes, report)?;
         init.iter().try_for_each(|init| init.rehearse(&mut data, &tree, self.threads, report))?;
+        self.mark_bystanders(&mut data, &tree, report)?;
 
         let labels = Labels::observed(tree, data.train.iter().flat_map(entities).chain(&inherited));
         if labels.classes.len() > MOST_LABELS {

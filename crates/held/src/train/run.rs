@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 
 use held_core::document::entities;
 use held_core::error::error;
+use held_core::groups::Grouper;
 use held_core::{Document, ErrorKind, Result};
 use held_formats::output::Target;
 use held_nn::arrays::Arrays;
 
 use super::data::Data;
+use super::documents;
 use super::fit::checkpoint::{Checkpoint, Saved, remove_scratch};
 use super::fit::{Fit, Progress, Stage, State, dev};
 use super::options::Options;
 use super::prepare::Prepared;
 use super::unlabelled::Texts;
-use crate::calibration::Calibration;
 use crate::event::Event;
-use crate::model::{History, Model, Part, Trained, VERSION};
+use crate::model::{History, Model, Part, Trained};
+use crate::pipeline;
 
 impl Options<'_> {
     pub(super) fn run(
@@ -29,15 +31,25 @@ impl Options<'_> {
         // A path that cannot be written should fail now, not after the training.
         target.map(Target::check).transpose()?;
         let workers = crate::start_workers(self.threads)?;
-        let Prepared { data, unlabelled, stages } = self.prepare(documents, unlabelled, &workers, report)?;
+        let Prepared { mut data, unlabelled, stages } =
+            self.prepare(documents, unlabelled, &workers, report)?;
         let checkpoint = target.and_then(|target| {
             Checkpoint::beside(&target.path, &stages, &data, unlabelled.as_ref(), self.seed)
         });
         let mut saved = checkpoint.as_ref().map_or(Ok(None), |checkpoint| self.open(checkpoint, report))?;
-        let dev = if data.dev.is_empty() { &data.train } else { &data.dev };
         let count = stages.len();
         let main = &stages[count - 1].recipe;
         let titles = main.base.coarse(&main.settings).map(|coarse| coarse.titles);
+        let mut grouper = Grouper::learn(&data.train, main.min_documents());
+        self.init.inspect(|init| grouper.include(&init.trained.grouper));
+        let had_pooling = self.init.is_some_and(|init| init.trained.pooling.is_some());
+        let is_wanted =
+            |_: &_| had_pooling || !self.finders.is_empty() || documents::are_whole(&data.train, &grouper);
+        let pooling = main.training().pooling.filter(is_wanted);
+        // Without groups, each spelling of a name would count as a row of its own.
+        let scored = if data.dev.is_empty() { &mut data.train } else { &mut data.dev };
+        scored.iter_mut().filter(|_| pooling.is_some()).for_each(|document| grouper.complete(document));
+        let dev = data.dev_or_train();
 
         let mut parts = Vec::<Part>::new();
         let mut progress = Progress::default();
@@ -59,6 +71,7 @@ impl Options<'_> {
                 dataset: &dataset,
                 unlabelled: unlabelled.as_ref().filter(|_| recipe.training().pseudo.weight > 0.0),
                 dev,
+                grouper: pooling.and(Some(&grouper)),
                 options: self,
                 workers: &workers,
                 checkpoint,
@@ -80,18 +93,16 @@ impl Options<'_> {
         let main = parts.pop().expect("every recipe has a network");
         let unlabelled_tokens = unlabelled.map_or(0, |text| text.archive.tokens);
         let history = self.history(&data, tokens, unlabelled_tokens, progress);
-        let mut trained = Trained {
-            main,
-            coarse: parts.pop(),
-            calibration: Calibration::default(),
-            history,
-            format_version: VERSION,
-        };
-        let (dev_f1, calibration) = dev::score_and_calibrate(trained.engine(), dev, &workers);
-        trained.history.dev_f1 = dev_f1;
+        let mut trained = Trained { grouper, ..Trained::new(main, parts.pop(), history) };
+        let scored = dev::Dev::tag(trained.engine(), dev, &workers);
         if !data.dev.is_empty() {
-            trained.calibration = calibration;
+            trained.calibration = scored.calibration(&trained.main.network.labels);
         }
+        let mut figures = scored.figures(&trained.calibration, &pipeline::Options::of(&trained));
+        if let Some(config) = pooling {
+            figures = documents::pool(&mut trained, &data, (config, self.init()), figures, &workers, report);
+        }
+        trained.history.dev_f1 = figures.spans;
         trained.main.network.transformer.iter_mut().for_each(|transformer| transformer.forget());
         let model = Model::new(trained);
         target.map(|target| target.write(&model.to_bytes())).transpose()?;
@@ -137,7 +148,7 @@ impl Options<'_> {
             dev_documents: data.dev.len(),
             epochs: progress.epoch,
             best_epoch: progress.best_epoch,
-            dev_f1: progress.best_f1,
+            dev_f1: 0.0,
             inherited_min_documents: self.init.map(|model| model.info().min_documents),
         }
     }

@@ -2,6 +2,7 @@
 
 mod accurate;
 mod common;
+mod documents;
 mod imported;
 mod init;
 mod learning;

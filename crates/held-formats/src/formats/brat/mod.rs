@@ -25,6 +25,7 @@ pub(crate) static CODEC: Codec = Codec {
         create: write::create,
         loses: &[Loss::Keys, Loss::Scores, Loss::PartialLabels, Loss::EntityKeys],
         product: |_| Product::Corpus,
+        has_rows: false,
     }),
 };
 

@@ -27,7 +27,7 @@ pub(crate) static CODEC: Codec = Codec {
     )),
     writing: Some(Writing {
         extensions: |purpose| match purpose {
-            Purpose::Text => &["conll", "iob", "iob2", "bio"],
+            Purpose::Text | Purpose::Groups | Purpose::Documents => &["conll", "iob", "iob2", "bio"],
             _ => &["conll", "iob", "iob2", "bio", "tsv"],
         },
         create: write::create,
@@ -40,6 +40,7 @@ pub(crate) static CODEC: Codec = Codec {
             Loss::Unannotated,
         ],
         product: |_| Product::Corpus,
+        has_rows: false,
     }),
 };
 

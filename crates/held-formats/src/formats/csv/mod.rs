@@ -29,7 +29,7 @@ pub(crate) static TSV: Codec = Codec {
     names: &["tsv"],
     reading: Some(Reading::new(&["tsv", "tab"], |source, input| open(source, Some('\t'), input))),
     writing: Some(Writing::lossless(
-        |purpose| if purpose == Purpose::Text { &["tsv"] } else { &[] },
+        |purpose| if purpose == Purpose::Text || purpose.is_summary() { &["tsv"] } else { &[] },
         |destination, purpose| write::create(&*destination, b'\t', purpose),
     )),
 };

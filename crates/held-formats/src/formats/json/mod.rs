@@ -23,7 +23,7 @@ pub(crate) static LINES: Codec = Codec {
     reading: Some(Reading { recognises, ..Reading::new(&["jsonl", "ndjson", "json", "json1"], open) }),
     writing: Some(Writing::lossless(
         |_| &[],
-        |destination, _| Ok(Box::new(write::Lines(destination.file()?))),
+        |destination, purpose| Ok(Box::new(write::Lines { output: destination.file()?, purpose })),
     )),
 };
 
@@ -32,7 +32,7 @@ pub(crate) static LIST: Codec = Codec {
     reading: None,
     writing: Some(Writing::lossless(
         |_| &["json"],
-        |destination, _| write::List::create(&*destination, Output::write_json),
+        |destination, purpose| write::List::create(&*destination, purpose, Output::write_json),
     )),
 };
 

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use held_core::output::Output;
+use held_core::rows::placed_rows;
 use held_core::{Document, Notes, Result};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::codec::{Destination, Encoder};
+use crate::codec::{Destination, Encoder, Purpose};
 
 pub(crate) type Object<'a> = indexmap::IndexMap<Cow<'a, str>, Box<RawValue>>;
 
@@ -26,19 +27,26 @@ pub(crate) fn text_and_keys(document: &Document) -> Object<'_> {
     object(id.into_iter().chain([("text", raw(&document.text))]).chain(keys))
 }
 
-pub(crate) struct Lines(pub Output);
+pub(crate) struct Lines {
+    pub output: Output,
+    pub purpose: Purpose,
+}
 
 impl Encoder for Lines {
-    fn write(&mut self, document: &Document, _: usize, _: &mut Notes) -> Result<()> {
-        self.0.write_document(document)
+    fn write(&mut self, document: &Document, number: usize, _: &mut Notes) -> Result<()> {
+        if self.purpose != Purpose::Groups {
+            return self.output.write_document(document);
+        }
+        placed_rows(document, number)
+            .try_for_each(|row| self.output.write_json(&row).and_then(|()| self.output.write(b"\n")))
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.0.flush()
+        self.output.flush()
     }
 
     fn finish(self: Box<Self>) -> Result<()> {
-        self.0.finish()
+        self.output.finish()
     }
 }
 
@@ -46,19 +54,32 @@ type WriteRecord = fn(&mut Output, &Document) -> Result<()>;
 
 pub(crate) struct List {
     output: Output,
+    purpose: Purpose,
     write_record: WriteRecord,
     is_empty: bool,
 }
 
 impl List {
-    pub fn create(destination: &dyn Destination, write_record: WriteRecord) -> Result<Box<dyn Encoder>> {
-        Ok(Box::new(Self { output: destination.file()?, write_record, is_empty: true }))
+    pub fn create(
+        destination: &dyn Destination,
+        purpose: Purpose,
+        write_record: WriteRecord,
+    ) -> Result<Box<dyn Encoder>> {
+        Ok(Box::new(Self { output: destination.file()?, purpose, write_record, is_empty: true }))
+    }
+
+    fn start_record(&mut self) -> Result<()> {
+        self.output.write(if std::mem::take(&mut self.is_empty) { b"[\n" } else { b",\n" })
     }
 }
 
 impl Encoder for List {
-    fn write(&mut self, document: &Document, _: usize, _: &mut Notes) -> Result<()> {
-        self.output.write(if std::mem::take(&mut self.is_empty) { b"[\n" } else { b",\n" })?;
+    fn write(&mut self, document: &Document, number: usize, _: &mut Notes) -> Result<()> {
+        if self.purpose == Purpose::Groups {
+            return placed_rows(document, number)
+                .try_for_each(|row| self.start_record().and_then(|()| self.output.write_json(&row)));
+        }
+        self.start_record()?;
         (self.write_record)(&mut self.output, document)
     }
 

@@ -9,6 +9,8 @@ mod texts;
 mod tokens;
 pub(super) mod write;
 
+pub(crate) use rows::GROUP_COLUMNS;
+
 use std::collections::VecDeque;
 
 use held_core::document::TableShape;

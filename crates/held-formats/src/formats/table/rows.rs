@@ -1,6 +1,8 @@
-//! A document as rows of a table: one for each entity, or one for its text.
+//! A document as rows of a table: one for each entity or each group, or one for its text.
 
-use held_core::document::{entities, entity_keys, other_keys};
+use held_core::document::{GROUP, entities, given_group, other_keys};
+pub(super) use held_core::rows::KEY_PREFIX;
+use held_core::rows::rows;
 use held_core::{Document, Entity};
 use serde_json::value::RawValue;
 
@@ -9,10 +11,10 @@ use super::cell::Cell;
 /// The documents' and the entities' own keys follow these, and [`DOCUMENT_TEXT`] comes last.
 pub(super) const ENTITY_COLUMNS: [&str; 11] =
     ["document", "id", "start", "end", "text", "label", "path", "depth", "score", "partial", "entities"];
+pub(crate) const GROUP_COLUMNS: [&str; 8] =
+    ["document", "id", "group", "name", "label", "score", "mentions", "evidence"];
 /// This is filled only in a document's first row, or the table would grow with the square of a document's length.
 pub(super) const DOCUMENT_TEXT: &str = "document_text";
-/// This goes before a document's key that is named like one of our columns.
-pub(super) const KEY_PREFIX: &str = "document.";
 /// This goes before each of an entity's own keys.
 pub(super) const ENTITY_KEY_PREFIX: &str = "entity.";
 /// A value of more bytes stands only in a document's first row too.
@@ -62,6 +64,11 @@ fn key_cell(document: &Document, key: &str) -> Option<Cell> {
     document.other_keys.get(key).and_then(|value| cell(value))
 }
 
+fn score_cell(score: Option<f32>) -> Option<Cell> {
+    // Through its shortest digits, or 0.93 would become 0.9300000071525574.
+    score.filter(|score| score.is_finite()).and_then(|score| score.to_string().parse().ok()).map(Cell::Number)
+}
+
 /// The cells from `start` to `partial`.
 fn entity_cells(entity: &Entity) -> [Option<Cell>; 8] {
     [
@@ -71,12 +78,7 @@ fn entity_cells(entity: &Entity) -> [Option<Cell>; 8] {
         Some(entity.label.as_str().into()),
         Some(Cell::Text(entity.path.join(" > "))),
         Some(entity.depth.into()),
-        // Through its shortest digits, or 0.93 would become 0.9300000071525574.
-        entity
-            .score
-            .filter(|score| score.is_finite())
-            .and_then(|score| score.to_string().parse().ok())
-            .map(Cell::Number),
+        score_cell(entity.score),
         entity.partial.then(|| "true".into()),
     ]
 }
@@ -104,14 +106,43 @@ pub(super) fn entity_rows(document: &Document, number: usize) -> impl ExactSizeI
         let mut row: Row =
             ENTITY_COLUMNS.iter().map(|name| Field::new(Section::Leading, name)).zip(ours).collect();
         row.extend(keys.iter().map(|(field, cell)| (*field, repeated(cell))));
-        for (key, value) in entity.into_iter().flat_map(|entity| entity_keys(entity).iter()) {
-            row.push((Field { prefix: ENTITY_KEY_PREFIX, ..Field::new(Section::Entity, key) }, cell(value)));
+        let group = entity.and_then(given_group).map(|group| (GROUP, Some(group.into())));
+        let own = entity
+            .into_iter()
+            .flat_map(|entity| entity.other_keys.iter())
+            .map(|(key, value)| (key, cell(value)));
+        for (key, cell) in own.chain(group) {
+            row.push((Field { prefix: ENTITY_KEY_PREFIX, ..Field::new(Section::Entity, key) }, cell));
         }
         row.push((
             Field::new(Section::Last, DOCUMENT_TEXT),
             (index == 0).then(|| document.text.as_str().into()),
         ));
         row
+    })
+}
+
+/// The row that has these cells under [`GROUP_COLUMNS`].
+pub(super) fn group_row(cells: [Option<Cell>; 8]) -> Row<'static> {
+    GROUP_COLUMNS.iter().map(|name| Field::new(Section::Leading, name)).zip(cells).collect()
+}
+
+/// Makes a row for each group and role.
+pub(super) fn group_rows(document: &Document, number: usize) -> impl ExactSizeIterator<Item = Row<'static>> {
+    let id = key_cell(document, "id");
+    rows(document).into_iter().map(move |row| {
+        let [name, label, evidence] = [row.name, row.label, row.evidence].map(|text| Some(Cell::Text(text)));
+        let group = row.group.map(Cell::Text);
+        group_row([
+            Some(number.into()),
+            id.clone(),
+            group,
+            name,
+            label,
+            score_cell(row.score),
+            Some(row.mentions.into()),
+            evidence,
+        ])
     })
 }
 

@@ -9,7 +9,7 @@ use indexmap::{Equivalent, IndexMap};
 use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, needs_guard};
-use super::rows::{Field, Row, Section, entity_rows, text_row};
+use super::rows::{Field, Row, Section, entity_rows, group_row, group_rows, text_row};
 use crate::codec::{Encoder, Purpose, Spool, keys_came_late};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -160,13 +160,21 @@ impl<M: Medium> Table<M> {
         self.medium.write_row(&row.into_cells(&order))
     }
 
+    fn add_all<'a>(
+        &mut self,
+        rows: impl ExactSizeIterator<Item = Row<'a>>,
+        document: &Document,
+    ) -> Result<()> {
+        (1..=rows.len()).rev().zip(rows).try_for_each(|(left, row)| self.add(row, left, document))
+    }
+
     /// A table of no documents still has its header.
     fn add_usual_columns(&mut self) {
         let empty = Document::new("");
-        let row = if self.purpose == Purpose::Text {
-            Some(text_row(&empty))
-        } else {
-            entity_rows(&empty, 0).next()
+        let row = match self.purpose {
+            Purpose::Text | Purpose::Documents => Some(text_row(&empty)),
+            Purpose::Groups => Some(group_row(Default::default())),
+            Purpose::Labels | Purpose::Predictions => entity_rows(&empty, 0).next(),
         };
         for (field, _) in row.into_iter().flatten() {
             self.columns.number(&field, 1);
@@ -177,17 +185,17 @@ impl<M: Medium> Table<M> {
 
 impl<M: Medium> Encoder for Table<M> {
     fn write(&mut self, document: &Document, number: usize, notes: &mut Notes) -> Result<()> {
-        let shape = document.table.as_ref().filter(|_| self.purpose == Purpose::Text);
-        self.has_header |= shape.is_none_or(|shape| shape.has_header);
+        let shape = document.table.as_ref().filter(|_| self.purpose.keeps_rows());
+        self.has_header |= self.purpose != Purpose::Text || shape.is_none_or(|shape| shape.has_header);
         if let Some(shape) = shape.filter(|_| self.rows == 0) {
             self.medium.follow_style(shape);
         }
-        if self.purpose != Purpose::Text {
-            let rows = entity_rows(document, number);
-            return (1..=rows.len())
-                .rev()
-                .zip(rows)
-                .try_for_each(|(left, row)| self.add(row, left, document));
+        match self.purpose {
+            Purpose::Labels | Purpose::Predictions => {
+                return self.add_all(entity_rows(document, number), document);
+            }
+            Purpose::Groups => return self.add_all(group_rows(document, number), document),
+            Purpose::Text | Purpose::Documents => {}
         }
         let row = text_row(document);
         let could_run =

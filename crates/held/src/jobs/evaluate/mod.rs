@@ -14,7 +14,7 @@ use held_formats::output::{Output, Product};
 use held_formats::scores_page;
 
 use super::input::first_project;
-use super::{Context, Given};
+use super::{Context, Given, join};
 use crate::{Model, Tagger, check_stop};
 use survey::{Documents, Survey};
 
@@ -33,6 +33,8 @@ pub enum System {
 pub struct Evaluate {
     pub gold: Given<Vec<Document>>,
     pub system: System,
+    /// Their spans are added to the model's.
+    pub with: Vec<Given<Arc<Model>>>,
     pub labels: Option<Given<LabelTree>>,
     pub html: Option<PathBuf>,
 }
@@ -47,8 +49,10 @@ impl Evaluate {
         let name =
             |path: Option<&PathBuf>, kind: &str| path.map_or(kind.into(), |path| path.display().to_string());
         let title = format!("{} on {}", name(system, kind), name(self.gold.path(), "the gold documents"));
-        let inputs =
-            [system, self.gold.path(), self.labels.as_ref().and_then(Given::path)].into_iter().flatten();
+        let inputs = [system, self.gold.path(), self.labels.as_ref().and_then(Given::path)]
+            .into_iter()
+            .flatten()
+            .chain(self.with.iter().filter_map(Given::path));
         let page =
             self.html.map(|path| context.target(&path, Product::Page, inputs).open_named()).transpose()?;
 
@@ -72,8 +76,11 @@ impl Evaluate {
         let scoring = match self.system {
             System::Model(model) => {
                 let model = model.model(context)?;
-                in_use.extend(model.info().labels.into_keys());
-                let mut scoring = start(model.labels(), &in_use);
+                let others: Vec<Arc<Model>> =
+                    self.with.into_iter().map(|other| other.model(context)).collect::<Result<_>>()?;
+                let model = join(&model, others.iter().map(Arc::as_ref), context);
+                in_use.extend(model.info().labels.into_keys().chain(model.foreign_labels()));
+                let mut scoring = start(&model.joined_tree(), &in_use);
                 scoring.add_tagged(gold, &mut model.tagger(context.threads)?, stop)?;
                 scoring
             }

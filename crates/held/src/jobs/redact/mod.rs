@@ -13,7 +13,7 @@ use held_formats::read::{Options, Wanted};
 use held_formats::write::{Purpose, Writer};
 
 use super::batches::Batches;
-use super::{Context, Destination, labels_of, load};
+use super::{Context, Destination, labels_of, load_with};
 use crate::Model;
 use crate::pipeline::{MaskedLabels, Redactor};
 use leaks::Leaks;
@@ -23,6 +23,7 @@ const MOST_KEYS: usize = 30;
 
 pub struct Redact {
     pub model: PathBuf,
+    pub with: Vec<PathBuf>,
     pub inputs: Vec<PathBuf>,
     pub output: Destination,
     pub only: Vec<String>,
@@ -80,7 +81,7 @@ impl Tally {
 
 impl Redact {
     fn sources(&self) -> impl Iterator<Item = &PathBuf> {
-        self.inputs.iter().chain([&self.model])
+        self.inputs.iter().chain([&self.model]).chain(&self.with)
     }
 
     fn create_key(&self, path: &Path, context: &Context) -> Result<Output> {
@@ -128,7 +129,7 @@ impl Redact {
     }
 
     pub fn run(self, context: &Context) -> Result<Redacted> {
-        let model = load(&self.model, context)?;
+        let model = load_with(&self.model, &self.with, context)?;
         let labels = MaskedLabels { only: self.only.clone(), map: context.map.clone() };
         let selection = Selection { columns: self.column.clone(), kept: self.keep.clone() };
         let mut redactor = Redactor::new(&model, labels, selection, context.threads)?;

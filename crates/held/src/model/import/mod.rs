@@ -11,8 +11,7 @@ use held_core::{LabelTree, Place, Result};
 use held_encoder::{Checkpoint, Classifier};
 use held_nn::arrays::{Array, Arrays};
 
-use super::{History, Part, Trained, VERSION, weights};
-use crate::calibration::Calibration;
+use super::{History, Part, Trained, weights};
 use crate::keys::KeyIndex;
 use crate::labels::{Class, Labels, MOST_LABELS};
 use crate::network::Extent;
@@ -87,5 +86,5 @@ pub(super) fn import(name: &Path) -> Result<Trained> {
         ..History::default()
     };
     let main = Part::new(recipe, network, params, stored).map_err(|problem| place.error(problem))?;
-    Ok(Trained { main, coarse: None, calibration: Calibration::default(), history, format_version: VERSION })
+    Ok(Trained::new(main, None, history))
 }

@@ -196,8 +196,15 @@ impl RoleChooser {
     pub fn choose(&self, params: &Params, context: &Context, found: &mut [Found]) {
         /// Bounds the memory of the views where nearly every token is an entity.
         const SPANS_AT_ONCE: usize = 512;
-        let mut open: Vec<&mut Found> =
-            found.iter_mut().filter(|found| self.has_choice(&found.span)).collect();
+        /// Less likely spans are only candidates for pooling, which hardly hears their roles.
+        const LEAST_LIKELY: f32 = 0.01;
+        let (mut open, unlikely): (Vec<&mut Found>, Vec<_>) = found
+            .iter_mut()
+            .filter(|found| self.has_choice(&found.span))
+            .partition(|found| found.probability >= LEAST_LIKELY);
+        unlikely
+            .into_iter()
+            .for_each(|found| found.role_scores = vec![0.0; self.columns[found.span.root].len()]);
         for open in open.chunks_mut(SPANS_AT_ONCE) {
             let (scores, _) =
                 self.forward(params, context, &open.iter().map(|found| &found.span).collect::<Vec<_>>());

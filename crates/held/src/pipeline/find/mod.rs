@@ -2,12 +2,14 @@
 
 mod given;
 
+use std::cmp::Reverse;
+
 use held_core::error::error;
 use held_core::tokenise::Token;
 use held_core::{Entity, ErrorKind, Result};
 use held_nn::Workers;
 
-use super::analysis::{Analysis, Mention};
+use super::analysis::{Analysis, Mention, Source, Standing};
 use crate::calibration::Calibration;
 use crate::inference::{Caches, Engine, Tagged, tokenised};
 use crate::labels::Labels;
@@ -15,7 +17,7 @@ use crate::model::Trained;
 use crate::network::Found;
 
 /// Redaction masks a span from this probability on: a name that is missed costs more than a word that is masked.
-const CAUTIOUS_THRESHOLD: f32 = 0.1;
+pub(super) const CAUTIOUS_THRESHOLD: f32 = 0.1;
 /// A head that takes its likeliest tags has no threshold, and has this taken off the score of O instead. It is
 /// logit(0.5) − logit(CAUTIOUS_THRESHOLD).
 const OUTSIDE_PENALTY: f32 = 2.2;
@@ -49,42 +51,61 @@ impl Search<'_> {
         Err(error(ErrorKind::Recipe, problem))
     }
 
-    /// Runs the networks over all texts together, which lets them fill their batches.
+    /// Runs the networks over all texts together, which lets them fill their batches. Each text has a list of entities
+    /// in `added`, unless that is empty.
     pub(super) fn run(
         self,
         model: &Trained,
         workers: &Workers,
         caches: &mut [Caches],
         texts: &[&str],
-    ) -> Vec<Tagged> {
-        let engine = model.engine();
+        added: &[Vec<Entity>],
+    ) -> Vec<Findings> {
         let network = &model.main.network;
-        match self {
+        // Pooling needs unlikely spans too.
+        let floor = model.pooling.as_ref().map(|pooling| pooling.policy.floor);
+        let engine = Engine { threshold: floor, ..model.engine() };
+        let from = |threshold: f32| Some(floor.map_or(threshold, |floor| floor.min(threshold)));
+        let mut tagged = match self {
             Self::Usual => engine.find(workers, caches, texts),
             Self::WithStates => Engine { keeps_context: true, ..engine }.find(workers, caches, texts),
             Self::From(threshold) => {
-                Engine { threshold: Some(threshold), ..engine }.find(workers, caches, texts)
+                Engine { threshold: from(threshold), ..engine }.find(workers, caches, texts)
             }
             Self::Cautious => {
-                let threshold = network.threshold().map(|own| own.min(CAUTIOUS_THRESHOLD));
+                let threshold = network.threshold().and_then(|own| from(own.min(CAUTIOUS_THRESHOLD)));
                 let cautious = Engine { threshold, outside_penalty: OUTSIDE_PENALTY, ..engine };
                 let mut tagged = cautious.find(workers, caches, texts);
                 // A best path that changes can lose a word too, and nothing that `tag` reports may stay.
                 if network.takes_best_path() {
-                    let usual = engine.find(workers, caches, texts);
-                    tagged.iter_mut().zip(usual).for_each(|(tagged, usual)| tagged.found.extend(usual.found));
+                    for (tagged, usual) in tagged.iter_mut().zip(engine.find(workers, caches, texts)) {
+                        tagged.found.extend(usual.found);
+                        tagged
+                            .found
+                            .sort_by_key(|found| (found.span.tokens.start, Reverse(found.span.tokens.end)));
+                    }
                 }
                 tagged
             }
-            Self::Given(entities) => {
-                let mut tagged = tokenised(texts, workers);
-                for (tagged, entities) in tagged.iter_mut().zip(entities) {
-                    tagged.found = given::spans(entities, &tagged.tokens, &network.labels);
-                }
-                engine.give_roles(workers, caches, texts, &mut tagged);
-                tagged
-            }
+            Self::Given(_) => tokenised(texts, workers),
+        };
+        let own = Vec::from_iter(tagged.iter_mut().map(|tagged| std::mem::take(&mut tagged.found)));
+        for (index, tagged) in tagged.iter_mut().enumerate().filter(|_| network.gives_roles()) {
+            tagged.found = match (self, added.get(index)) {
+                (Self::Given(entities), _) => given::spans(entities[index], &tagged.tokens, &network.labels),
+                (_, Some(added)) => given::open_spans(added, &tagged.tokens, &network.labels),
+                (_, None) => Vec::new(),
+            };
         }
+        // Pooling has the network's roles for every span that it thinks at all possible, and so needs no second pass.
+        if matches!(self, Self::Given(_)) || (!added.is_empty() && floor.is_none()) {
+            engine.give_roles(workers, caches, texts, &mut tagged);
+        }
+        let findings = |(mut tagged, own): (Tagged, _)| Findings {
+            kept: std::mem::replace(&mut tagged.found, own),
+            own: tagged,
+        };
+        tagged.into_iter().zip(own).map(findings).collect()
     }
 
     /// What the run gave for the text with this `index`.
@@ -93,16 +114,26 @@ impl Search<'_> {
         model: &'a Trained,
         index: usize,
         text: &'a str,
-        tagged: Tagged,
+        Findings { own, kept }: Findings,
+        added: &[Vec<Entity>],
     ) -> Analysis<'a> {
         let labels = &model.main.network.labels;
-        match self {
-            Self::Given(entities) => {
-                given::mentions(text, tagged, entities[index], labels, &model.calibration)
-            }
-            _ => mentions(text, tagged, labels, &model.calibration),
+        let mut analysis = mentions(text, own, labels, &model.calibration);
+        match (self, added.get(index)) {
+            (Self::Given(entities), _) => analysis.keep(entities[index], kept, labels, &model.calibration),
+            (_, Some(added)) => analysis.keep(added, kept, labels, &model.calibration),
+            (_, None) => {}
         }
+        analysis
     }
+}
+
+/// What the first model makes of one text.
+#[derive(Default)]
+pub(super) struct Findings {
+    own: Tagged,
+    /// These are the roles for entities that came with the text, or from other models.
+    kept: Vec<Found>,
 }
 
 /// A network's spans in `text`, with calibrated probabilities.
@@ -114,7 +145,7 @@ pub(crate) fn mentions<'a>(
 ) -> Analysis<'a> {
     let Tagged { tokens, found, context } = tagged;
     let mentions = found.into_iter().map(|found| mention(&found, &tokens, labels, calibration)).collect();
-    Analysis { text, tokens, states: context, mentions, entities: Vec::new() }
+    Analysis { text, tokens, states: context, mentions, entities: Vec::new(), unjudged: Vec::new() }
 }
 
 fn mention<'a>(
@@ -129,9 +160,15 @@ fn mention<'a>(
         start: first.start as usize,
         end: last.end as usize,
         bytes: first.bytes.through(last.bytes),
+        tokens: found.span.tokens.clone(),
+        root: found.span.root,
+        confidence: found.probability,
         probability: calibration.span(found),
         classes: labels.under(found.span.root),
         roles: calibration.roles(found),
-        given: None,
+        source: Source::Own,
+        standing: Standing::WithRole,
+        group: 0,
+        support: 0.0,
     }
 }

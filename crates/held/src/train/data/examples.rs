@@ -171,9 +171,7 @@ fn gold_spans(
             )));
         }
         let root = labels.root_of(entity).expect("the labels were collected from these entities");
-        let classes = labels.under(root);
-        let first = classes.iter().take_while(|class| !class.fits(entity)).count();
-        let roles = first..first + classes.iter().filter(|class| class.fits(entity)).count();
+        let roles = labels.fitting(root, entity);
         let parent = around.last().map(|&(index, _)| index);
         gold.push(Gold { span: Span { tokens, root, sequence: 0, depth: around.len(), parent }, roles });
         around.push((gold.len() - 1, entity));

@@ -84,6 +84,11 @@ impl Data {
         check_count(&train, settings)?;
         Ok(Self { train, dev, reserved })
     }
+
+    /// What is scored.
+    pub fn dev_or_train(&self) -> &[Document] {
+        if self.dev.is_empty() { &self.train } else { &self.dev }
+    }
 }
 
 /// With fewer documents than `min_documents`, no word would be left to learn from.

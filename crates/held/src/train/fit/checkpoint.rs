@@ -105,8 +105,11 @@ impl Checkpoint {
             for document in documents {
                 add(document.text.as_bytes());
                 for entity in entities(document) {
-                    add(format!("{} {} {} {}", entity.start, entity.end, entity.partial, entity.label)
-                        .as_bytes());
+                    add(format!(
+                        "{} {} {} {:?} {}",
+                        entity.start, entity.end, entity.partial, entity.group, entity.label
+                    )
+                    .as_bytes());
                 }
             }
         }
@@ -152,7 +155,7 @@ impl Checkpoint {
         } else if theirs.settings != ours.settings {
             Err(self.refuse("it comes from other settings, another seed or other data"))
         } else if theirs.data != ours.data {
-            Err(self.refuse("it comes from other data (documents, dev split, label tree, vectors, encoder, unlabelled text, teacher or --init)"))
+            Err(self.refuse("it comes from other data (documents, dev split, label tree, vectors, encoder, unlabelled text, teacher, --with or --init)"))
         } else {
             Ok(Some(Saved { header, arrays: take_prefixed("", &mut arrays) }))
         }

@@ -1,6 +1,7 @@
-//! What dev data decides: each epoch's score, and the calibration.
+//! What dev data decides: each epoch's score, the calibration and the threshold.
 
 use held_core::document::entities;
+use held_core::groups::Grouper;
 use held_core::nesting::merge;
 use held_core::score;
 use held_core::{Document, Entity};
@@ -11,44 +12,124 @@ use crate::inference::{Engine, Tagged};
 use crate::labels::Labels;
 use crate::network::Found;
 use crate::pipeline::{Options, mentions};
+use crate::pooling::Pooling;
 
-fn tag(engine: Engine, dev: &[Document], workers: &Workers) -> Vec<Tagged> {
-    let texts: Vec<&str> = dev.iter().map(|document| document.text.as_str()).collect();
-    engine.find(workers, &mut engine.new_caches(workers), &texts)
+/// The thresholds among which dev data chooses. The first and the last only steady their neighbours.
+const THRESHOLDS: [f32; 10] = [0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55];
+
+/// Micro F1, by the same path as `held eval`.
+#[derive(Clone, Copy)]
+pub(crate) struct Figures {
+    pub spans: f64,
+    /// Those who have no role do not count.
+    pub rows: f64,
 }
 
-fn micro_f1(labels: &Labels, dev: &[Document], tagged: Vec<Tagged>) -> f64 {
-    let predict = |(document, tagged): (&Document, Tagged)| {
-        mentions(&document.text, tagged, labels, &Calibration::default())
-            .through_stages(&Options::default())
-            .entities
-    };
-    let predicted: Vec<Vec<Entity>> = dev.iter().zip(tagged).map(predict).collect();
-    score::micro(dev.iter().map(entities).zip(predicted.iter().map(Vec::as_slice))).f1
-}
-
-/// Exact-span micro F1, by the same path as `held eval`.
-pub(crate) fn f1(engine: Engine, dev: &[Document], workers: &Workers) -> f64 {
-    micro_f1(&engine.main.0.labels, dev, tag(engine, dev, workers))
-}
-
-pub(crate) fn score_and_calibrate(engine: Engine, dev: &[Document], workers: &Workers) -> (f64, Calibration) {
-    let tagged = tag(engine, dev, workers);
-    let labels = &engine.main.0.labels;
-    let mut outcomes: Vec<(&Found, Option<&Entity>)> = Vec::new();
-    for (gold, Tagged { tokens, found, .. }) in dev.iter().map(entities).zip(&tagged) {
-        for found in found {
-            let start = tokens[found.span.tokens.start].start as usize;
-            let end = tokens[found.span.tokens.end - 1].end as usize;
-            let answer = gold[gold.partition_point(|entity| entity.start < start)..]
-                .iter()
-                .take_while(|entity| entity.start == start)
-                .find(|entity| entity.end == end && labels.root_of(entity) == Some(found.span.root));
-            outcomes.push((found, answer));
-        }
+impl Figures {
+    /// What whole documents are judged by. Rows alone are few and noisy, and say nothing of the other mentions.
+    pub fn overall(self) -> f64 {
+        self.spans.midpoint(self.rows)
     }
-    let calibration = Calibration::fit(labels, &outcomes);
-    (micro_f1(labels, dev, tagged), calibration)
+}
+
+/// Labelled documents with a network's spans.
+pub(crate) struct Dev<'a> {
+    pub documents: &'a [Document],
+    pub tagged: Vec<Tagged>,
+}
+
+impl<'a> Dev<'a> {
+    pub fn tag(engine: Engine, documents: &'a [Document], workers: &Workers) -> Self {
+        let texts: Vec<&str> = documents.iter().map(|document| document.text.as_str()).collect();
+        Self { documents, tagged: engine.find(workers, &mut engine.new_caches(workers), &texts) }
+    }
+
+    fn entities(&self, calibration: &Calibration, options: &Options) -> Vec<Vec<Entity>> {
+        let predict = |(document, tagged): (&Document, &Tagged)| {
+            let mut tagged = tagged.clone();
+            if options.pooling.is_none() {
+                tagged.found.retain(|found| found.probability >= options.finder_threshold);
+            }
+            mentions(&document.text, tagged, options.labels, calibration).through_stages(options).entities
+        };
+        self.documents.iter().zip(&self.tagged).map(predict).collect()
+    }
+
+    pub fn figures(&self, calibration: &Calibration, options: &Options) -> Figures {
+        let predicted = self.entities(calibration, options);
+        let pairs = || self.documents.iter().map(entities).zip(predicted.iter().map(Vec::as_slice));
+        let has_role = |entity: &&Entity| !entity.partial || entity.path.len() > 1;
+        let with_roles = Vec::from_iter(pairs().map(|(gold, predicted)| {
+            [gold, predicted].map(|side| Vec::from_iter(side.iter().filter(has_role).cloned()))
+        }));
+        let rows = score::rows(with_roles.iter().map(|[gold, predicted]| (&gold[..], &predicted[..])));
+        Figures { spans: score::micro(pairs()).f1, rows: rows.f1 }
+    }
+
+    /// The pooling's threshold that is best together with its two neighbours, and of equals the highest.
+    pub fn best_threshold(&self, calibration: &Calibration, options: Options) -> f32 {
+        let figures = THRESHOLDS
+            .map(|threshold| self.figures(calibration, &Options { threshold: Some(threshold), ..options }));
+        let steadied =
+            figures.windows(3).map(|near| near.iter().map(|figures| figures.overall()).sum::<f64>());
+        steadied
+            .zip(&THRESHOLDS[1..])
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(THRESHOLDS[1], |(_, &threshold)| threshold)
+    }
+
+    pub fn calibration(&self, labels: &Labels) -> Calibration {
+        let mut outcomes: Vec<(&Found, Option<&Entity>)> = Vec::new();
+        for (gold, Tagged { tokens, found, .. }) in self.documents.iter().map(entities).zip(&self.tagged) {
+            for found in found {
+                let start = tokens[found.span.tokens.start].start as usize;
+                let end = tokens[found.span.tokens.end - 1].end as usize;
+                let answer = gold[gold.partition_point(|entity| entity.start < start)..]
+                    .iter()
+                    .take_while(|entity| entity.start == start)
+                    .find(|entity| entity.end == end && labels.root_of(entity) == Some(found.span.root));
+                outcomes.push((found, answer));
+            }
+        }
+        Calibration::fit(labels, &outcomes)
+    }
+}
+
+/// How good one epoch's weights are.
+pub(super) struct EpochScore {
+    pub spans: f64,
+    pub rows: Option<f64>,
+    /// The epoch with the highest is kept.
+    pub merit: f64,
+}
+
+/// With a `grouper` the documents are judged as wholes. A vote stands in for the pooling that is learned at the end.
+pub(super) fn score_epoch(
+    engine: Engine,
+    dev: &[Document],
+    grouper: Option<&Grouper>,
+    workers: &Workers,
+) -> EpochScore {
+    let network = engine.main.0;
+    let calibration = Calibration::default();
+    let Some(grouper) = grouper else {
+        let spans = Dev::tag(engine, dev, workers)
+            .figures(&calibration, &Options::new(network, &Grouper::default()))
+            .spans;
+        return EpochScore { spans, rows: None, merit: spans };
+    };
+    let plain = Options::new(network, grouper);
+    let floor = plain.finder_threshold.min(THRESHOLDS[0] / 2.0);
+    let dev = Dev::tag(Engine { threshold: Some(floor), ..engine }, dev, workers);
+    let vote = Pooling::by_vote(&network.labels, floor, dev.documents);
+    let own = dev.figures(&calibration, &plain);
+    let voted = [0.2, 0.4].map(|threshold| {
+        dev.figures(&calibration, &Options { pooling: Some(&vote), threshold: Some(threshold), ..plain })
+    });
+    let best = voted
+        .into_iter()
+        .fold(own, |best, other| if other.overall() > best.overall() { other } else { best });
+    EpochScore { spans: own.spans, rows: Some(best.rows), merit: best.overall() }
 }
 
 /// The documents as the coarse recogniser is scored on them.

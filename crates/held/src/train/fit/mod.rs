@@ -6,6 +6,7 @@ pub(super) mod dev;
 use std::time::{Duration, Instant};
 
 use held_core::error::error;
+use held_core::groups::Grouper;
 use held_core::{Document, ErrorKind, Result};
 use held_nn::arrays::Arrays;
 use held_nn::optimiser::{Optimiser, Rates};
@@ -46,7 +47,7 @@ pub(crate) struct Progress {
     pub best_epoch: usize,
     /// The first epoch with that score, from which patience counts.
     improved_epoch: usize,
-    pub best_f1: f64,
+    best_merit: f64,
 }
 
 /// All that a training carries from one epoch to the next. Random numbers follow from the position alone.
@@ -82,6 +83,8 @@ pub(crate) struct Fit<'a> {
     /// Pseudo-labels are made for this text.
     pub unlabelled: Option<&'a Unlabelled>,
     pub dev: &'a [Document],
+    /// There is one if the documents are to be judged as wholes.
+    pub grouper: Option<&'a Grouper>,
     pub options: &'a Options<'a>,
     pub workers: &'a Workers,
     pub checkpoint: Option<&'a Checkpoint>,
@@ -150,7 +153,7 @@ impl Fit<'_> {
                 let done = (done + 1) as f64 / batches.len() as f64;
                 report(Event::Step { epoch, done, last_epoch: last_epoch(&state.progress) });
             }
-            let dev_f1 = self.end_epoch(state)?;
+            let score = self.end_epoch(state)?;
             let is_due = saved.is_none_or(|saved| saved.elapsed() >= CHECKPOINT_PAUSE);
             if let Some(checkpoint) = self.checkpoint.filter(|_| is_due) {
                 checkpoint.save(state)?;
@@ -160,7 +163,8 @@ impl Fit<'_> {
             report(Event::Epoch {
                 epoch,
                 loss: loss / tokens as f64,
-                dev_f1,
+                dev_f1: score.spans,
+                dev_row_f1: score.rows,
                 best: state.progress.best_epoch == epoch,
             });
         }
@@ -203,7 +207,7 @@ impl Fit<'_> {
     }
 
     /// Scores the averaged weights, and keeps them if they are the best so far.
-    fn end_epoch(&self, state: &mut State) -> Result<f64> {
+    fn end_epoch(&self, state: &mut State) -> Result<dev::EpochScore> {
         state.optimiser.settle(&state.params);
         let average = &state.optimiser.average;
         let progress = &mut state.progress;
@@ -211,16 +215,18 @@ impl Fit<'_> {
         if !average.tensors().iter().all(|tensor| tensor.values.values().iter().sum::<f32>().is_finite()) {
             return Err(diverged(progress.epoch, self.recipe));
         }
-        let f1 = dev::f1(Engine::new(self.network, average), self.dev, self.workers);
+        let score =
+            dev::score_epoch(Engine::new(self.network, average), self.dev, self.grouper, self.workers);
         // Patience does not run out before the first entity is found.
-        if f1 > progress.best_f1 || progress.best_f1 == 0.0 {
+        if score.merit > progress.best_merit || progress.best_merit == 0.0 {
             progress.improved_epoch = progress.epoch;
         }
-        if f1 >= progress.best_f1 {
-            (progress.best_f1, progress.best_epoch) = (f1, progress.epoch);
+        if score.merit >= progress.best_merit {
+            progress.best_merit = score.merit;
+            progress.best_epoch = progress.epoch;
             state.best = weights::store(average);
         }
-        Ok(f1)
+        Ok(score)
     }
 }
 

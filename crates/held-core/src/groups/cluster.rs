@@ -1,0 +1,200 @@
+//! Takes a document's names from the fullest down. Each joins the one person whom it fits, or else stands alone.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::Spelling;
+use crate::names::{Address, Fit, Name, is_acronym, short_forms, variant};
+
+/// A name is compared with at most this many people, which keeps the work linear. With more, it is taken to fit several.
+const MOST_RIVALS: usize = 64;
+/// A word's variants are sought among this many neighbours in the alphabet.
+const NEIGHBOURS: usize = 24;
+/// A name with less than this share of another's weight is no rival to it.
+const DOUBTFUL: f32 = 0.25;
+
+/// A person or a thing.
+struct Person<'a> {
+    /// The spelling that is the fullest.
+    head: usize,
+    address: Address,
+    ranks: Vec<&'a String>,
+    weight: f32,
+}
+
+struct People<'a, F> {
+    spellings: &'a [Spelling],
+    apart: &'a HashSet<(usize, usize)>,
+    allows: F,
+    all: Vec<Person<'a>>,
+    /// These find the people by the words of their heads, and by their sorted initials.
+    by_word: HashMap<&'a str, Vec<usize>>,
+    by_initials: HashMap<Vec<char>, Vec<usize>>,
+    variants: HashMap<&'a str, Vec<&'a str>>,
+}
+
+fn sorted(mut letters: Vec<char>) -> Vec<char> {
+    letters.sort_unstable();
+    letters
+}
+
+fn variants(spellings: &[Spelling]) -> HashMap<&str, Vec<&str>> {
+    let mut words = Vec::from_iter(spellings.iter().flat_map(|spelling| spelling.name.full_words()));
+    words.sort_unstable();
+    words.dedup();
+    let mut variants: HashMap<&str, Vec<&str>> = HashMap::new();
+    for (at, &word) in words.iter().enumerate() {
+        let near = words[at + 1..]
+            .iter()
+            .take(NEIGHBOURS)
+            .take_while(|other| other.as_bytes().first() == word.as_bytes().first());
+        let short = short_forms(word).filter(|short| words.binary_search(short).is_ok());
+        for other in near
+            .copied()
+            .filter(|other| variant(word, other).is_some())
+            .chain(short.map(|short| -> &str { short }))
+        {
+            variants.entry(word).or_default().push(other);
+            variants.entry(other).or_default().push(word);
+        }
+    }
+    variants
+}
+
+/// For each spelling, the fullest one of its group. The first of each pair in `apart` never joins the second.
+pub(super) fn heads(
+    spellings: &[Spelling],
+    apart: &HashSet<(usize, usize)>,
+    allows: impl Fn(Fit) -> bool,
+) -> Vec<usize> {
+    let name = |at: usize| &spellings[at].name;
+    let mut order = Vec::from_iter(0..spellings.len());
+    order.sort_by_cached_key(|&at| {
+        let name = name(at);
+        (
+            Reverse((name.full_words().count(), name.words.len())),
+            Reverse(name.spelling()),
+            !name.has_title(),
+            name.address,
+            &name.ranks,
+        )
+    });
+    let mut people = People {
+        spellings,
+        apart,
+        allows,
+        all: Vec::new(),
+        by_word: HashMap::new(),
+        by_initials: HashMap::new(),
+        variants: variants(spellings),
+    };
+    let mut heads = vec![0; spellings.len()];
+    for namesakes in order.chunk_by(|&a, &b| name(a).has_words_of(name(b))) {
+        // If a Mr and a Mrs both fit "Robin Quill", neither is taken for Robin.
+        let mut claims = Vec::from_iter(
+            namesakes.iter().filter_map(|&at| Some((people.sole_fit(at, &[])?, name(at).address))),
+        );
+        claims.sort_unstable();
+        claims.dedup();
+        let is_contested = |&&(person, address): &&(usize, Address)| {
+            claims.iter().any(|&(other, rival)| other == person && rival.contradicts(address))
+        };
+        let contested = Vec::from_iter(claims.iter().filter(is_contested).map(|&(person, _)| person));
+        // Spellings that differ only in case or accents stay together, also where they fit several people.
+        for alike in namesakes
+            .chunk_by(|&a, &b| (name(a).address, &name(a).ranks) == (name(b).address, &name(b).ranks))
+        {
+            let person = people.sole_fit(alike[0], &contested).unwrap_or_else(|| people.add(alike[0]));
+            for &at in alike {
+                people.all[person].include(&spellings[at]);
+                heads[at] = people.all[person].head;
+            }
+        }
+    }
+    heads
+}
+
+impl<'a> Person<'a> {
+    fn include(&mut self, Spelling { name, weight }: &'a Spelling) {
+        if name.address != Address::Unknown && matches!(self.address, Address::Unknown | Address::Female) {
+            self.address = name.address;
+        }
+        self.ranks.extend(name.ranks.iter().take(MOST_RIVALS.saturating_sub(self.ranks.len())));
+        self.weight = self.weight.max(*weight);
+    }
+
+    /// It is asked only where the two do not contradict each other.
+    fn shares_sex(&self, name: &Name) -> bool {
+        name.address != Address::Unknown && self.address != Address::Unknown
+    }
+
+    fn shares_rank(&self, name: &Name) -> bool {
+        name.ranks.iter().any(|rank| self.ranks.contains(&rank))
+    }
+}
+
+impl<'a, F: Fn(Fit) -> bool> People<'a, F> {
+    fn add(&mut self, head: usize) -> usize {
+        let name = &self.spellings[head].name;
+        let person = self.all.len();
+        self.all.push(Person { head, address: name.bearer(), ranks: Vec::new(), weight: 0.0 });
+        name.full_words().for_each(|word| self.by_word.entry(word).or_default().push(person));
+        self.by_initials.entry(sorted(name.initials())).or_default().push(person);
+        person
+    }
+
+    /// The people who have one of the name's words, or a variant of it. A word that too many have is passed over.
+    fn candidates(&self, name: &Name, letters: Option<&Vec<char>>) -> Vec<usize> {
+        let mut candidates = Vec::new();
+        for word in name.full_words() {
+            let forms = self.variants.get(word).into_iter().flatten().copied().chain([word]);
+            let lists = forms.filter_map(|form| self.by_word.get(form));
+            if lists.clone().map(Vec::len).sum::<usize>() <= MOST_RIVALS {
+                candidates.extend(lists.flatten());
+            }
+        }
+        let abbreviated = letters.and_then(|letters| self.by_initials.get(&sorted(letters.clone())));
+        candidates.extend(abbreviated.into_iter().filter(|people| people.len() <= MOST_RIVALS).flatten());
+        // One who has the same words was added just before.
+        candidates.extend(self.all.len().checked_sub(1));
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates
+    }
+
+    fn fit(&self, at: usize, letters: Option<&Vec<char>>, person: &Person) -> Option<Fit> {
+        let [name, head] = [at, person.head].map(|at| &self.spellings[at].name);
+        if name.address.contradicts(person.address) || self.apart.contains(&(at, person.head)) {
+            return None;
+        }
+        // Initials can make either of two names the fuller: "A. B. Quill" and "Ada Quill".
+        let turned =
+            || (head.full_words().count() == name.full_words().count()).then(|| head.fit(name)).flatten();
+        let acronym =
+            || letters.filter(|letters| is_acronym(letters, &head.initials())).map(|_| Fit::Acronym);
+        let fit = name.fit(head).or_else(turned).or_else(acronym).filter(|&fit| (self.allows)(fit))?;
+        // "Dr Quill" and "Miss Quill" are more often father and daughter.
+        let are_titled = head.words.len() == 1 && head.has_title() && name.has_title();
+        let are_relatives = are_titled && !person.shares_sex(name) && !person.shares_rank(name);
+        (!are_relatives).then_some(fit)
+    }
+
+    /// The one person whom a spelling fits best, if no other fits as well.
+    fn sole_fit(&self, at: usize, contested: &[usize]) -> Option<usize> {
+        let name = &self.spellings[at].name;
+        let letters = name.as_acronym();
+        let fit = |person: usize| Some((person, self.fit(at, letters.as_ref(), &self.all[person])?));
+        let mut fits = Vec::from_iter(self.candidates(name, letters.as_ref()).into_iter().filter_map(fit));
+        let surest = fits.iter().map(|&(person, _)| self.all[person].weight).fold(0.0, f32::max);
+        fits.retain(|&(person, _)| self.all[person].weight >= DOUBTFUL * surest);
+        // A surname alone is no closer to "Mrs Quill" than to "Ben Quill".
+        let closeness = |&(person, fit): &(usize, Fit)| {
+            let fit = if name.words.len() == 1 { fit.max(Fit::Part) } else { fit };
+            (fit, !self.all[person].shares_rank(name), !self.all[person].shares_sex(name))
+        };
+        let best = fits.iter().map(closeness).min()?;
+        fits.retain(|fit| closeness(fit) == best);
+        let [(person, _)] = fits[..] else { return None };
+        (!contested.contains(&person)).then_some(person)
+    }
+}
