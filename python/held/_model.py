@@ -120,10 +120,11 @@ class Model:
         given = others(with_)
         if not given:
             return self._native
-        joined = self._joined
-        if joined is None or joined[0] != (given, renaming):
+        changed = [os.stat(other).st_mtime_ns for other in given if isinstance(other, str) and os.path.exists(other)]
+        key, joined = (given, changed, renaming), self._joined
+        if joined is None or joined[0] != key:
             loaded = [load(other)._native if isinstance(other, str) else other for other in given]
-            joined = self._joined = (given, renaming), self._native.join(loaded, renaming)
+            joined = self._joined = key, self._native.join(loaded, renaming)
         return joined[1]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use held_core::document::{entities, entity_keys, other_keys, place_of};
+use held_core::document::{entities, given_group, other_keys, place_of};
 use held_core::error::quoted;
 use held_core::{Document, Entity, Notes, Place, Result};
 
@@ -123,7 +123,11 @@ fn note_loss(loss: Loss, document: &Document, notes: &mut Notes) {
         ),
         Loss::EntityKeys => (
             "documents whose entities have keys of their own, which this format cannot hold",
-            all.iter().find_map(|entity| entity_keys(entity).iter().next().map(|(key, _)| quoted(key))),
+            all.iter().find_map(|entity| entity.other_keys.iter().next()).map(|(key, _)| quoted(key)),
+        ),
+        Loss::Groups => (
+            "documents with groups, which this format cannot hold",
+            first(|entity| given_group(entity).is_some()),
         ),
         Loss::Entities => ("documents with entities, which plain text cannot hold", first(|_| true)),
         Loss::Unannotated => (

@@ -89,6 +89,9 @@ fn render(report: &Report) -> String {
         parts.push(label_table(&format!("Tree level {}", index + 1), level));
     }
     parts.push(label_table("Rows: who did what", &report.rows));
+    if report.groups.is_none() {
+        parts.push("The gold data has no groups, so each spelling of a name counts as a row there.".into());
+    }
     let others = [
         row("outer (M3)", &report.outer),
         row("inner (M3)", &report.inner),

@@ -8,6 +8,8 @@ use crate::names::{Address, Fit, Name, is_acronym, short_forms, variant};
 
 /// A name is compared with at most this many people, which keeps the work linear. With more, it is taken to fit several.
 const MOST_RIVALS: usize = 64;
+/// A person is known by at most this many of the fullest spellings.
+const MOST_FORMS: usize = 4;
 /// A word's variants are sought among this many neighbours in the alphabet.
 const NEIGHBOURS: usize = 24;
 /// A name with less than this share of another's weight is no rival to it.
@@ -15,8 +17,8 @@ const DOUBTFUL: f32 = 0.25;
 
 /// A person or a thing.
 struct Person<'a> {
-    /// The spelling that is the fullest.
-    head: usize,
+    /// The spellings that are the fullest. The first may be the one that is inflected or misspelt.
+    forms: Vec<usize>,
     address: Address,
     ranks: Vec<&'a String>,
     weight: f32,
@@ -27,7 +29,7 @@ struct People<'a, F> {
     apart: &'a HashSet<(usize, usize)>,
     allows: F,
     all: Vec<Person<'a>>,
-    /// These find the people by the words of their heads, and by their sorted initials.
+    /// These find the people by the words of their fullest spellings, and by their sorted initials.
     by_word: HashMap<&'a str, Vec<usize>>,
     by_initials: HashMap<Vec<char>, Vec<usize>>,
     variants: HashMap<&'a str, Vec<&'a str>>,
@@ -105,9 +107,10 @@ pub(super) fn heads(
             .chunk_by(|&a, &b| (name(a).address, &name(a).ranks) == (name(b).address, &name(b).ranks))
         {
             let person = people.sole_fit(alike[0], &contested).unwrap_or_else(|| people.add(alike[0]));
+            people.add_form(person, alike[0]);
             for &at in alike {
                 people.all[person].include(&spellings[at]);
-                heads[at] = people.all[person].head;
+                heads[at] = people.all[person].forms[0];
             }
         }
     }
@@ -135,12 +138,24 @@ impl<'a> Person<'a> {
 
 impl<'a, F: Fn(Fit) -> bool> People<'a, F> {
     fn add(&mut self, head: usize) -> usize {
-        let name = &self.spellings[head].name;
-        let person = self.all.len();
-        self.all.push(Person { head, address: name.bearer(), ranks: Vec::new(), weight: 0.0 });
-        name.full_words().for_each(|word| self.by_word.entry(word).or_default().push(person));
-        self.by_initials.entry(sorted(name.initials())).or_default().push(person);
-        person
+        let address = self.spellings[head].name.bearer();
+        self.all.push(Person { forms: Vec::new(), address, ranks: Vec::new(), weight: 0.0 });
+        self.all.len() - 1
+    }
+
+    /// Makes the person known by this spelling too, if it is as full as the first and has other words.
+    fn add_form(&mut self, person: usize, at: usize) {
+        let name = &self.spellings[at].name;
+        let forms = &mut self.all[person].forms;
+        let is_peer = |&form: &usize| {
+            let form = &self.spellings[form].name;
+            form.full_words().count() == name.full_words().count() && !form.has_words_of(name)
+        };
+        if forms.len() < MOST_FORMS && forms.iter().all(is_peer) {
+            forms.push(at);
+            name.full_words().for_each(|word| self.by_word.entry(word).or_default().push(person));
+            self.by_initials.entry(sorted(name.initials())).or_default().push(person);
+        }
     }
 
     /// The people who have one of the name's words, or a variant of it. A word that too many have is passed over.
@@ -162,28 +177,37 @@ impl<'a, F: Fn(Fit) -> bool> People<'a, F> {
         candidates
     }
 
-    fn fit(&self, at: usize, letters: Option<&Vec<char>>, person: &Person) -> Option<Fit> {
-        let [name, head] = [at, person.head].map(|at| &self.spellings[at].name);
-        if name.address.contradicts(person.address) || self.apart.contains(&(at, person.head)) {
+    /// How a spelling fits one `form` of a person's name.
+    fn fit(&self, at: usize, letters: Option<&Vec<char>>, person: &Person, form: usize) -> Option<Fit> {
+        let [name, full] = [at, form].map(|at| &self.spellings[at].name);
+        if name.address.contradicts(person.address) || self.apart.contains(&(at, form)) {
             return None;
         }
         // Initials can make either of two names the fuller: "A. B. Quill" and "Ada Quill".
         let turned =
-            || (head.full_words().count() == name.full_words().count()).then(|| head.fit(name)).flatten();
+            || (full.full_words().count() == name.full_words().count()).then(|| full.fit(name)).flatten();
         let acronym =
-            || letters.filter(|letters| is_acronym(letters, &head.initials())).map(|_| Fit::Acronym);
-        let fit = name.fit(head).or_else(turned).or_else(acronym).filter(|&fit| (self.allows)(fit))?;
+            || letters.filter(|letters| is_acronym(letters, &full.initials())).map(|_| Fit::Acronym);
+        let fit = name.fit(full).or_else(turned).or_else(acronym).filter(|&fit| (self.allows)(fit))?;
+        // "Maria Silva" is not "José Maria Silva". An inflected name only looks like the other sex's.
+        let is_other_sex = fit == Fit::Part && name.bearer().contradicts(person.address);
         // "Dr Quill" and "Miss Quill" are more often father and daughter.
-        let are_titled = head.words.len() == 1 && head.has_title() && name.has_title();
-        let are_relatives = are_titled && !person.shares_sex(name) && !person.shares_rank(name);
-        (!are_relatives).then_some(fit)
+        let is_wife_or_daughter = matches!(person.address, Address::Married | Address::Unmarried);
+        let has_rank_alone = name.address == Address::Unknown && name.has_title();
+        (!is_other_sex && !(full.words.len() == 1 && is_wife_or_daughter && has_rank_alone)).then_some(fit)
     }
 
     /// The one person whom a spelling fits best, if no other fits as well.
     fn sole_fit(&self, at: usize, contested: &[usize]) -> Option<usize> {
         let name = &self.spellings[at].name;
         let letters = name.as_acronym();
-        let fit = |person: usize| Some((person, self.fit(at, letters.as_ref(), &self.all[person])?));
+        let fit = |number: usize| {
+            let person = &self.all[number];
+            Some((
+                number,
+                person.forms.iter().filter_map(|&form| self.fit(at, letters.as_ref(), person, form)).min()?,
+            ))
+        };
         let mut fits = Vec::from_iter(self.candidates(name, letters.as_ref()).into_iter().filter_map(fit));
         let surest = fits.iter().map(|&(person, _)| self.all[person].weight).fold(0.0, f32::max);
         fits.retain(|&(person, _)| self.all[person].weight >= DOUBTFUL * surest);

@@ -127,10 +127,7 @@ impl Grouper {
 /// "Warden Quill" and "Ada Quill" in one group show that one first word is a title: the one that more names start with.
 fn titles(labelled: &[Vec<Labelled>], least: usize) -> BTreeSet<u64> {
     fn first(name: &Name) -> Option<&str> {
-        name.words
-            .first()
-            .filter(|word| name.words.len() > 1 && !word.is_initial())
-            .map(|word| word.text.as_str())
+        name.words.first().filter(|_| name.words.len() > 1).map(|word| word.text.as_str())
     }
     let mut counts: HashMap<&str, usize> = HashMap::new();
     labelled

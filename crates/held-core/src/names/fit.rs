@@ -72,11 +72,22 @@ impl Name {
             let (own, other) = words(own, other);
             is_initial_of(own, other) || is_initial_of(other, own)
         });
+        if self.abbreviates_start_of(full) {
+            return Some(Fit::Acronym);
+        }
         (equal + varied > 0 && self.is_covered(full, &places)).then_some(if varied > 0 {
             Fit::Variant
         } else {
             Fit::Part
         })
+    }
+
+    /// "TU Darmstadt" does so for "Technische Universität Darmstadt".
+    fn abbreviates_start_of(&self, full: &Self) -> bool {
+        let letters = self.words[0].text.chars();
+        let Some((start, rest)) = full.words.split_at_checked(letters.clone().count()) else { return false };
+        let initials = start.iter().filter_map(|word| word.text.chars().next());
+        start.len() > 1 && !rest.is_empty() && rest == &self.words[1..] && initials.eq(letters)
     }
 
     fn is_covered(&self, full: &Self, places: &[Option<usize>]) -> bool {

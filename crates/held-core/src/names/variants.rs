@@ -19,9 +19,11 @@ pub enum Variant {
 /// A stem has at least this many letters.
 const SHORTEST_STEM: usize = 3;
 /// Case endings, folded. Two forms of a word have theirs in one line, and `-` is none.
-const DECLENSIONS: [&str; 8] = [
+const DECLENSIONS: [&str; 10] = [
+    "i iego iemu im y ego emu ym eho",
+    "a iej ej ou e",
     "- s ns es",
-    "- a o e u y i em om ou ie owi ovi ego emu iego iemu im ym eho ovou",
+    "- a o e u y i em om ou ie owi ovi ovou",
     "as is us a o e i ui io",
     "- n in lle lla lta ssa sta",
     "nen sen selle sella sta",
@@ -29,13 +31,15 @@ const DECLENSIONS: [&str; 8] = [
     "- а у е ы и я ю ь ом ем ым им ои еи ою ого ому ая ую ии ыи ові еві",
     "ος οσ ου ο ε ης ησ η ας ασ α",
 ];
+/// The first two lines are those of adjectives, which keep Kowalski and Kowalska apart.
+const ADJECTIVES: u16 = 0b11;
 /// These also make a woman's name of a man's.
 const VOWELS: [&str; 4] = ["", "a", "o", "e"];
 /// Letters that are written for each other.
 const SOUND_ALIKE: [&str; 6] = ["sz", "ck", "iy", "dt", "vw", "gj"];
 
 /// Each ending, with a bit for each declension that has it.
-static ENDINGS: LazyLock<HashMap<&str, u8>> = LazyLock::new(|| {
+static ENDINGS: LazyLock<HashMap<&str, u16>> = LazyLock::new(|| {
     let mut endings = HashMap::new();
     for (number, declension) in DECLENSIONS.iter().enumerate() {
         declension
@@ -52,7 +56,8 @@ fn inflection(words: [&str; 2], shared: usize) -> Option<Variant> {
     let letters = (SHORTEST_STEM..=common.chars().count()).rev();
     let mut readings = letters.zip(cuts).take(3).map(|(stem, cut)| (stem, words.map(|word| &word[cut..])));
     let declensions = |ending: &str| ENDINGS.get(ending).copied().unwrap_or(0);
-    let (stem, endings) = readings.find(|(_, [a, b])| declensions(a) & declensions(b) != 0)?;
+    let possible = if common.rfind("sk").is_some_and(|at| at + 4 > shared) { ADJECTIVES } else { u16::MAX };
+    let (stem, endings) = readings.find(|(_, [a, b])| declensions(a) & declensions(b) & possible != 0)?;
     // Short Latin names are too close to each other: Jan and Janet, Mark and Marko, Mary and Maria.
     let is_genitive = endings.iter().all(|ending| ["", "s"].contains(ending));
     let is_distinct =

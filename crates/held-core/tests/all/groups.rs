@@ -48,6 +48,8 @@ fn the_forms_of_one_name_are_one_group() {
         "Marcelo Souza; Marcelo Sousa; Marcleo Souza",
         "William O'Hara; Bill O’Hara; O'Hara",
         "Harwick Water Board; HWB; H.W.B.",
+        "Technische Universität Harwick; TU Harwick",
+        "Mr Quill; Officer Quill; Quill",
         "ben quill; quill; mr quill",
         "Hig\u{ad}gins; Higgins; Zoe\u{308} Higgins; Zoë",
     ] {
@@ -65,6 +67,9 @@ fn relatives_and_lookalikes_stay_apart() {
         "Daniel Silva; Daniel | Daniela Silva; Daniela",
         "Maria Costa | Marta Costa | Mario Costa",
         "Paulo | Paula",
+        "Dr Quill | Miss Quill",
+        "José Maria Silva | Maria Silva",
+        "Anna Kowalska; Anny Kowalskiej; Kowalskiej | Jan Kowalski; Kowalskiego",
         "Marco | Marcos Lima | Nuno | Rui Nunes",
         "Ben Quill Jr. | Ben Quill Sr. | Ben Quill",
         "José Lima Filho | José Lima",
@@ -86,6 +91,7 @@ fn a_name_that_fits_two_people_is_forced_on_neither() {
     for people in [
         "Ada Quill | Ben Quill | Quill; QUILL; Quill's",
         "Ada Quill | Ada Marsh | Ada",
+        "Lucas Oliveira; Lucas Olivera | Luana Oliveira | Oliveira",
         "Ada Quill | Amy Quill | A. Quill",
         "Mr Ben Quill | Hugo Quill | Mr Quill",
         "Robin Quill | Mr Quill | Mrs Quill",

@@ -165,6 +165,7 @@ pub(crate) enum Loss {
     Scores,
     PartialLabels,
     EntityKeys,
+    Groups,
     Entities,
     /// A document that is not annotated looks like one with no entity.
     Unannotated,

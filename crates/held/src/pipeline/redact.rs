@@ -8,7 +8,7 @@ use held_core::relabel::LabelMap;
 use held_core::{Document, Entity, ErrorKind, LabelTree, Result};
 
 use super::analysis::{Mention, Source, Standing};
-use super::find::CAUTIOUS_THRESHOLD;
+use super::find::cautious_threshold;
 use super::label::choices;
 use super::{Analysis, Search, Tagger, texts};
 use crate::labels::Class;
@@ -27,6 +27,7 @@ pub(crate) struct Redactor {
     tagger: Tagger,
     labels: MaskedLabels,
     tree: LabelTree,
+    threshold: f32,
     selection: Selection,
 }
 
@@ -46,19 +47,25 @@ impl Redactor {
             let problem = format!("the model has no label {}; choose from: {known}", quoted(unknown));
             return Err(error(ErrorKind::Input, problem));
         }
-        Ok(Self { tagger: model.tagger(threads)?, labels, tree: model.joined_tree(), selection })
+        Ok(Self {
+            tagger: model.tagger(threads)?,
+            labels,
+            tree: model.joined_tree(),
+            threshold: cautious_threshold(&model.trained),
+            selection,
+        })
     }
 
     /// Rewrites each document's text and id. It removes the entities, and every key that was not asked for.
     pub fn redact(&mut self, documents: &mut [Document]) -> Result<Vec<Redaction>> {
         texts(documents)?;
-        let Self { tagger, labels, tree, selection } = self;
+        let Self { tagger, labels, tree, threshold, selection } = self;
         let mut redactions =
             Vec::from_iter(documents.iter_mut().map(|document| Redaction::begin(document, selection)));
         let fields: Vec<Vec<Cow<str>>> =
             redactions.iter().map(|redaction| redaction.texts().collect()).collect();
         let texts = Vec::from_iter(fields.iter().flatten().map(|text| &**text));
-        let take = |analysis: Analysis| labels.masks(&analysis, tree);
+        let take = |analysis: Analysis| labels.masks(&analysis, tree, *threshold);
         let mut masks = tagger.run(&texts, Search::Cautious, None, take)?.into_iter();
         let masks: Vec<Vec<Vec<Entity>>> =
             fields.iter().map(|own| masks.by_ref().take(own.len()).collect()).collect();
@@ -72,14 +79,27 @@ impl Redactor {
 }
 
 /// All that one of the further models would mask.
-pub(super) fn suspects(analysis: &Analysis) -> Vec<Entity> {
-    MaskedLabels { only: Vec::new(), map: LabelMap::default() }.masks(analysis, &LabelTree::default())
+pub(super) fn suspects(analysis: &Analysis, threshold: f32) -> Vec<Entity> {
+    MaskedLabels { only: Vec::new(), map: LabelMap::default() }.masks(
+        analysis,
+        &LabelTree::default(),
+        threshold,
+    )
 }
 
 impl MaskedLabels {
     /// They may overlap. What several models found is masked as their union.
-    fn masks(&self, analysis: &Analysis, tree: &LabelTree) -> Vec<Entity> {
-        let own = analysis.mentions.iter().filter_map(|mention| self.mask(analysis.text, mention));
+    fn masks(&self, analysis: &Analysis, tree: &LabelTree, threshold: f32) -> Vec<Entity> {
+        // A span that pooling has set aside is masked all the same, if either the network or its group makes it possible.
+        let is_possible = |mention: &&Mention| {
+            let is_set_aside = mention.standing == Standing::Withdrawn && mention.source == Source::Own;
+            !is_set_aside || mention.confidence > threshold || mention.probability >= threshold
+        };
+        let own = analysis
+            .mentions
+            .iter()
+            .filter(is_possible)
+            .filter_map(|mention| self.mask(analysis.text, mention));
         // Another model's entity with an open role may have any, unless a mention stands for it and has been given one.
         let may_be_chosen = |entity: &&Entity| {
             let is_below = |label: &String| entity.partial && tree.path(label).contains(&entity.label);
@@ -99,10 +119,6 @@ impl MaskedLabels {
 
     fn mask(&self, text: &str, mention: &Mention) -> Option<Entity> {
         let Mention { classes, roles, .. } = mention;
-        let is_unlikely = mention.confidence <= CAUTIOUS_THRESHOLD && mention.probability < POSSIBLE;
-        if mention.standing == Standing::Withdrawn && mention.source == Source::Own && is_unlikely {
-            return None;
-        }
         let masked = classes.iter().zip(roles).filter(|(class, _)| self.has(class));
         let root = &classes[0].path[0];
         let has_root = (self.only.is_empty() || self.only.contains(root)) && self.map.name(root).is_some();

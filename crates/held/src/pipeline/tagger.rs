@@ -11,6 +11,7 @@ use held_core::tree::is_listed;
 use held_core::{Document, Entity, Result};
 use held_formats::read::too_long;
 
+use super::find::cautious_threshold;
 use super::{Analysis, Options, Renaming, Search, label, redact};
 use crate::inference::Session;
 use crate::model::{Model, Trained};
@@ -165,8 +166,11 @@ impl Tagger {
         let mut all: Vec<Vec<Entity>> = Vec::new();
         for (finder, other) in (1..).zip(&mut self.others).filter(|_| !matches!(search, Search::Given(_))) {
             other.min_score = self.min_score;
+            let threshold = cautious_threshold(&other.model);
             let found = match search {
-                Search::Cautious => other.run(texts, search, None, |analysis| redact::suspects(&analysis))?,
+                Search::Cautious => {
+                    other.run(texts, search, None, |analysis| redact::suspects(&analysis, threshold))?
+                }
                 _ => other.run(texts, Search::Usual, None, |analysis| analysis.entities)?,
             };
             let adopt = |mut entity: Entity| {

@@ -66,7 +66,7 @@ fn earlier<'a>(init: &Donor<'a>, labels: &Labels, root: usize) -> Option<&'a Cho
     Some(&init.model.trained.pooling.as_ref()?.choosers[(0..old.roots.len()).find(is_same)?])
 }
 
-/// Gives the `model` a pooling stage, unless that is worse on dev than its `plain` figures. Returns those that it has now.
+/// Gives the `model` a pooling stage, unless that is clearly worse on dev than its `plain` figures. Returns those that it has now.
 pub(super) fn pool(
     model: &mut Trained,
     data: &Data,
@@ -98,7 +98,7 @@ pub(super) fn pool(
     let pooled = dev.figures(&model.calibration, &Options { pooling: Some(&pooling), ..Options::of(model) });
     let [with, without] = [pooled, plain].map(|figures| 100.0 * figures.rows);
     let split = if data.dev.is_empty() { "training" } else { "dev" };
-    if pooled.overall() < plain.overall() {
+    if pooled.is_clearly_below(plain) {
         let [with, without] = [pooled, plain].map(|figures| 100.0 * figures.overall());
         report(Event::Notice(format!(
             "Each mention gets its own label: the mean of {split} row and span F1 is {without:.2}, and {with:.2} if a group's are pooled."

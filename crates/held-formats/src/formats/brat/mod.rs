@@ -23,7 +23,7 @@ pub(crate) static CODEC: Codec = Codec {
     writing: Some(Writing {
         extensions: |_| &["ann"],
         create: write::create,
-        loses: &[Loss::Keys, Loss::Scores, Loss::PartialLabels, Loss::EntityKeys],
+        loses: &[Loss::Keys, Loss::Scores, Loss::PartialLabels, Loss::EntityKeys, Loss::Groups],
         product: |_| Product::Corpus,
         has_rows: false,
     }),

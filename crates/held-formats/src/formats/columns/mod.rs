@@ -37,6 +37,7 @@ pub(crate) static CODEC: Codec = Codec {
             Loss::Scores,
             Loss::PartialLabels,
             Loss::EntityKeys,
+            Loss::Groups,
             Loss::Unannotated,
         ],
         product: |_| Product::Corpus,

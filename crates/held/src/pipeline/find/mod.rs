@@ -17,10 +17,15 @@ use crate::model::Trained;
 use crate::network::Found;
 
 /// Redaction masks a span from this probability on: a name that is missed costs more than a word that is masked.
-pub(super) const CAUTIOUS_THRESHOLD: f32 = 0.1;
+const CAUTIOUS_THRESHOLD: f32 = 0.1;
 /// A head that takes its likeliest tags has no threshold, and has this taken off the score of O instead. It is
 /// logit(0.5) − logit(CAUTIOUS_THRESHOLD).
 const OUTSIDE_PENALTY: f32 = 2.2;
+
+/// That, or the model's own threshold if it is lower.
+pub(super) fn cautious_threshold(model: &Trained) -> f32 {
+    model.main.network.threshold().map_or(CAUTIOUS_THRESHOLD, |own| own.min(CAUTIOUS_THRESHOLD))
+}
 
 /// Which spans are wanted.
 #[derive(Clone, Copy)]
@@ -73,7 +78,7 @@ impl Search<'_> {
                 Engine { threshold: from(threshold), ..engine }.find(workers, caches, texts)
             }
             Self::Cautious => {
-                let threshold = network.threshold().and_then(|own| from(own.min(CAUTIOUS_THRESHOLD)));
+                let threshold = network.threshold().and(from(cautious_threshold(model)));
                 let cautious = Engine { threshold, outside_penalty: OUTSIDE_PENALTY, ..engine };
                 let mut tagged = cautious.find(workers, caches, texts);
                 // A best path that changes can lose a word too, and nothing that `tag` reports may stay.

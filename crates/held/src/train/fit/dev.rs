@@ -14,8 +14,10 @@ use crate::network::Found;
 use crate::pipeline::{Options, mentions};
 use crate::pooling::Pooling;
 
-/// The thresholds among which dev data chooses. The first and the last only steady their neighbours.
-const THRESHOLDS: [f32; 10] = [0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55];
+/// An epoch's vote hears spans from this probability on.
+const VOTE_FLOOR: f32 = 0.05;
+/// The threshold is never lower, since a model that is poor on dev gains nothing by guessing.
+const LEAST_THRESHOLD: f32 = 0.15;
 
 /// Micro F1, by the same path as `held eval`.
 #[derive(Clone, Copy)]
@@ -23,12 +25,19 @@ pub(crate) struct Figures {
     pub spans: f64,
     /// Those who have no role do not count.
     pub rows: f64,
+    gold_rows: usize,
 }
 
 impl Figures {
     /// What whole documents are judged by. Rows alone are few and noisy, and say nothing of the other mentions.
     pub fn overall(self) -> f64 {
         self.spans.midpoint(self.rows)
+    }
+
+    /// Whether it lies below `other` by more than its standard error.
+    pub fn is_clearly_below(self, other: Self) -> bool {
+        let own = self.overall();
+        other.overall() - own > (own * (1.0 - own) / self.gold_rows.max(1) as f64).sqrt()
     }
 }
 
@@ -63,19 +72,17 @@ impl<'a> Dev<'a> {
             [gold, predicted].map(|side| Vec::from_iter(side.iter().filter(has_role).cloned()))
         }));
         let rows = score::rows(with_roles.iter().map(|[gold, predicted]| (&gold[..], &predicted[..])));
-        Figures { spans: score::micro(pairs()).f1, rows: rows.f1 }
+        Figures { spans: score::micro(pairs()).f1, rows: rows.f1, gold_rows: rows.gold }
     }
 
-    /// The pooling's threshold that is best together with its two neighbours, and of equals the highest.
+    /// For calibrated scores, the best threshold is half the F1 that it gives (Lipton et al. 2014). A search for the best on
+    /// dev would follow the noise of a few dozen rows.
     pub fn best_threshold(&self, calibration: &Calibration, options: Options) -> f32 {
-        let figures = THRESHOLDS
-            .map(|threshold| self.figures(calibration, &Options { threshold: Some(threshold), ..options }));
-        let steadied =
-            figures.windows(3).map(|near| near.iter().map(|figures| figures.overall()).sum::<f64>());
-        steadied
-            .zip(&THRESHOLDS[1..])
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or(THRESHOLDS[1], |(_, &threshold)| threshold)
+        let half_f1 = |threshold| {
+            let figures = self.figures(calibration, &Options { threshold, ..options });
+            (figures.rows as f32 / 2.0).max(LEAST_THRESHOLD)
+        };
+        half_f1(Some(half_f1(None)))
     }
 
     pub fn calibration(&self, labels: &Labels) -> Calibration {
@@ -119,7 +126,7 @@ pub(super) fn score_epoch(
         return EpochScore { spans, rows: None, merit: spans };
     };
     let plain = Options::new(network, grouper);
-    let floor = plain.finder_threshold.min(THRESHOLDS[0] / 2.0);
+    let floor = plain.finder_threshold.min(VOTE_FLOOR);
     let dev = Dev::tag(Engine { threshold: Some(floor), ..engine }, dev, workers);
     let vote = Pooling::by_vote(&network.labels, floor, dev.documents);
     let own = dev.figures(&calibration, &plain);
