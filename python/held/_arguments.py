@@ -28,20 +28,27 @@ class Reading(TypedDict, total=False):
     tag_names: Path | Sequence[str] | None
     gaps: str | None
     empty_ann: str | None
+    names: Mapping[str, str] | Sequence[str] | None
+    texts: Path | None
+    annotated_for: Sequence[str] | None
+
+
+_Value: TypeAlias = str | bool | list[str] | None
+_FOR_MEMORY_TOO = ("names", "annotated_for")
 
 
 class Options(NamedTuple):
     """What all jobs share."""
 
-    reading: dict[str, str | bool | None]
+    reading: dict[str, _Value]
     map: list[tuple[str, str]]
     force: bool = False
     threads: int = 0
 
 
-def reading(options: Reading, *inputs: object) -> dict[str, str | bool | None]:
-    """Every option, as a truth value or a text. Of the `inputs`, a `str` is a path."""
-    values: dict[str, str | bool | None] = {
+def reading(options: Reading, *inputs: object) -> dict[str, _Value]:
+    """Every option, as a truth value, a text or a list. Of the `inputs`, a `str` is a path."""
+    values: dict[str, _Value] = {
         name: False if kind is bool else None for name, kind in Reading.__annotations__.items()
     }
     for name, value in options.items():
@@ -52,11 +59,20 @@ def reading(options: Reading, *inputs: object) -> dict[str, str | bool | None]:
             )
         if Reading.__annotations__[name] is bool:
             values[name] = bool(value)
+        elif name in _FOR_MEMORY_TOO and value is not None:
+            values[name] = _listed(value)
         elif value is not None:
             values[name] = ",".join(value) if isinstance(value, list | tuple) else str(value)
-    if any(values.values()) and not any(isinstance(one, str) for one in inputs):
-        raise TypeError(f"{', '.join(options)}: this is for reading files, and all documents here are in memory")
+    for_files = [name for name, value in values.items() if value and name not in _FOR_MEMORY_TOO]
+    if for_files and not any(isinstance(one, str) for one in inputs):
+        raise TypeError(f"{', '.join(for_files)}: this is for reading files, and all documents here are in memory")
     return values
+
+
+def _listed(labels: Any) -> list[str]:
+    if isinstance(labels, Mapping):
+        return [f"{label}={column}" for label, column in labels.items()]
+    return [labels] if isinstance(labels, str) else list(labels)
 
 
 def renaming(map: Renaming | None) -> list[tuple[str, str]]:

@@ -142,8 +142,10 @@ class Document(_WithOrigin):
         return to_pandas([self], rows)
 
     @property
-    def _is_held_out(self) -> bool:
-        return str(self.extra.get("held_out")).lower() == "true"
+    def _keys(self) -> list[tuple[str, str]]:
+        """Its id and its other keys, each with its value as JSON."""
+        keys = self.extra if self.id is None else {"id": self.id, **self.extra}
+        return [(str(key), _as_json(value)) for key, value in keys.items()]
 
     def _repr_html_(self) -> str:
         settle(self)
@@ -156,7 +158,16 @@ class Document(_WithOrigin):
 
 def is_missing(value: object) -> bool:
     """As pandas writes it: `None`, NaN or `pandas.NA`."""
-    return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
+    return (
+        value is None or (isinstance(value, float) and value != value) or type(value).__name__ in ("NAType", "NaTType")
+    )
+
+
+def _as_json(value: object) -> str:
+    def plain(other: Any) -> object:
+        return other.tolist() if hasattr(other, "tolist") else str(other)
+
+    return json.dumps(None if is_missing(value) else value, default=plain, skipkeys=True)
 
 
 def settle(document: Document) -> None:

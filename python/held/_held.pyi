@@ -3,8 +3,24 @@ from typing import TypeAlias, final
 
 from ._arguments import Options
 from ._documents import Document
+from ._jobs import Method
 
-__all__ = ["VERSION", "Model", "Origin", "Tagging", "evaluate", "groups", "html", "names", "read", "run", "train"]
+__all__ = [
+    "VERSION",
+    "Model",
+    "Origin",
+    "Tagging",
+    "compare",
+    "cross_validate",
+    "evaluate",
+    "fill",
+    "groups",
+    "html",
+    "names",
+    "read",
+    "run",
+    "train",
+]
 
 _Listener: TypeAlias = Callable[[str, bool], None]
 _Pairs: TypeAlias = list[tuple[str, str]]
@@ -43,17 +59,9 @@ def read(path: str, labels: _Tree | None, options: Options, listener: _Listener)
 def train(
     train: list[_Documents],
     output: str | None,
-    dev: _Documents | None,
     labels: _Tree | None,
-    recipe: str | None,
-    set: _Pairs,
-    vectors: str | None,
-    encoder: str | None,
-    init: str | Model | None,
     unlabelled: list[str | Callable[[], list[str]]],
-    teacher: str | Model | None,
-    with_: list[str | Model],
-    seed: int,
+    method: Method,
     resume: bool,
     options: Options,
     listener: _Listener,
@@ -68,3 +76,23 @@ def evaluate(
     options: Options,
     listener: _Listener,
 ) -> str: ...
+def cross_validate(
+    gold: _Documents,
+    folds: int,
+    keep_together: str | None,
+    order_by: str | None,
+    labels: _Tree | None,
+    unlabelled: list[str],
+    method: Method,
+    options: Options,
+    listener: _Listener,
+) -> str: ...
+def compare(
+    gold: _Documents,
+    systems: list[str | Model],
+    with_: list[str | Model],
+    labels: _Tree | None,
+    options: Options,
+    listener: _Listener,
+) -> str: ...
+def fill(model: Model, register: _Documents, output: str | None, options: Options, listener: _Listener) -> str: ...

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _arguments, _held, _messages
 from ._arguments import PATH, Options, Path, Reading, Record, Renaming, Tree, optional_path, renaming, thread_count
@@ -22,6 +22,47 @@ _TEXTS_A_PULL = 256
 _FILE_NAME = re.compile(r"\S+\.(txt|jsonl?|conllu?|[ct]sv|xlsx|gz|zip)")
 
 
+class Method(NamedTuple):
+    """How to train, as the native module takes it."""
+
+    dev: str | list[Document] | None
+    recipe: str | None
+    set: list[tuple[str, str]]
+    vectors: str | None
+    encoder: str | None
+    init: str | _held.Model | None
+    teacher: str | _held.Model | None
+    with_: list[str | _held.Model]
+    seed: int
+
+
+def _method(
+    dev: Path | Iterable[Record] | None = None,
+    recipe: Path | None = None,
+    set: Mapping[str, str | float | bool] | None = None,
+    vectors: Path | None = None,
+    encoder: Path | None = None,
+    init: Path | Model | None = None,
+    teacher: Path | Model | None = None,
+    with_: Others = (),
+    seed: int = 0,
+) -> Method:
+    settings = _arguments.mapping(set, "set", '{"epochs": 20}')
+    if not 0 <= seed < 1 << 64:
+        raise ValueError(f"seed must be a whole number from 0 up, not {seed}")
+    return Method(
+        None if dev is None else _arguments.labelled(dev, "dev"),
+        optional_path(recipe),
+        [(key, str(value)) for key, value in settings.items()],
+        optional_path(vectors),
+        optional_path(encoder),
+        None if init is None else native(init),
+        None if teacher is None else native(teacher),
+        others(with_),
+        seed,
+    )
+
+
 def read(
     path: Path, *, labels: Tree | None = None, map: Renaming | None = None, **reading: "Unpack[Reading]"
 ) -> list[Document]:
@@ -32,7 +73,8 @@ def read(
         labels: The label tree, as a TOML file or a dict. It gives the entities their `path`.
         map: New names for labels, such as `{"PER": "PERSON"}`. `None` as a new name drops the label.
         **reading: `from_` (the format), `lines`, `skip_bad`, `text_column`, `id_column`, `sheet`, `encoding`,
-            `offsets`, `tag_names`, `gaps` and `empty_ann`, as `held convert --help` describes them.
+            `offsets`, `tag_names`, `gaps`, `empty_ann`, `annotated_for`, `texts` and `names`, as `held convert --help`
+            describes them. `names` is a list of labels, or a dict such as `{"VICTIM": "Vítima"}`.
     """
     path = os.fspath(path)
     options = Options(_arguments.reading(reading, path), renaming(map))
@@ -91,28 +133,17 @@ def train(
     """
     if resume and output is None:
         raise ValueError("resume needs the output of the run that was cut off, since its checkpoint lies beside that")
-    settings = _arguments.mapping(set, "set", '{"epochs": 20}')
-    if not 0 <= seed < 1 << 64:
-        raise ValueError(f"seed must be a whole number from 0 up, not {seed}")
+    method = _method(dev, recipe, set, vectors, encoder, init, teacher, with_, seed)
     parts, sources = _parts(train), [] if unlabelled is None else _sources(unlabelled)
-    dev_part = None if dev is None else _arguments.labelled(dev, "dev")
     trained = _held.train(
         train=parts,
         output=optional_path(output),
-        dev=dev_part,
         labels=_arguments.tree(labels),
-        recipe=optional_path(recipe),
-        set=[(key, str(value)) for key, value in settings.items()],
-        vectors=optional_path(vectors),
-        encoder=optional_path(encoder),
-        init=None if init is None else native(init),
         unlabelled=sources,
-        teacher=None if teacher is None else native(teacher),
-        with_=others(with_),
-        seed=seed,
+        method=method,
         resume=resume,
         options=Options(
-            _arguments.reading(reading, *parts, dev_part, *sources), renaming(map), force, thread_count(threads)
+            _arguments.reading(reading, *parts, method.dev, *sources), renaming(map), force, thread_count(threads)
         ),
         listener=_messages.listener(quiet),
     )
@@ -121,9 +152,13 @@ def train(
 
 def evaluate(
     gold: Path | Iterable[Record],
-    model: Path | Model | None = None,
+    model: Path | Model | Iterable[Path | Model] | None = None,
     *,
     predictions: Path | Iterable[Record] | None = None,
+    folds: int | None = None,
+    keep_together: str | None = None,
+    order_by: str | None = None,
+    training: Mapping[str, Any] | None = None,
     with_: Others = (),
     labels: Tree | None = None,
     html: Path | None = None,
@@ -137,45 +172,54 @@ def evaluate(
 
     Args:
         gold: Labelled documents, or their file.
-        model: Tags the gold texts with this model, and scores that.
+        model: Tags the gold texts with this model, and scores that. Each later one of a list is compared to the first.
         predictions: Scores these instead, which have the same texts in the same order.
+        folds: Cross-validates instead: trains this many models on `gold`, and tests each on the part it has not seen.
+        keep_together: With `folds`, documents that agree in this key stay in one part.
+        order_by: With `folds`, each part is tested after learning from those that come earlier by this key.
+        training: With `folds`, arguments of `held.train`, such as `{"recipe": "accurate", "seed": 1}`.
         with_: One more model, or a list, whose spans are added to those of `model`.
         labels: The label tree, as a TOML file or a dict. The default is the model's.
         html: Also writes a page with intervals, the confusion matrix, curves, and the errors in their context.
         force: Replaces whatever is at `html`, and keeps no copy of it.
         map: New names for labels of the data or the model. `None` as a new name drops the label.
         threads: The most threads. The default is the model's limit.
-        quiet: Says nothing of a download.
+        quiet: Shows no progress.
         **reading: How to read files, as in `held.read`.
     """
-    system: str | _held.Model | list[Document]
-    if model is not None and predictions is None:
-        if isinstance(model, Iterable) and not isinstance(model, str):
+    if sum(system is not None for system in (model, predictions, folds)) != 1:
+        raise TypeError("give either model or predictions, or folds")
+    if folds is None and (keep_together or order_by or training):
+        raise TypeError("keep_together, order_by and training go with folds")
+    gold_part, tree, listener = _arguments.labelled(gold, "gold"), _arguments.tree(labels), _messages.listener(quiet)
+    count = thread_count(model.threads if threads is None and isinstance(model, Model) else threads)
+
+    def options(*inputs: object) -> Options:
+        return Options(_arguments.reading(reading, gold_part, *inputs), renaming(map), force, count)
+
+    if predictions is not None:
+        if others(with_):
+            raise TypeError("with_ adds to a model, and not to predictions")
+        given = _arguments.labelled(predictions, "predictions")
+        report = _held.evaluate(gold_part, given, False, [], tree, optional_path(html), options(given), listener)
+    elif isinstance(model, (Model, *PATH)):
+        page = optional_path(html)
+        report = _held.evaluate(gold_part, native(model), True, others(with_), tree, page, options(), listener)
+    elif html is not None:
+        raise TypeError("a page shows one model; leave out html")
+    elif model is not None:
+        models = list(model)
+        if not models or not all(isinstance(one, (Model, *PATH)) for one in models):
             raise TypeError("the second argument is a model; give documents as predictions=...")
-        system = native(model)
-    elif predictions is not None and model is None:
-        system = _arguments.labelled(predictions, "predictions")
+        report = _held.compare(gold_part, others(models), others(with_), tree, options(), listener)
     else:
-        raise TypeError("give either model or predictions")
-    added = others(with_)
-    if added and model is None:
-        raise TypeError("with_ adds to a model, and not to predictions")
-    gold_part = _arguments.labelled(gold, "gold")
-    report = _held.evaluate(
-        gold=gold_part,
-        system=system,
-        is_model=model is not None,
-        with_=added,
-        labels=_arguments.tree(labels),
-        html=optional_path(html),
-        options=Options(
-            _arguments.reading(reading, gold_part, system if model is None else None),
-            renaming(map),
-            force,
-            thread_count(model.threads if threads is None and isinstance(model, Model) else threads),
-        ),
-        listener=_messages.listener(quiet),
-    )
+        arguments = {"with_": with_, **(training or {})}
+        texts = arguments.pop("unlabelled", [])
+        paths = [os.fspath(path) for path in ([texts] if isinstance(texts, PATH) else texts)]
+        method = _method(**arguments)
+        report = _held.cross_validate(
+            gold_part, max(folds or 0, 0), keep_together, order_by, tree, paths, method, options(*paths), listener
+        )
     figures: dict[str, Any] = json.loads(report)
     return figures
 

@@ -2,13 +2,19 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _arguments, _held, _messages
-from ._arguments import Path, Record, Renaming
+from ._arguments import Path, Reading, Record, Renaming
 from ._documents import Document, Entity
+
+if sys.version_info >= (3, 11):
+    from typing import Unpack
+elif TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _BATCH_SECONDS = 0.25
 """Batches grow until they take about this long, so that results come soon and Ctrl-C is heard."""
@@ -115,6 +121,35 @@ class Model:
         """
         count = _arguments.thread_count(self.threads if threads is None else threads)
         return _Run(self, min_score, keep_spans, with_, map).tag_many(_arguments.items(texts, "tag_many"), count)
+
+    def fill(
+        self,
+        register: Path | Iterable[Record],
+        *,
+        output: Path | None = None,
+        force: bool = False,
+        with_: "Others" = (),
+        map: Renaming | None = None,
+        **reading: "Unpack[Reading]",
+    ) -> list[dict[str, Any]]:
+        """A row for each document, with its names, `score` and `check`, as `held tag --rows documents` writes it.
+
+        Args:
+            register: A table or any other file of documents, or its records.
+            output: Also writes the rows to this file. A workbook marks the cells that the model filled in.
+            force: Replaces whatever is at `output`, and keeps no copy of it.
+            with_: One more model, or a list, whose spans are added.
+            map: New names for the model's labels.
+            **reading: How to read it, as in `held.read`. With `names`, only rows with no name are filled in, and the
+                others are checked.
+        """
+        rows, renaming = _arguments.labelled(register, "register"), _arguments.renaming(map)
+        options = _arguments.Options(
+            _arguments.reading(reading, rows), renaming, force, _arguments.thread_count(self.threads)
+        )
+        model, path = self._with(with_, renaming), _arguments.optional_path(output)
+        filled: list[dict[str, Any]] = json.loads(_held.fill(model, rows, path, options, _messages.listener(False)))
+        return filled
 
     def _with(self, with_: "Others", renaming: list[tuple[str, str]]) -> _held.Model:
         given = others(with_)

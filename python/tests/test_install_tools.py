@@ -42,7 +42,7 @@ class Machine:
 def test_what_is_missing_or_too_old_is_installed_once(tmp_path):
     machine = Machine(tmp_path)
     assert [machine.run().returncode, machine.run().returncode] == [0, 0]
-    assert machine.log.read_text() == "update\ninstall -y default-jre-headless chromium\n"
+    assert machine.log.read_text() == "update\ninstall -y --no-install-recommends default-jre-headless chromium\n"
 
 
 @pytest.mark.parametrize(("answer", "installs"), [(b"\n", True), (b"y\n", True), (b"n\n", False), (b"\x04", False)])

@@ -323,6 +323,21 @@ def test_pasted_text_is_text_and_a_file_takes_the_chosen_encoding(start, visit, 
     assert [one["text"] for one in server.export()] == [pasted, "Paweł Wąsik"]
 
 
+def test_a_register_is_uploaded_and_stays_annotated_for_its_columns_under_their_new_names(start, visit, tmp_path):
+    server = start("annotate", "cases.db")
+    (tmp_path / "register.csv").write_text("id,Vítima,text\n1,QUILL,So Ada Quill fell.\n2,,So Bea fell.\n", "utf-8")
+    page = visit(server)
+    page.click("#add-first")
+    page.set_input_files("#files", tmp_path / "register.csv")
+    page.fill("#name-columns", "VICTIM=Vítima")
+    page.click("#add")
+    expect(page.locator("#progress")).to_contain_text("1 of 2")
+    server.ask("POST", "/page/labels", {"id": 1, "name": "HARMED"})
+    done, waiting = server.export()
+    assert ([entity["text"] for entity in done["entities"]], done["annotated_for"]) == (["Ada Quill"], ["HARMED"])
+    assert "entities" not in waiting and "annotated_for" not in waiting
+
+
 @pytest.mark.parametrize("files", [["all.jsonl"], ["all.jsonl", "done.jsonl", "labels.toml"]])
 def test_the_page_restores_its_own_downloads(start, visit, project, tmp_path, files):
     waiting = write_lines(tmp_path / "in.jsonl", ["Ada left"])

@@ -5,9 +5,11 @@ mod commands;
 mod demo;
 mod input;
 mod interrupt;
+mod method;
 mod output;
 mod progress;
 mod reading;
+mod scores;
 mod table;
 mod terminal;
 

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::coverage::{Coverage, UNUSED_COVERAGE};
 use crate::document::entities;
 use crate::document::{describe, place_of};
 use crate::error::{counted, quoted};
 use crate::nesting::place_entities;
+use crate::sameness::fingerprint_of;
 use crate::tokenise::{Token, align, note_unreachable, tokenise};
 use crate::tree::families;
 use crate::{Document, Entity, LabelTree, Notes, Place};
@@ -23,6 +25,8 @@ pub struct Count {
     pub documents: usize,
     /// Its entities.
     pub entities: usize,
+    /// The documents that are annotated for it.
+    pub annotated: usize,
 }
 
 /// The counts of a check.
@@ -34,6 +38,8 @@ pub struct Summary {
     pub labels: BTreeMap<String, Count>,
     /// The entities at each depth, from the outermost.
     pub depths: Vec<usize>,
+    /// The documents that are annotated for only some labels.
+    pub partly_annotated: usize,
     /// Where the first of the deepest entities stands.
     pub deepest: Option<String>,
 }
@@ -56,7 +62,7 @@ struct Sighting {
     place: Place,
     input: usize,
     /// The first annotated one: its place, and its entities as runs of tokens.
-    labelled: Option<(Place, Labelling)>,
+    labelled: Option<(Place, Coverage, Labelling)>,
 }
 
 type Labelling = BTreeMap<(usize, usize, String), String>;
@@ -71,7 +77,9 @@ pub struct Checker {
     notes: Notes,
     /// Each label's first places: all of them, while it is rare.
     places: BTreeMap<String, Vec<Place>>,
-    texts: HashMap<String, Sighting>,
+    texts: HashMap<u128, Sighting>,
+    /// How many documents have each coverage, and where the first is.
+    coverages: BTreeMap<Coverage, (usize, Place)>,
 }
 
 /// Equal for labels that differ only in case, accents' encoding or separators.
@@ -106,6 +114,7 @@ impl Checker {
             self.notes.add("documents that are not annotated", place, quoted(&document.text));
         }
         self.count(&document);
+        self.cover(&document);
         note_crossing(&document, &mut self.notes);
         note_unreachable(&document, &tokens, &mut self.notes);
         self.compare(&document, &tokens);
@@ -129,10 +138,44 @@ impl Checker {
         }
     }
 
+    fn cover(&mut self, document: &Document) {
+        let Some(entities) = &document.entities else { return };
+        let coverage = Coverage::of(document);
+        self.summary.partly_annotated += usize::from(coverage.labels().is_some());
+        // A register's row has some where only one of two names was found.
+        if let Some(entity) = entities.iter().find(|entity| !coverage.includes(&entity.path)) {
+            let kind =
+                "documents with entities that they are not `annotated_for`, which are learned but not scored";
+            self.notes.add_entity(kind, document, entity);
+        }
+        self.coverages.entry(coverage).or_insert_with(|| (0, place_of(document, 0))).0 += 1;
+    }
+
+    fn count_coverage(&mut self) {
+        let tree = self.tree.clone().unwrap_or_default();
+        let mut known = self.listed.clone();
+        for (label, count) in &mut self.summary.labels {
+            let path = tree.path(label);
+            count.annotated = self
+                .coverages
+                .iter()
+                .filter(|(own, _)| own.includes(&path))
+                .map(|(_, (count, _))| count)
+                .sum();
+            known.extend(path);
+        }
+        for (coverage, (_, place)) in &self.coverages {
+            for label in coverage.labels().into_iter().flatten().filter(|&label| known.insert(label.clone()))
+            {
+                self.notes.add(UNUSED_COVERAGE, place.clone(), quoted(label));
+            }
+        }
+    }
+
     /// Texts are equal if their tokens are, as a model sees no difference then.
     fn compare(&mut self, document: &Document, tokens: &[Token]) {
-        let key: String =
-            tokens.iter().flat_map(|token| token.bytes.of(&document.text).nfc().chain([' '])).collect();
+        let key = fingerprint_of(&document.text, tokens);
+        let coverage = Coverage::of(document);
         let place = place_of(document, 0);
         let input = self.summary.inputs.len();
         let run = |entity: &Entity| {
@@ -144,7 +187,11 @@ impl Checker {
         let Some(earlier) = self.texts.get_mut(&key) else {
             self.texts.insert(
                 key,
-                Sighting { labelled: labelling.map(|labelling| (place.clone(), labelling)), place, input },
+                Sighting {
+                    labelled: labelling.map(|labelling| (place.clone(), coverage, labelling)),
+                    place,
+                    input,
+                },
             );
             return;
         };
@@ -160,14 +207,16 @@ impl Checker {
             earlier.input = input;
         }
         let Some(own) = labelling else { return };
-        let (other_place, other) = earlier.labelled.get_or_insert_with(|| (place.clone(), own.clone()));
-        if let Some(detail) = conflict(&own, other, other_place) {
+        let (other_place, covered, other) =
+            earlier.labelled.get_or_insert_with(|| (place.clone(), coverage.clone(), own.clone()));
+        if let Some(detail) = conflict(&own, other, other_place).filter(|_| *covered == coverage) {
             self.notes.add("texts labelled in two ways, which conflict", place, detail);
         }
     }
 
     /// The counts, and all findings.
     pub fn finish(mut self) -> (Summary, Notes) {
+        self.count_coverage();
         for input in self.summary.inputs.iter().filter(|input| input.entities == 0) {
             let place = Place::file(&input.name);
             match input.documents {

@@ -179,6 +179,9 @@ pub struct Document {
     pub is_predicted: bool,
     #[doc(hidden)]
     pub excerpt: Excerpt,
+    /// A model has filled in these keys, which a workbook marks.
+    #[doc(hidden)]
+    pub suggested: Vec<String>,
 }
 
 /// Which part of a file of plain text a document is.
@@ -230,6 +233,24 @@ pub fn column_named<'a>(
     (names.clone().position(|name| name == wanted))
         .or_else(|| names.clone().position(|name| folded(name) == folded(wanted)))
         .or(by_number.map(|number| number - 1))
+}
+
+/// The key of the column that a user means by `name`, or else the key that is so called.
+pub fn key_named<'a>(document: &'a Document, name: &str) -> Option<&'a str> {
+    let of_table = document.table.as_ref().and_then(|shape| {
+        shape.columns[column_named(shape.columns.iter().map(|column| column.name.as_str()), name)?]
+            .key
+            .as_deref()
+    });
+    let keys = || document.other_keys.keys().map(String::as_str);
+    of_table
+        .or_else(|| keys().find(|&key| key == name))
+        .or_else(|| keys().find(|key| folded(key) == folded(name)))
+}
+
+/// The document's keys, for a message that offers them.
+pub fn listed_keys(document: &Document) -> String {
+    Vec::from_iter(document.other_keys.keys().take(30).map(|key| quoted(key))).join(", ")
 }
 
 /// What a column file says beyond the text and the entities.
@@ -286,6 +307,7 @@ impl Document {
             table: None,
             is_predicted: false,
             excerpt: Excerpt::Whole,
+            suggested: Vec::new(),
         }
     }
 

@@ -4,6 +4,7 @@
 //! internal is therefore a free function or hidden, never a documented method of one of those types.
 
 pub mod check;
+pub mod coverage;
 pub mod document;
 pub mod error;
 pub mod groups;
@@ -15,12 +16,14 @@ pub mod notes;
 pub mod offsets;
 pub mod output;
 pub mod redact;
+pub mod register;
 pub mod relabel;
 pub mod rows;
 pub mod sameness;
 pub mod score;
 pub mod sentences;
-pub mod stratify;
+mod sets;
+pub mod split;
 pub mod tokenise;
 pub mod tree;
 

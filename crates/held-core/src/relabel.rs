@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::coverage::Coverage;
 use crate::document::label_problem;
 use crate::nesting::{merge, nest, place_in_tree};
 use crate::tree::{ancestry, families, link};
@@ -70,6 +71,9 @@ impl LabelMap {
     pub fn apply(&self, document: &mut Document) {
         if self.names.is_empty() {
             return;
+        }
+        if let Some(labels) = Coverage::of(document).labels() {
+            Coverage::only(labels.iter().filter_map(|label| self.name(label))).mark(document);
         }
         let rename = |entity: &mut Entity| self.rename(entity);
         if let Some(entities) = &mut document.entities {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::document::{TableColumn, entities, set_key};
+use crate::document::{TableColumn, entities, set_key, set_raw_key};
 use crate::sentences::Sentences;
 use crate::tokenise::{align, tokenise};
 use crate::{Document, Entity};
@@ -150,18 +150,42 @@ pub fn names_by_label(entities: &[Entity], labels: &[String]) -> IndexMap<String
     cells
 }
 
+/// The key of the chance that a document's row is wholly right.
+pub const SCORE: &str = "score";
+/// The key of the reasons to look at it.
+pub const CHECK: &str = "check";
+
 /// Replaces a document's entities by a key for each label. What it held under such a name moves to `document.NAME`.
 pub fn summarise(document: &mut Document, labels: &[String]) {
     let entities = document.entities.take().unwrap_or_default();
     for (label, names) in names_by_label(&entities, labels) {
         // These are the record's own keys in every format.
-        let key =
-            if ["id", "text", "entities"].contains(&&*label) { format!("label.{label}") } else { label };
-        make_room(document, &key);
+        let is_taken = ["id", "text", "entities", SCORE, CHECK].contains(&&*label);
+        let key = if is_taken { format!("label.{label}") } else { label };
+        add_column(document, &key);
         set_key(document, &key, &names);
-        if let Some(shape) = &mut document.table {
-            Arc::make_mut(shape).columns.push(TableColumn { name: key.clone(), key: Some(key) });
-        }
+    }
+}
+
+/// Gives a row its `score` and `check`. Those of an earlier round are replaced, and the user's own move to `document.NAME`.
+pub fn set_review(document: &mut Document, score: f32, check: &str) {
+    let is_score = |json: &str| {
+        let cell = json.trim_matches('"').replace(',', ".");
+        ["", "null"].contains(&&*cell) || cell.parse().is_ok_and(|score: f64| (0.0..=1.0).contains(&score))
+    };
+    if !(document.other_keys.contains_key(CHECK)
+        && document.other_keys.get(SCORE).is_some_and(|old| is_score(old.get())))
+    {
+        [SCORE, CHECK].iter().for_each(|key| add_column(document, key));
+    }
+    set_raw_key(document, SCORE.into(), serde_json::value::to_raw_value(&score).expect("a number is JSON"));
+    set_key(document, CHECK, check);
+}
+
+fn add_column(document: &mut Document, key: &str) {
+    make_room(document, key);
+    if let Some(shape) = &mut document.table {
+        Arc::make_mut(shape).columns.push(TableColumn { name: key.into(), key: Some(key.into()) });
     }
 }
 

@@ -33,7 +33,7 @@ impl Sentences {
             };
             let is_closing = |at: usize| matches!(word(at), "\"" | "”" | "’" | "'" | ")" | "»" | "“");
             let mark = at - 1 - usize::from(at > 1 && is_closing(at - 1));
-            let is_open = || !gap.is_empty() && !(has_capitals && word(at).starts_with(char::is_lowercase));
+            let is_open = || !(gap.is_empty() || (has_capitals && word(at).starts_with(char::is_lowercase)));
             let is_clitic = |at: usize| at > 0 && matches!(word(at - 1), "'" | "’");
             let has_end_mark = match word(mark) {
                 "." => {

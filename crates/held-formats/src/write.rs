@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use held_core::coverage::Coverage;
 use held_core::document::{entities, given_group, other_keys, place_of};
 use held_core::error::quoted;
 use held_core::{Document, Entity, Notes, Place, Result};
@@ -107,6 +108,10 @@ fn note_loss(loss: Loss, document: &Document, notes: &mut Notes) {
     let first =
         |test: fn(&Entity) -> bool| all.iter().find(|entity| test(entity)).map(|entity| quoted(&entity.text));
     let (kind, example) = match loss {
+        Loss::Keys if Coverage::of(document).labels().is_some() => (
+            "documents annotated for only some labels, which in this format say that there are no others",
+            Some(quoted(&document.text)),
+        ),
         Loss::Keys => (
             "documents with other keys, which this format cannot hold",
             other_keys(document).next().map(quoted),

@@ -235,6 +235,16 @@ impl Gradients {
         self.scale = 1.0;
     }
 
+    /// Each tensor's mask has a 0 for each weight that must not learn, or for each such row of a table. An empty one has none.
+    pub fn mask(&mut self, masks: &[Vec<f32>]) {
+        for ((dense, rows), mask) in
+            self.dense.iter_mut().zip(&mut self.rows).zip(masks).filter(|(_, mask)| !mask.is_empty())
+        {
+            rows.lookups.retain(|lookup| mask[lookup.row as usize] > 0.0);
+            dense.values_mut().iter_mut().zip(mask).for_each(|(value, factor)| *value *= factor);
+        }
+    }
+
     /// Multiplies by `scale`, and then shrinks the dense part's norm to at most `limit`. Returns the norm
     /// before shrinking.
     pub fn scale_and_clip(&mut self, scale: f32, limit: f32) -> f32 {

@@ -1,7 +1,7 @@
 //! The CRF against an enumeration of every labelling.
 
 use held_nn::check::{assert_gradient, assert_param_gradients, random_matrix, randomise};
-use held_nn::crf::{Crf, Segment};
+use held_nn::crf::{Crf, Segment, Unmarked};
 use held_nn::{Gradients, Matrix, Params, Rng};
 
 /// Every way to place entities in `start..length`.
@@ -114,8 +114,40 @@ fn a_partial_label_is_the_sum_of_its_choices() {
         [1, 2].map(|label| vec![Segment { tokens: 0..3, label }, Segment { tokens: 4..5, label: 0 }]);
     let share = choices.iter().map(weigh).sum::<f64>() / labellings(0, 5, 3).iter().map(weigh).sum::<f64>();
     let (gold, mut gradients) = ([(0..3, 1..3), (4..5, 0..1)], Gradients::new(&params));
-    let loss =
-        crf.partial_loss(&mut crf.lattice(&params), emissions.clone().values_mut(), &gold, &mut gradients);
+    let loss = crf.partial_loss(
+        &mut crf.lattice(&params),
+        emissions.clone().values_mut(),
+        &gold,
+        &[],
+        &mut gradients,
+    );
+    assert!((f64::from(loss) + share.ln()).abs() < 1e-4);
+}
+
+#[test]
+fn an_unmarked_stretch_allows_every_entity_that_was_not_looked_for_at_its_chance() {
+    let mut rng = Rng::with_seed(0);
+    let (crf, params) = random_crf(3, &mut rng);
+    let emissions = random_matrix(6, crf.tags(), &mut rng);
+    let (marked, chances) = (Segment { tokens: 3..4, label: 1 }, [0.0, 0.5, 1.0]);
+    let weigh = |one: &Vec<Segment>| weight(one, &emissions, &params.tensors()[0].values);
+    let chance =
+        |segment: &Segment| if segment.tokens.start < 1 { 0.0 } else { f64::from(chances[segment.label]) };
+    let allowed = |one: &Vec<Segment>| {
+        weigh(one) * one.iter().filter(|&own| *own != marked).map(chance).product::<f64>()
+    };
+    let all = labellings(0, 6, 3);
+    let share = all.iter().filter(|one| one.contains(&marked)).map(allowed).sum::<f64>()
+        / all.iter().map(weigh).sum::<f64>();
+    let unmarked = [Unmarked { tokens: 1..6, chances: chances.to_vec() }];
+    let gradients = &mut Gradients::new(&params);
+    let loss = crf.partial_loss(
+        &mut crf.lattice(&params),
+        emissions.clone().values_mut(),
+        &[(3..4, 1..2)],
+        &unmarked,
+        gradients,
+    );
     assert!((f64::from(loss) + share.ln()).abs() < 1e-4);
 }
 

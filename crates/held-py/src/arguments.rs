@@ -6,8 +6,9 @@ use held::jobs::Given;
 use held::{Document, LabelTree};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
+use serde_json::value::RawValue;
 
-use crate::documents::{PyDocument, numbered};
+use crate::documents::{PyDocument, Text, numbered};
 use crate::errors::exception;
 use crate::model::Model;
 
@@ -21,8 +22,19 @@ pub(crate) fn given<'py, T>(
     }
 }
 
+/// They come with their keys, which may hold typed names, a case or a date.
 pub(crate) fn documents(argument: Bound<'_, PyAny>) -> PyResult<Given<Vec<Document>>> {
-    given(argument, |list| Ok(numbered(list.extract::<Vec<PyDocument>>()?, 0)))
+    let with_keys = |item: Bound<'_, PyAny>| {
+        let mut document = Document::from(item.extract::<PyDocument>()?);
+        let keys: Vec<(Text, String)> = item.getattr("_keys")?.extract()?;
+        let parsed =
+            keys.into_iter().filter_map(|(Text(key), json)| Some((key, RawValue::from_string(json).ok()?)));
+        document.other_keys = parsed.collect();
+        Ok(document)
+    };
+    given(argument, |list| {
+        Ok(numbered(list.try_iter()?.map(|item| with_keys(item?)).collect::<PyResult<Vec<_>>>()?, 0))
+    })
 }
 
 pub(crate) fn model(argument: Bound<'_, PyAny>) -> PyResult<Given<Arc<held::Model>>> {

@@ -1,7 +1,7 @@
 //! Documents on their way between Python and Rust.
 
 use held::{Document, Entity};
-use held_core::document::{amend_entities, check_entities, entities, number, set_held_out};
+use held_core::document::{amend_entities, check_entities, entities, number};
 use held_core::nesting::nest;
 use held_core::rows::names_by_label;
 use held_formats::html::fragment;
@@ -71,15 +71,12 @@ pub(crate) struct PyDocument {
     entities: Option<Vec<PyEntity>>,
     #[pyo3(attribute("_origin"))]
     origin: Option<Py<Origin>>,
-    #[pyo3(attribute("_is_held_out"))]
-    is_held_out: bool,
 }
 
 impl From<PyDocument> for Document {
-    fn from(PyDocument { text: Text(text), entities, origin, is_held_out }: PyDocument) -> Self {
+    fn from(PyDocument { text: Text(text), entities, origin }: PyDocument) -> Self {
         let origin = origin.as_ref().map(|origin| &origin.get().0).filter(|origin| origin.text == text);
         let mut document = origin.cloned().unwrap_or_else(|| Self::new(text));
-        set_held_out(&mut document, is_held_out);
         amend_entities(
             &mut document,
             entities.map(|entities| entities.into_iter().map(Entity::from).collect()),

@@ -1,8 +1,10 @@
 //! Reading, training and scoring.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use held::jobs::{self, Evaluate, System, Train};
+use held::jobs::{self, Compare, CrossValidate, Evaluate, Fill, Given, System, Train};
+use held_core::split::Division;
 use pyo3::prelude::*;
 
 use crate::arguments::{documents, given, model, tree};
@@ -28,22 +30,45 @@ pub(crate) fn read(
     })
 }
 
+/// The fields of a `_jobs.Method`.
+#[derive(FromPyObject)]
+pub(crate) struct Method<'py> {
+    dev: Option<Any<'py>>,
+    recipe: Option<PathBuf>,
+    set: Vec<(String, String)>,
+    vectors: Option<PathBuf>,
+    encoder: Option<PathBuf>,
+    init: Option<Any<'py>>,
+    teacher: Option<Any<'py>>,
+    with_: Vec<Any<'py>>,
+    seed: u64,
+}
+
+impl Method<'_> {
+    fn native(self) -> PyResult<jobs::Method> {
+        let Self { dev, recipe, set, vectors, encoder, init, teacher, with_, seed } = self;
+        let dev = dev.map(documents).transpose()?;
+        let (init, teacher) = (init.map(model).transpose()?, teacher.map(model).transpose()?);
+        Ok(jobs::Method { dev, recipe, set, vectors, encoder, init, teacher, with: models(with_)?, seed })
+    }
+}
+
+fn models(arguments: Vec<Any>) -> PyResult<Vec<Given<Arc<held::Model>>>> {
+    arguments.into_iter().map(model).collect()
+}
+
+fn json(figures: serde_json::Result<String>) -> String {
+    figures.expect("they are only strings and numbers")
+}
+
 #[pyfunction]
 #[allow(clippy::too_many_arguments, reason = "Python passes them by name")]
 pub(crate) fn train<'py>(
     train: Vec<Any>,
     output: Option<PathBuf>,
-    dev: Option<Any>,
     labels: Option<Any>,
-    recipe: Option<PathBuf>,
-    set: Vec<(String, String)>,
-    vectors: Option<PathBuf>,
-    encoder: Option<PathBuf>,
-    init: Option<Any>,
     unlabelled: Vec<Any<'py>>,
-    teacher: Option<Any>,
-    with_: Vec<Any>,
-    seed: u64,
+    method: Method,
     resume: bool,
     options: Options,
     listener: Any<'py>,
@@ -53,20 +78,71 @@ pub(crate) fn train<'py>(
     let training = Train {
         train: train.into_iter().map(documents).collect::<PyResult<_>>()?,
         output,
-        dev: dev.map(documents).transpose()?,
         labels: labels.map(tree).transpose()?,
-        recipe,
-        set,
-        vectors,
-        encoder,
-        init: init.map(model).transpose()?,
         unlabelled: unlabelled.collect::<PyResult<_>>()?,
-        teacher: teacher.map(model).transpose()?,
-        with: with_.into_iter().map(model).collect::<PyResult<_>>()?,
-        seed,
+        method: method.native()?,
         resume,
     };
     background.run(options, |context| training.run(context)).map(Model::from)
+}
+
+/// The figures as JSON.
+#[pyfunction]
+#[allow(clippy::too_many_arguments, reason = "Python passes them by name")]
+pub(crate) fn cross_validate(
+    gold: Any,
+    folds: usize,
+    keep_together: Option<String>,
+    order_by: Option<String>,
+    labels: Option<Any>,
+    unlabelled: Vec<PathBuf>,
+    method: Method,
+    options: Options,
+    listener: Any,
+) -> PyResult<String> {
+    let division = Division { keep_together, order_by, seed: method.seed };
+    let labels = labels.map(tree).transpose()?;
+    let job = CrossValidate {
+        gold: documents(gold)?,
+        folds,
+        division,
+        labels,
+        unlabelled,
+        method: method.native()?,
+    };
+    Background::new(listener).run(options, |context| Ok(json(serde_json::to_string(&job.run(context)?))))
+}
+
+/// The figures as JSON.
+#[pyfunction]
+pub(crate) fn compare(
+    gold: Any,
+    systems: Vec<Any>,
+    with_: Vec<Any>,
+    labels: Option<Any>,
+    options: Options,
+    listener: Any,
+) -> PyResult<String> {
+    let job = Compare {
+        gold: documents(gold)?,
+        models: models(systems)?,
+        with: models(with_)?,
+        labels: labels.map(tree).transpose()?,
+    };
+    Background::new(listener).run(options, |context| Ok(json(serde_json::to_string(&job.run(context)?))))
+}
+
+/// The rows as JSON.
+#[pyfunction]
+pub(crate) fn fill(
+    model: Py<Model>,
+    register: Any,
+    output: Option<PathBuf>,
+    options: Options,
+    listener: Any,
+) -> PyResult<String> {
+    let job = Fill { model: model.get().model.clone(), register: documents(register)?, output };
+    Background::new(listener).run(options, |context| Ok(json(serde_json::to_string(&job.run(context)?))))
 }
 
 /// The report as JSON.
@@ -89,10 +165,10 @@ pub(crate) fn evaluate(
         } else {
             System::Predictions(documents(system)?)
         },
-        with: with_.into_iter().map(model).collect::<PyResult<_>>()?,
+        with: models(with_)?,
         labels: labels.map(tree).transpose()?,
         html,
     };
-    let report = Background::new(listener).run(options, |context| evaluation.run(context))?;
-    Ok(serde_json::to_string(&report).expect("a report is only strings and numbers"))
+    Background::new(listener)
+        .run(options, |context| Ok(json(serde_json::to_string(&evaluation.run(context)?))))
 }

@@ -24,7 +24,7 @@ mod _held {
     #[pymodule_export]
     use crate::{
         documents::{Origin, groups, html, names},
-        jobs::{evaluate, read, train},
+        jobs::{compare, cross_validate, evaluate, fill, read, train},
         model::Model,
         tagging::Tagging,
     };

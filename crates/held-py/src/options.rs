@@ -1,11 +1,16 @@
 //! The options that all jobs share.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use held::Result;
 use held::jobs::{Context, Listener};
 use held_core::Place;
+use held_core::coverage::Coverage;
 use held_core::error::quoted;
+use held_core::register::Register;
 use held_core::relabel::LabelMap;
-use held_formats::read::{self, parse_encoding, parse_tag_names};
+use held_formats::read::{self, TextFolder, parse_encoding, parse_tag_names};
 use pyo3::prelude::*;
 
 /// The fields of an `_arguments.Options`.
@@ -32,6 +37,9 @@ pub(crate) struct Reading {
     tag_names: Option<String>,
     gaps: Option<String>,
     empty_ann: Option<String>,
+    names: Option<Vec<String>>,
+    texts: Option<PathBuf>,
+    annotated_for: Option<Vec<String>>,
 }
 
 /// Parses the keyword argument with this `name`, if it was given.
@@ -55,6 +63,13 @@ impl Options {
             tag_names: parsed("tag_names", reading.tag_names, parse_tag_names)?.unwrap_or_default(),
             gaps: parsed("gaps", reading.gaps, str::parse)?,
             empty_ann: parsed("empty_ann", reading.empty_ann, str::parse)?,
+            register: reading
+                .names
+                .map(|names| Register::new(names.iter().map(String::as_str)))
+                .transpose()?
+                .map(Arc::new),
+            texts: reading.texts.as_deref().map(TextFolder::open).transpose()?.map(Arc::new),
+            annotated_for: reading.annotated_for.map(Coverage::only).unwrap_or_default(),
             ..read::Options::default()
         };
         let map = LabelMap::new(map.iter().map(|(old, new)| (old.as_str(), new.as_str())))?;

@@ -9,6 +9,8 @@ use crate::network::Found;
 
 /// The weights for [`evidence`] under which a span keeps its own probability.
 const UNCHANGED: [f64; 2] = [1.0, 0.0];
+/// The same for a row.
+pub(crate) const UNCHANGED_ROWS: RowEvidence = [1.0, 0.0, 0.0, 0.0];
 /// The pull towards "unchanged", worth a few examples. It keeps a tiny dev set from yielding 0 or 1.
 const PRIOR: f64 = 1.0;
 
@@ -19,11 +21,17 @@ pub(crate) struct Calibration {
     outer: [f64; 2],
     inner: [f64; 2],
     role_sharpness: f32,
+    /// These are the weights of a [`RowEvidence`].
+    rows: RowEvidence,
 }
+
+/// What speaks for a document's whole row: its log-odds if all people were independent, the logarithm of one more than their
+/// number, whether there is nobody, and a constant.
+pub(crate) type RowEvidence = [f64; 4];
 
 impl Default for Calibration {
     fn default() -> Self {
-        Self { outer: UNCHANGED, inner: UNCHANGED, role_sharpness: 1.0 }
+        Self { outer: UNCHANGED, inner: UNCHANGED, role_sharpness: 1.0, rows: UNCHANGED_ROWS }
     }
 }
 
@@ -33,7 +41,7 @@ fn evidence(found: &Found) -> [f64; 2] {
     [(probability / (1.0 - probability)).ln(), 1.0]
 }
 
-fn logistic(weights: &[f64; 2], evidence: &[f64; 2]) -> f64 {
+fn logistic<const N: usize>(weights: &[f64; N], evidence: &[f64; N]) -> f64 {
     1.0 / (1.0 + (-weights.iter().zip(evidence).map(|(weight, value)| weight * value).sum::<f64>()).exp())
 }
 
@@ -49,7 +57,10 @@ impl Calibration {
     pub fn fit(labels: &Labels, outcomes: &[(&Found, Option<&Entity>)]) -> Self {
         let spans = |inner: bool| {
             let chosen = outcomes.iter().filter(|(found, _)| (found.span.depth > 0) == inner);
-            fit_logistic(&chosen.map(|(found, gold)| (evidence(found), gold.is_some())).collect::<Vec<_>>())
+            fit_logistic(
+                UNCHANGED,
+                &chosen.map(|(found, gold)| (evidence(found), gold.is_some())).collect::<Vec<_>>(),
+            )
         };
         let role_loss = |sharpness: f32| {
             let surprise = |&(found, gold): &(&Found, Option<&Entity>)| {
@@ -65,7 +76,17 @@ impl Calibration {
             (-40..=15).map(|step| 1.05f32.powi(step)).map(|sharpness| (role_loss(sharpness), sharpness));
         let role_sharpness =
             candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(1.0, |(_, sharpness)| sharpness);
-        Self { outer: spans(false), inner: spans(true), role_sharpness }
+        Self { outer: spans(false), inner: spans(true), role_sharpness, rows: UNCHANGED_ROWS }
+    }
+
+    /// Fits to rows, each with whether it is wholly right.
+    pub fn fit_rows(&mut self, outcomes: &[(RowEvidence, bool)]) {
+        self.rows = fit_logistic(UNCHANGED_ROWS, outcomes);
+    }
+
+    /// The probability that a row is right, with nobody missing.
+    pub fn row(&self, evidence: &RowEvidence) -> f32 {
+        logistic(&self.rows, evidence) as f32
     }
 
     /// The probability that the span and its root label are right.
@@ -81,10 +102,10 @@ impl Calibration {
 
 /// Logistic regression, one weight at a time. Each step divides by the largest curvature that the loss
 /// can have (p(1 - p) ≤ 1/4), so it cannot overshoot.
-fn fit_logistic(examples: &[([f64; 2], bool)]) -> [f64; 2] {
-    let mut weights = UNCHANGED;
-    for index in (0..2).cycle().take(1000) {
-        let mut slope = PRIOR * (weights[index] - UNCHANGED[index]);
+fn fit_logistic<const N: usize>(prior: [f64; N], examples: &[([f64; N], bool)]) -> [f64; N] {
+    let mut weights = prior;
+    for index in (0..N).cycle().take(500 * N) {
+        let mut slope = PRIOR * (weights[index] - prior[index]);
         let mut curvature = PRIOR;
         for (evidence, right) in examples {
             slope += (logistic(&weights, evidence) - f64::from(*right)) * evidence[index];
@@ -108,7 +129,7 @@ mod tests {
             let evidence = [8.0 * rng.f64() - 1.0, 1.0];
             (evidence, rng.f64() < logistic(&truth, &evidence))
         };
-        let fitted = fit_logistic(&(0..8000).map(example).collect::<Vec<_>>());
+        let fitted = fit_logistic(UNCHANGED, &(0..8000).map(example).collect::<Vec<_>>());
         assert!(fitted.iter().zip(truth).all(|(fitted, truth)| (fitted - truth).abs() < 0.1), "{fitted:?}");
     }
 }

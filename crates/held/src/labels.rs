@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use held_core::coverage::Coverage;
 use held_core::{Entity, LabelTree};
 use serde::{Deserialize, Serialize};
 
@@ -92,6 +93,11 @@ impl Labels {
         let classes = self.under(root);
         let first = classes.iter().take_while(|class| !class.fits(entity)).count();
         first..first + classes.iter().filter(|class| class.fits(entity)).count()
+    }
+
+    /// Whether all classes of a root were looked for.
+    pub fn is_covered(&self, root: usize, coverage: &Coverage) -> bool {
+        self.under(root).iter().all(|class| coverage.includes(&class.path))
     }
 
     pub fn root_of(&self, entity: &Entity) -> Option<usize> {

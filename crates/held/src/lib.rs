@@ -43,6 +43,7 @@ mod recipes;
 mod settings;
 mod sources;
 mod train;
+mod unknown;
 mod vectors;
 mod windows;
 

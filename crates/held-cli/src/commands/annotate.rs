@@ -9,7 +9,7 @@ use held_web::Access;
 
 use crate::Common;
 use crate::address::{Address, announce};
-use crate::input::InputOptions;
+use crate::input::LabelledInput;
 
 #[derive(Args)]
 pub(crate) struct Annotate {
@@ -33,7 +33,7 @@ pub(crate) struct Annotate {
     #[command(flatten)]
     address: Address,
     #[command(flatten)]
-    input: InputOptions,
+    input: LabelledInput,
 }
 
 fn share(argument: &str) -> Result<f64, &'static str> {

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use held::{Result, jobs};
 use held_core::check::Summary;
+use held_core::register::NOT_FOUND;
 use held_core::{Notes, Place};
 use serde_json::json;
 
-use crate::input::InputOptions;
+use crate::input::LabelledInput;
 use crate::table::table;
 use crate::{Common, terminal};
 
@@ -27,7 +28,7 @@ pub(crate) struct Check {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    input: InputOptions,
+    input: LabelledInput,
 }
 
 impl Check {
@@ -53,9 +54,12 @@ fn render(summary: &Summary, notes: &Notes) -> String {
         summary.inputs.iter().map(|input| row(&input.name, &[input.documents, input.tokens, input.entities]));
     let mut parts = vec![table(&["Input", "Documents", "Tokens", "Entities"], inputs)];
     if let Some(deepest) = &summary.deepest {
-        let labels =
-            summary.labels.iter().map(|(label, count)| row(label, &[count.entities, count.documents]));
-        parts.push(table(&["Label", "Entities", "Documents"], labels));
+        let counts = 2 + usize::from(summary.partly_annotated > 0);
+        let labels = summary
+            .labels
+            .iter()
+            .map(|(label, count)| row(label, &[count.entities, count.documents, count.annotated][..counts]));
+        parts.push(table(&["Label", "Entities", "Documents", "Looked for in"][..=counts], labels));
         let depths =
             summary.depths.iter().enumerate().map(|(depth, &count)| row(&depth.to_string(), &[count]));
         let deepest = if summary.depths.len() > 1 {
@@ -65,7 +69,10 @@ fn render(summary: &Summary, notes: &Notes) -> String {
         };
         parts.push(table(&["Nesting depth", "Entities"], depths) + &deepest);
     }
-    parts.extend(notes.kinds().map(|(kind, cases)| cases.message(kind, DESCRIBED, usize::MAX)));
+    parts.extend(notes.kinds().map(|(kind, cases)| {
+        // Each needs its own correction.
+        cases.message(kind, if kind == NOT_FOUND { usize::MAX } else { DESCRIBED }, usize::MAX)
+    }));
     parts.extend(notes.kinds().next().is_none().then(|| "Nothing to report.".to_owned()));
     parts.join("\n\n")
 }

@@ -6,7 +6,7 @@ use clap::Args;
 use held::{Result, jobs};
 
 use crate::Common;
-use crate::input::InputOptions;
+use crate::input::LabelledInput;
 use crate::output::OutputOptions;
 
 #[derive(Args)]
@@ -20,7 +20,7 @@ pub(crate) struct Convert {
     #[arg(long, value_name = "TREE")]
     labels: Option<PathBuf>,
     #[command(flatten)]
-    input: InputOptions,
+    input: LabelledInput,
 }
 
 impl Convert {

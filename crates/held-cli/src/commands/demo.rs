@@ -7,7 +7,8 @@ use clap::{Args, Parser};
 use console::style;
 use held::Result;
 
-use crate::demo::project::{self, MODEL, TABLE, TAGGED};
+use crate::demo::project::{self, MODEL, REGISTER, TABLE, TAGGED};
+use crate::demo::register::COLUMNS;
 use crate::demo::{highlight, who_did_what};
 use crate::terminal::print;
 use crate::{Cli, Common};
@@ -53,6 +54,16 @@ impl Demo {
         print(format!(
             "\nThe commands were these. Run them on your own files next:\n  {}",
             shown.join("\n  ")
+        ))?;
+        let path = |name: &str| shell_word(&folder.join(name).to_string_lossy());
+        let register =
+            path(REGISTER) + &COLUMNS.map(|(label, column)| format!(" --names {label}={column}")).concat();
+        print(format!(
+            "\nA table of typed names can teach too. To learn from one, and fill in its new rows:\n  \
+             held train {register} --labels {} -o {1}\n  held tag {1} {register} --rows documents -o {2}",
+            path("labels.toml"),
+            path("register.held"),
+            path("filled.xlsx")
         ))?;
         print(format!(
             "\nWho did what. {} has the evidence too.\n\n{}",

@@ -42,18 +42,17 @@ impl Serve {
         let context = InputOptions { map: self.map, ..InputOptions::default() }.context(common, false)?;
         let model = load_with(&self.model, &self.with, &context)?;
         let tagging = Tagging::new(&model, false, &context);
-        let labels = tagging.columns(0.0);
-        let tag: Tag = Box::new(move |tagger, documents| {
+        let tag: Tag = Box::new(move |tagger, documents, wants_rows| {
             let is_large = documents.iter().map(approximate_bytes).sum::<usize>() > LARGE_BYTES;
             let give_back = || is_large.then(|| mimalloc::collect(true));
             give_back();
-            let tagged = tagging.tag(tagger, documents, &mut Notes::default());
+            let work = if wants_rows { Tagging::summarise } else { Tagging::tag };
+            let tagged = work(&tagging, tagger, documents, &mut Notes::default());
             give_back();
             tagged
         });
         let limits = Limits { body_bytes: usize::from(self.max_body) << 20, requests: self.max_queue.into() };
-        let service =
-            Service { facts: facts_as_json(&model), model, tag, labels, threads: context.threads, limits };
+        let service = Service { facts: facts_as_json(&model), model, tag, threads: context.threads, limits };
         server.serve(service, |url| announce(&format!("Serving {}.", self.model.display()), url, &context))
     }
 }

@@ -7,8 +7,9 @@ use clap::Args;
 use held::jobs::Part;
 use held::{Result, jobs};
 use held_core::score::labelled_token_counts;
+use held_core::split::Division;
 
-use crate::input::InputOptions;
+use crate::input::LabelledInput;
 use crate::output::Force;
 use crate::table::table;
 use crate::{Common, terminal};
@@ -30,7 +31,26 @@ pub(crate) struct Split {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
-    input: InputOptions,
+    cases: Cases,
+    #[command(flatten)]
+    input: LabelledInput,
+}
+
+/// Which documents go where.
+#[derive(Args)]
+pub(crate) struct Cases {
+    /// Keep documents in one part if they agree in this column or key, such as a case number
+    #[arg(long, value_name = "KEY")]
+    keep_together: Option<String>,
+    /// Test on the documents that come last by this column or key, such as a date
+    #[arg(long, value_name = "KEY")]
+    order_by: Option<String>,
+}
+
+impl Cases {
+    pub fn division(self, seed: u64) -> Division {
+        Division { keep_together: self.keep_together, order_by: self.order_by, seed }
+    }
 }
 
 fn ratios(argument: &str) -> Result<[f64; 3], &'static str> {
@@ -44,8 +64,9 @@ fn ratios(argument: &str) -> Result<[f64; 3], &'static str> {
 
 impl Split {
     pub fn run(self, common: &Common) -> Result<()> {
-        let Self { inputs, output, force, ratios, seed, input } = self;
-        let parts = jobs::Split { inputs, output, ratios, seed }.run(&input.context(common, force.force)?)?;
+        let Self { inputs, output, force, ratios, seed, cases, input } = self;
+        let parts = jobs::Split { inputs, output, ratios, division: cases.division(seed) }
+            .run(&input.context(common, force.force)?)?;
         terminal::print(shares(&parts))
     }
 }

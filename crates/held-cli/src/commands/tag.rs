@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use held::{Result, jobs};
 
 use crate::Common;
-use crate::input::InputOptions;
+use crate::input::RegisterInput;
 use crate::output::OutputOptions;
 
 #[derive(Args)]
@@ -31,7 +31,7 @@ pub(crate) struct Tag {
     #[arg(long)]
     keep_spans: bool,
     #[command(flatten)]
-    input: InputOptions,
+    input: RegisterInput,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -3,6 +3,7 @@
 mod highlight;
 mod people;
 pub(crate) mod project;
+pub(crate) mod register;
 mod reports;
 
 pub(crate) use highlight::highlight;

@@ -8,11 +8,13 @@ use held_core::Place;
 use held_formats::output::{create_folder, write_file};
 use serde_json::json;
 
+use super::register::register;
 use super::reports::reports;
 
 pub(crate) const MODEL: &str = "model.held";
 pub(crate) const TAGGED: &str = "tagged.jsonl";
 pub(crate) const TABLE: &str = "who-did-what.csv";
+pub(crate) const REGISTER: &str = "register.csv";
 const SPLITS: [(&str, usize); 3] = [("train", 400), ("dev", 60), ("test", 60)];
 
 const README: &str = "\
@@ -26,6 +28,7 @@ the program works, and say nothing about its accuracy on real text.
 |---|---|
 | `train.jsonl`, `dev.jsonl`, `test.jsonl` | Labelled reports, one a line. Write your own data like this. |
 | `labels.toml` | The label tree: which labels are roles of which. |
+| `register.csv` | Further reports with typed names instead of labels. Its last rows are not yet filled in. |
 | `new.txt` | Reports without labels, one a line. |
 | `model.held`, `tagged.jsonl`, `who-did-what.csv` | What `held train` and `held tag` made of them. |
 ";
@@ -52,6 +55,8 @@ pub(crate) fn write(folder: &Path) -> Result<()> {
             (1..=count).zip(&mut reports).map(|(number, report)| line(&format!("{split}-{number}"), &report));
         files.push((folder.join(format!("{split}.jsonl")), lines.collect()));
     }
+
+    files.push((folder.join(REGISTER), register(reports)));
 
     let is_ours = |path: &Path, text: &str| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
     let changed =

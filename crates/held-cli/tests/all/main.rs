@@ -2,6 +2,7 @@
 
 mod commands;
 mod common;
+mod comparing;
 mod demo;
 mod encoders;
 mod failures;
@@ -11,5 +12,6 @@ mod manual;
 mod outputs;
 mod projects;
 mod redact;
+mod registers;
 mod rows;
 mod test_data;

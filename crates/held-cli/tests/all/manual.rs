@@ -57,6 +57,15 @@ fn readers_folder() -> Folder {
         folder.write(&format!("{name}/2.txt"), "Jon robbed Ivy today\n");
     }
     folder.write("cases.csv", "id,Narrative,Summary,Unit\n1,Ada robbed Bea today at noon,Ada fled,North\n");
+    let row = |(number, (a, b))| {
+        format!("{number},2026-01-{number:02},{},{a},{b},{a} robbed {b} today\n", number / 2)
+    };
+    let pairs = ["Ada", "Bea", "Dov", "Eli"].into_iter().flat_map(|a| ["Fay", "Gus", "Hal"].map(|b| (a, b)));
+    let rows: String = (1..).zip(pairs).map(row).collect();
+    folder.write(
+        "register.csv",
+        format!("id,Date,Case,Suspect,Victim,text\n{rows}13,2026-02-01,9,,,Ivy robbed Jon today\n"),
+    );
     for (model, name) in [("", "model.held"), (" --map SUSPECT=PER --map VICTIM=PER", "general.held")] {
         let tree = if model.is_empty() { "--labels labels.toml" } else { "" };
         folder

@@ -17,7 +17,8 @@ fn each_kind_of_row_is_the_same_in_every_format() {
     assert_eq!(groups, [row("1", "Ada", "SUSPECT", 0), row("2", "Bea", "VICTIM", 1)]);
     assert_eq!(folder.json(&format!("{tag} --rows groups --to json")), [json!(groups)]);
     let documents = folder.json(&format!("{tag} --rows documents"));
-    let first = json!({"id": "=7", "text": "Ada robbed Bea today", "document.VICTIM": "typed", "SUSPECT": "Ada", "VICTIM": "Bea"});
+    let first = json!({"id": "=7", "text": "Ada robbed Bea today", "document.VICTIM": "typed", "SUSPECT": "Ada", "VICTIM": "Bea",
+                       "score": documents[0]["score"], "check": ""});
     assert_eq!((&documents[0], &documents[1]["VICTIM"]), (&first, &json!("")));
 
     for name in ["out.csv", "out.tsv", "out.xlsx", "out.jsonl", "out.json"] {

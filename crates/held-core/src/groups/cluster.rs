@@ -194,7 +194,8 @@ impl<'a, F: Fn(Fit) -> bool> People<'a, F> {
         // "Dr Quill" and "Miss Quill" are more often father and daughter.
         let is_wife_or_daughter = matches!(person.address, Address::Married | Address::Unmarried);
         let has_rank_alone = name.address == Address::Unknown && name.has_title();
-        (!is_other_sex && !(full.words.len() == 1 && is_wife_or_daughter && has_rank_alone)).then_some(fit)
+        let is_father = full.words.len() == 1 && is_wife_or_daughter && has_rank_alone;
+        (!is_other_sex && !is_father).then_some(fit)
     }
 
     /// The one person whom a spelling fits best, if no other fits as well.

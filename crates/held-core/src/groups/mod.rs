@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::document::entities;
 use crate::names::{Fit, Name, may_abbreviate};
 use crate::offsets::{ByteSpan, CharIndex};
+use crate::sets::Sets;
 use crate::{Document, Entity};
 
 /// A span under a root label.
@@ -64,24 +65,6 @@ struct Spelling {
     weight: f32,
 }
 
-/// Sets that can be joined.
-struct Sets(Vec<usize>);
-
-impl Sets {
-    fn find(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let [a, b] = [a, b].map(|member| self.find(member));
-        self.0[a] = b;
-    }
-}
-
 impl Grouper {
     /// The group of each of `mentions`, which are sorted by their start. Groups are numbered from 0 by first mention.
     pub fn group(&self, text: &str, mentions: &[Mention]) -> Vec<usize> {
@@ -120,6 +103,13 @@ impl Grouper {
         let Some(entities) = &mut document.entities else { return };
         entities.iter_mut().zip(groups).for_each(|(entity, group)| entity.inferred.group = group as u32);
         name_groups(entities);
+    }
+
+    /// For names that are given with their weights, a number that is equal within a group.
+    pub(crate) fn group_names<'a>(&self, names: impl Iterator<Item = (&'a str, f32)>) -> Vec<usize> {
+        let spellings =
+            Vec::from_iter(names.map(|(written, weight)| Spelling { name: self.name(written), weight }));
+        cluster::heads(&spellings, &Default::default(), |_| true)
     }
 
     fn name(&self, written: &str) -> Name {

@@ -73,3 +73,8 @@ pub(super) fn bearer(name: &str) -> Address {
 pub fn short_forms(name: &str) -> impl Iterator<Item = &'static str> {
     NAMES.get(name).map_or("", |&(_, short_forms)| short_forms).split_terminator('/')
 }
+
+/// All of them, without their short forms.
+pub fn given_names() -> impl Iterator<Item = &'static str> {
+    MEN.split(' ').chain(WOMEN.split(' ')).filter_map(|entry| entry.split('/').next())
+}

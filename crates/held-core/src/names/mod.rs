@@ -6,7 +6,7 @@ mod lexicon;
 mod variants;
 
 pub use fit::{Fit, is_acronym, may_abbreviate};
-pub use given::short_forms;
+pub use given::{given_names, short_forms};
 pub use lexicon::Address;
 use lexicon::Kind;
 use unicode_normalization::UnicodeNormalization;
@@ -31,7 +31,7 @@ pub fn fold(word: &str, folded: &mut String) {
     folded.extend(plain.flat_map(char::to_uppercase).flat_map(char::to_lowercase));
 }
 
-fn folded(word: &str) -> String {
+pub(crate) fn folded(word: &str) -> String {
     let mut folded = String::with_capacity(word.len());
     fold(word, &mut folded);
     // These letters have no accent to take off, and are typed as the plain ones.
@@ -41,6 +41,26 @@ fn folded(word: &str) -> String {
 /// Whether `word` is one of the titles that need no training.
 pub fn is_title(word: &str) -> bool {
     matches!(lexicon::kind(&folded(word)), Some(Kind::Title(_)))
+}
+
+/// What a folded word can be in a name.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    Title,
+    Particle,
+    Generation,
+    GivenName,
+    Other,
+}
+
+pub(crate) fn part(folded: &str) -> Part {
+    match lexicon::kind(folded) {
+        Some(Kind::Title(_)) => Part::Title,
+        Some(Kind::Particle) => Part::Particle,
+        Some(Kind::Generation(_)) => Part::Generation,
+        _ if given::bearer(folded) != Address::Unknown => Part::GivenName,
+        _ => Part::Other,
+    }
 }
 
 /// One word of a name.

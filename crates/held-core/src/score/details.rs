@@ -6,7 +6,9 @@ use super::curves::{Candidate, Curves, Point};
 use super::examples::{Example, Examples};
 use super::intervals::{Intervals, Sample};
 use super::matching::exact;
+use super::tally::counts;
 use super::{Mistakes, Report, Scorer, entities};
+use crate::coverage::Coverage;
 use crate::nesting::{merge, place_in_tree};
 use crate::relabel::LabelMap;
 use crate::{Document, Entity, Result};
@@ -66,7 +68,7 @@ impl Examiner {
         self.scorer.add(&mut gold, &mut predicted)?;
         let Some(expected) = &gold.entities else { return Ok(()) };
         let pairing = exact(expected, entities(&predicted));
-        self.sample.add(&pairing);
+        self.sample.add(counts(&pairing));
         self.examples.add(&gold, &pairing);
         let Some(candidates) = candidates else {
             let as_they_are = entities(&predicted).iter().map(|entity| vec![entity.clone()]).collect();
@@ -75,10 +77,12 @@ impl Examiner {
         };
         self.backs_off = true;
         let Scorer { map, tree, .. } = &self.scorer;
+        let coverage = Coverage::of(&gold);
         self.curves.add(expected, candidates, |entities| {
             rename(entities, map);
             entities.iter_mut().for_each(|entity| place_in_tree(entity, tree));
             merge(entities, |_, _| {});
+            coverage.restrict(entities);
         });
         Ok(())
     }

@@ -8,12 +8,17 @@ use super::tally::{Counts, Tally};
 use crate::Entity;
 use crate::rows::{by_row, plain};
 
-/// A predicted row is right if its fullest name is a spelling of a gold row with its label, which no other row has taken.
 pub(super) fn add_rows(tally: &mut Tally, gold: &[Entity], predicted: &[Entity]) {
+    row_counts(gold, predicted).into_iter().for_each(|(label, counts)| tally.count(label, counts));
+}
+
+/// A predicted row is right if its fullest name is a spelling of a gold row with its label, which no other row has taken.
+pub(super) fn row_counts<'a>(gold: &'a [Entity], predicted: &'a [Entity]) -> Vec<(&'a str, Counts)> {
+    let mut counts = Vec::new();
     let wanted = by_row(gold);
     let mut by_name: HashMap<(&str, String), VecDeque<usize>> = HashMap::new();
     for (number, row) in wanted.iter().enumerate() {
-        tally.count(row.label(), Counts { gold: 1, ..Counts::default() });
+        counts.push((row.label(), Counts { gold: 1, ..Counts::default() }));
         row.0.iter().for_each(|entity| {
             by_name.entry((row.label(), plain(&entity.text))).or_default().push_back(number)
         });
@@ -24,8 +29,9 @@ pub(super) fn add_rows(tally: &mut Tally, gold: &[Entity], predicted: &[Entity])
             std::iter::from_fn(|| rows.pop_front())
                 .any(|number| !std::mem::replace(&mut is_taken[number], true))
         });
-        tally.count(row.label(), Counts { gold: 0, predicted: 1, correct: is_right.into() });
+        counts.push((row.label(), Counts { gold: 0, predicted: 1, correct: is_right.into() }));
     }
+    counts
 }
 
 /// Pairs of gold mentions that have a group.

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::Score;
-use super::matching::Pairing;
-use super::tally::{Counts, counts};
+use super::tally::Counts;
 
 /// The bootstrap's draws.
 pub const RESAMPLES: usize = 1000;
@@ -29,9 +28,9 @@ pub(super) struct Sample {
 struct Draws([Vec<f64>; 3]);
 
 impl Sample {
-    pub fn add(&mut self, pairing: &Pairing) {
+    pub fn add<'a>(&mut self, document: impl IntoIterator<Item = (&'a str, Counts)>) {
         let mut own: BTreeMap<usize, Counts> = BTreeMap::new();
-        for (label, counts) in counts(pairing) {
+        for (label, counts) in document {
             let known = self.labels.get_index_of(label);
             *own.entry(known.unwrap_or_else(|| self.labels.insert_full(label.to_owned()).0)).or_default() +=
                 counts;
@@ -41,20 +40,43 @@ impl Sample {
 
     /// The intervals of all labels together, and of each. One document says nothing of how documents differ.
     pub fn intervals(&self) -> Option<(Intervals, BTreeMap<&str, Intervals>)> {
-        let size = self.documents.len();
-        if size < 2 {
+        if self.documents.len() < 2 {
             return None;
         }
-        let mut rng = fastrand::Rng::with_seed(0);
         let mut draws = vec![Draws::default(); self.labels.len() + 1];
-        for _ in 0..RESAMPLES {
-            let sums = self.sums((0..size).map(|_| self.documents[rng.usize(..size)]));
+        for sums in self.draws() {
             draws.iter_mut().zip(sums).for_each(|(draws, sum)| draws.add(sum.score()));
         }
         let observed = self.sums(self.documents.iter().copied());
         let mut all: Vec<Intervals> =
             draws.into_iter().zip(observed).map(|(draws, counts)| draws.intervals(counts)).collect();
         Some((all.pop()?, self.labels.iter().map(String::as_str).zip(all).collect()))
+    }
+
+    /// The sums of each draw. Two samples of one size draw the same documents.
+    fn draws(&self) -> impl Iterator<Item = Vec<Counts>> {
+        let mut rng = fastrand::Rng::with_seed(0);
+        let size = self.documents.len();
+        (0..RESAMPLES).map(move |_| self.sums((0..size).map(|_| self.documents[rng.usize(..size)])))
+    }
+
+    /// For each of `labels`, where `None` is all together, the 95% interval of what F1 gains from this sample to a `later` one of
+    /// the same documents.
+    pub fn gains(&self, later: &Self, labels: &[Option<&str>]) -> Vec<Option<[f64; 2]>> {
+        let mut gains = vec![Vec::new(); labels.len()];
+        for (before, after) in self.draws().zip(later.draws()).filter(|_| self.documents.len() > 1) {
+            for (label, gains) in labels.iter().zip(&mut gains) {
+                let [before, after] = [(self, &before), (later, &after)].map(|(sample, sums)| {
+                    let place =
+                        label.map_or(Some(sample.labels.len()), |label| sample.labels.get_index_of(label));
+                    place.map_or_else(Score::default, |place| sums[place].score())
+                });
+                gains.extend(
+                    (before.gold + before.predicted + after.predicted > 0).then_some(after.f1 - before.f1),
+                );
+            }
+        }
+        gains.into_iter().map(middle).collect()
     }
 
     /// The counts of each label in `documents`, and last those of all together.
@@ -90,16 +112,20 @@ impl Draws {
         // F1 is no share, but it rises with the share of hits among all entities on either side.
         let f1 = wilson(correct, gold + predicted - correct).map(|share| 2.0 * share / (1.0 + share));
         let mut intervals = [wilson(correct, predicted), wilson(correct, gold), f1];
-        for ([low, high], mut values) in
-            intervals.iter_mut().zip(self.0).filter(|(_, values)| !values.is_empty())
-        {
-            values.sort_by(f64::total_cmp);
-            let quantile = |share: f64| values[(share * values.len() as f64) as usize];
-            *low = low.min(quantile(0.025));
-            *high = high.max(quantile(0.975));
+        for ([low, high], values) in intervals.iter_mut().zip(self.0) {
+            if let Some([least, most]) = middle(values) {
+                *low = low.min(least);
+                *high = high.max(most);
+            }
         }
         intervals
     }
+}
+
+/// The ends of the middle 95% of `values`.
+fn middle(mut values: Vec<f64>) -> Option<[f64; 2]> {
+    values.sort_by(f64::total_cmp);
+    (!values.is_empty()).then(|| [0.025, 0.975].map(|share| values[(share * values.len() as f64) as usize]))
 }
 
 /// Wilson's 95% score interval of a share.

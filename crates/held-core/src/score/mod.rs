@@ -1,5 +1,6 @@
 //! Scores predictions against gold entities. `docs/scoring.md` defines each metric.
 
+mod comparison;
 mod curves;
 mod details;
 mod documents;
@@ -13,6 +14,7 @@ mod tally;
 
 use std::collections::BTreeMap;
 
+pub use comparison::{Change, Comparer, Comparison, Difference, Differences, Effect};
 pub use curves::{Candidate, Point};
 pub use details::{Details, Examiner, LabelDetails};
 pub use examples::{Example, Excerpt, MOST_EXAMPLES};
@@ -21,8 +23,9 @@ pub use mistakes::Kind;
 pub use pairs::for_each_pair;
 pub use report::{GroupScores, Mistakes, Report, Score, Scores};
 
+use crate::coverage::{self, Coverage};
 use crate::document::entities;
-use crate::document::{number, place_of};
+use crate::document::{amend_entities, number, place_of};
 use crate::error::{error, quoted};
 use crate::nesting::arrange_one;
 use crate::relabel::LabelMap;
@@ -65,10 +68,12 @@ impl Scorer {
         Self { tree, map, tallies: Tallies::default(), notes: Notes::default(), pairs: 0, gold_file: None }
     }
 
-    /// Leaves both documents as they were scored: renamed, checked and placed in the tree.
+    /// Leaves both documents as they were scored: renamed, checked, placed in the tree, and without the labels that
+    /// nobody looked for.
     pub fn add(&mut self, gold: &mut Document, predicted: &mut Document) -> Result<()> {
         for document in [&mut *gold, &mut *predicted] {
             number(document, self.pairs);
+            coverage::check(document)?;
             self.map.apply(document);
             arrange_one(document, &self.tree, &mut self.notes)?;
         }
@@ -83,6 +88,12 @@ impl Scorer {
             let problem =
                 "this prediction has no `entities`; tag it, or write an empty list if none were found";
             return Err(place_of(predicted, 0).error(problem));
+        }
+        let coverage = Coverage::of(gold);
+        for document in [&mut *gold, &mut *predicted].into_iter().filter(|_| coverage.labels().is_some()) {
+            let mut entities = document.entities.clone();
+            entities.iter_mut().for_each(|entities| coverage.restrict(entities));
+            amend_entities(document, entities);
         }
         let tokens = tokenise(&gold.text);
         note_unreachable(gold, &tokens, &mut self.notes);

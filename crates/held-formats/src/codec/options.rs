@@ -5,14 +5,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
+use held_core::coverage::Coverage;
 use held_core::error::error;
-use held_core::{ErrorKind, Notes, Result};
+use held_core::register::Register;
+use held_core::{Document, ErrorKind, Notes, Result};
 use serde_json::Value;
 
 use super::InputFormat;
 use super::choice::choices;
 use super::units::Unit;
 use crate::input::Source;
+use crate::input::texts::TextFolder;
 
 /// What the caller needs of each record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,6 +82,12 @@ pub struct Options {
     pub is_for_sharing: bool,
     /// Further columns that the user has named, which shows a row with one of them to be the header.
     pub named_columns: Vec<String>,
+    /// These columns hold typed names, whose mentions become the entities.
+    pub register: Option<Arc<Register>>,
+    /// A row that has no text takes that of the file with its id.
+    pub texts: Option<Arc<TextFolder>>,
+    /// This holds for labelled documents that do not say what they are annotated for.
+    pub annotated_for: Coverage,
     /// The names of tags and labels that are written as numbers.
     pub tag_names: TagNames,
     /// Without a choice, an entity with a gap is a bad record.
@@ -89,6 +98,24 @@ pub struct Options {
     pub skip_bad: bool,
     /// Without one, nobody hears of what was guessed, repaired or left out.
     pub listener: Option<Listener>,
+}
+
+impl Options {
+    /// The columns that hold typed names.
+    pub(crate) fn name_columns(&self) -> impl Iterator<Item = &String> {
+        self.register.iter().flat_map(|register| &register.columns).map(|(_, column)| column)
+    }
+
+    /// Gives a checked document the labels of its typed names, and says what it is annotated for.
+    pub fn complete_labels(&self, document: &mut Document, notes: &mut Notes) -> Result<()> {
+        held_core::coverage::check(document)?;
+        self.register.iter().try_for_each(|register| register.annotate(document, notes))?;
+        let own = Coverage::of(document);
+        if document.entities.is_some() {
+            if own.labels().is_some() { &own } else { &self.annotated_for }.mark(document);
+        }
+        Ok(())
+    }
 }
 
 /// The encoding with this name, such as `windows-1250`.

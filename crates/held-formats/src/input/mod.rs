@@ -3,6 +3,7 @@
 mod gzip;
 mod source;
 pub(crate) mod store;
+pub(crate) mod texts;
 pub(crate) mod zip;
 
 use std::fs::File;

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::labels::find_or_add;
 use super::twins::{Fingerprint, NAMELESS, agree, are_one_record, carry, name_of, plain_keys, with_keys};
 use super::{Outcome, Project, Record, Span, State, Work, advance_clock};
+use held_core::coverage::{ANNOTATED_FOR, Coverage};
 use held_core::document::entities;
 use held_core::document::{is_held_out, place_of, set_held_out};
 use held_core::error::quoted;
@@ -180,15 +181,17 @@ impl Import<'_> {
             let spans = if is_empty { spans } else { with_keys(&copy.work.spans, &spans) };
             let work = Work { state: State::Done, spans, ..copy.work.clone() };
             self.note(if is_empty { LABELLED } else { KNOWN }, &arrival.document);
+            if is_empty {
+                copy.cover(self.database, &Coverage::of(&arrival.document))?;
+            }
             if work != copy.work {
                 copy.replace_work(self.database, &work)?;
             }
         } else {
             arrival.document.other_keys.extend(Vec::from_iter(
-                copy.document
-                    .other_keys
-                    .into_iter()
-                    .filter(|(key, _)| !arrival.document.other_keys.contains_key(key)),
+                copy.document.other_keys.into_iter().filter(|(key, _)| {
+                    !arrival.document.other_keys.contains_key(key) && key != ANNOTATED_FOR
+                }),
             ));
             self.dispute(&arrival);
             return self.insert(&arrival);
@@ -199,7 +202,9 @@ impl Import<'_> {
     /// Gives `copy` the keys that it lacks, and the arrival's place in the test set.
     fn merge_keys(&mut self, arrival: &Arrival, copy: &mut Record) -> Outcome<()> {
         let own = plain_keys(&copy.document);
-        let new = plain_keys(&arrival.document);
+        let mut new = plain_keys(&arrival.document);
+        // It goes with the labels.
+        new.retain(|key, _| *key != ANNOTATED_FOR);
         let missing = Vec::from_iter(new.keys().filter(|&key| !own.contains_key(key)));
         if new.iter().any(|(key, value)| *key != "id" && own.get(key).is_some_and(|own| own != value)) {
             let kind = "documents with a key whose value differs in the project, which keeps its own";
@@ -232,8 +237,11 @@ impl Import<'_> {
         if !arrival.spans.is_empty() {
             // Another tool may have given the text an id of its own.
             let waiting = "fingerprint = ? AND state = 'unseen' AND revision = 0 AND id <= ?";
-            for twin in self.project.select_all(self.database, waiting, (arrival.fingerprint, self.last))? {
+            for mut twin in
+                self.project.select_all(self.database, waiting, (arrival.fingerprint, self.last))?
+            {
                 let work = Work { state: State::Done, spans: arrival.spans_in(&twin), ..twin.work.clone() };
+                twin.cover(self.database, &Coverage::of(&arrival.document))?;
                 twin.replace_work(self.database, &work)?;
                 self.note(LABELLED, &arrival.document);
             }

@@ -7,6 +7,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Outcome, Project, Span, advance_clock};
+use held_core::coverage::Coverage;
 use held_core::document::label_problem;
 use held_core::error::{counted, error, quoted};
 use held_core::limits::LABELS;
@@ -249,6 +250,15 @@ impl Project {
             }
             let id = change.id.map_or_else(|| find_or_add(database, name), Ok)?;
             database.execute("UPDATE labels SET name = ?, parent = ? WHERE id = ?", (name, parent, id))?;
+            if let Some(old) = old.filter(|old| old.name != name) {
+                let is_partial = r#"keys LIKE '%"annotated_for"%'"#;
+                for mut record in self.select_all(database, is_partial, [])? {
+                    let listed = Coverage::of(&record.document);
+                    let Some(listed) = listed.labels() else { continue };
+                    let renamed = listed.iter().map(|label| if *label == old.name { name } else { label });
+                    record.cover(database, &Coverage::only(renamed))?;
+                }
+            }
             let list_itself = "UPDATE labels SET lists_itself = ifnull(?, lists_itself) WHERE id = ?";
             database.execute(list_itself, (change.lists_itself, id))?;
             database.execute(list_itself, (change.parent_lists_itself, parent))?;

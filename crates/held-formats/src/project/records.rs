@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use super::models::{MAY_BE_LEARNED, forget_training};
 use super::twins::Fingerprint;
 use super::{Failure, Labels, Outcome, Project, SCRUB, Span, advance_clock};
+use held_core::coverage::Coverage;
 use held_core::document::{check_entities, set_held_out};
 use held_core::{Document, Place, Result};
 
@@ -91,6 +92,16 @@ impl Record {
             (work.state.name(), spans, serde_json::to_string(&work.rejected)?, self.id),
         )?;
         self.tell_training(database, work.state)
+    }
+
+    /// Says which labels its spans are complete for.
+    pub(super) fn cover(&mut self, database: &Connection, coverage: &Coverage) -> Outcome<()> {
+        if Coverage::of(&self.document) != *coverage {
+            coverage.mark(&mut self.document);
+            let keys = serde_json::to_string(&self.document.other_keys)?;
+            database.execute("UPDATE texts SET keys = ? WHERE id = ?", (keys, self.id))?;
+        }
+        Ok(())
     }
 
     pub(super) fn remove(&self, database: &Connection) -> Outcome<()> {
@@ -280,6 +291,10 @@ impl Project {
             }
             record.document.entities = Some(Labels::read(database)?.entities(&work.spans)?);
             check_entities(&mut record.document)?;
+            // Whoever finishes a document in the page has looked for every label.
+            if record.work.state != State::Done && work.state == State::Done {
+                record.cover(database, &Coverage::default())?;
+            }
             record.replace_work(database, work)?;
             self.review_conflict(database, record.fingerprint)?;
             Ok(Saved::As(work.revision + 1))

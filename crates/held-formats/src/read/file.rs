@@ -12,6 +12,7 @@ use held_core::{Document, Notes, Result};
 
 use super::offset_check::OffsetCheck;
 use super::offset_unit::{decide, may_matter};
+use super::register::{ColumnCheck, fetch_text};
 use crate::codec::{Counting, Draft, Options, Parser, Unit, Wanted};
 
 pub(super) struct FileReader {
@@ -19,17 +20,25 @@ pub(super) struct FileReader {
     waiting: VecDeque<Result<Draft>>,
     unit: Option<Unit>,
     offset_check: OffsetCheck,
+    column_check: ColumnCheck,
 }
 
 impl FileReader {
     pub fn new(parser: Box<dyn Parser>) -> Self {
-        Self { parser, waiting: VecDeque::new(), unit: None, offset_check: OffsetCheck::default() }
+        Self {
+            parser,
+            waiting: VecDeque::new(),
+            unit: None,
+            offset_check: OffsetCheck::default(),
+            column_check: ColumnCheck::default(),
+        }
     }
 
     /// After a bad record it can go on.
     pub fn next(&mut self, options: &Options, notes: &mut Notes) -> Result<Option<Document>> {
         while self.waiting.is_empty() {
             if !self.parse_one(options, notes)? {
+                options.register.iter().try_for_each(|register| self.column_check.check(register))?;
                 return self.offset_check.check().map(|()| None);
             }
             if self.unit.or(options.offsets).is_none() && self.waiting.iter().flatten().any(may_matter) {
@@ -37,7 +46,8 @@ impl FileReader {
                 self.unit = Some(decide(self.waiting.iter().flatten(), notes)?);
             }
         }
-        let draft = self.waiting.pop_front().expect("the loop ends with one")?;
+        let mut draft = self.waiting.pop_front().expect("the loop ends with one")?;
+        fetch_text(&mut draft.document, options, notes)?;
         let unit = options.offsets.unwrap_or(match draft.counting {
             Counting::Stated(unit) => unit,
             _ => self.unit.unwrap_or(Unit::CodePoints),
@@ -49,7 +59,11 @@ impl FileReader {
         check_entities(&mut document)?;
         match options.wanted {
             Wanted::Text => document.entities = None,
-            _ => tidy(&mut document, notes),
+            _ => {
+                tidy(&mut document, notes);
+                options.register.iter().for_each(|register| self.column_check.add(&document, register));
+                options.complete_labels(&mut document, notes)?;
+            }
         }
         Ok(Some(document))
     }

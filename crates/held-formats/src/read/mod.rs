@@ -7,6 +7,7 @@ mod foreign;
 mod offset_check;
 mod offset_unit;
 mod project;
+mod register;
 
 use std::collections::HashSet;
 use std::io::BufRead;
@@ -28,6 +29,7 @@ pub use crate::codec::options::{
 pub use crate::codec::units::Unit;
 use crate::formats::{self, brat, text};
 use crate::input::store::{self, Store};
+pub use crate::input::texts::TextFolder;
 pub use crate::input::{Bytes, Source, binary_kind, open_bytes, too_long};
 use crate::input::{extension, unpacked, zip};
 use crate::parts::{Part, Split};

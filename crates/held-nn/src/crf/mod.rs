@@ -25,6 +25,14 @@ pub struct Segment {
     pub label: usize,
 }
 
+/// A stretch of a sequence in which not all labels were looked for.
+pub struct Unmarked {
+    /// Its positions.
+    pub tokens: Range<usize>,
+    /// For each label, the chance that an entity with it was left unmarked.
+    pub chances: Vec<f32>,
+}
+
 /// The transition weights.
 pub struct Crf {
     transitions: ParamId,
@@ -130,26 +138,39 @@ impl Crf {
         (lattice.log_partition() - emitted - stepped) as f32
     }
 
-    /// The same where each gold entity, given as its positions and a run of labels, may have any of those.
+    /// The same where each gold entity, given as its positions and a run of labels, may have any of those. The `unmarked`
+    /// stretches may hold further entities.
     pub fn partial_loss(
         &self,
         lattice: &mut Lattice,
         emissions: &mut [f32],
         gold: &[(Range<usize>, Range<usize>)],
+        unmarked: &[Unmarked],
         gradients: &mut Gradients,
     ) -> f32 {
         let firsts: Vec<Segment> = gold
             .iter()
             .map(|(tokens, labels)| Segment { tokens: tokens.clone(), label: labels.start })
             .collect();
-        if gold.iter().all(|(_, labels)| labels.len() == 1) {
+        if unmarked.is_empty() && gold.iter().all(|(_, labels)| labels.len() == 1) {
             return self.loss(lattice, emissions, &firsts, gradients);
         }
         let mut allowed = vec![f32::NEG_INFINITY; emissions.len()];
-        let mut choices = vec![1; emissions.len() / self.tags()];
+        // A token outside the gold entities has none.
+        let mut choices = vec![0; emissions.len() / self.tags()];
         gold.iter().for_each(|(tokens, labels)| choices[tokens.clone()].fill(labels.len()));
-        for (first, count) in self.path(choices.len(), &firsts).0.into_iter().zip(choices) {
-            allowed[first..][..count].copy_from_slice(&emissions[first..][..count]);
+        for (first, &count) in self.path(choices.len(), &firsts).0.into_iter().zip(&choices) {
+            allowed[first..][..count.max(1)].copy_from_slice(&emissions[first..][..count.max(1)]);
+        }
+        for Unmarked { tokens, chances } in unmarked {
+            for (label, chance) in chances.iter().enumerate().filter(|(_, chance)| **chance > 0.0) {
+                // An entity pays once, at B or at S.
+                let costs = [chance.ln(), 0.0, 0.0, chance.ln()];
+                for token in tokens.clone().filter(|&token| choices[token] == 0) {
+                    let tags = (token * self.tags() + 1 + label..).step_by(self.labels);
+                    tags.zip(costs).for_each(|(tag, cost)| allowed[tag] = emissions[tag] + cost);
+                }
+            }
         }
         let d_transitions = gradients.of(self.transitions).values_mut();
         let [all, right] = [(&mut *emissions, 1.0), (&mut allowed[..], -1.0)].map(|(scores, sign)| {

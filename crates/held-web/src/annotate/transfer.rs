@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use held::{LabelTree, Result};
 use held_core::Notes;
 use held_core::error::quoted;
+use held_core::register::Register;
 use held_core::tree::of_families;
 use held_formats::output::extension;
 use held_formats::project::{Batch, Filter, State};
@@ -23,6 +24,9 @@ pub(super) struct Upload {
     #[serde(default)]
     lines: bool,
     encoding: Option<String>,
+    /// The arguments of `--names`, with semicolons between them.
+    #[serde(default)]
+    names: String,
 }
 
 #[derive(Serialize)]
@@ -37,6 +41,7 @@ impl Upload {
         let unknown =
             |name| Problem::bad_request(format!("the encoding {} is unknown; choose another", quoted(name)));
         let encoding = self.encoding.as_deref().map(|name| encoding_named(name).ok_or_else(|| unknown(name)));
+        let register = Register::new(self.names.split(';').filter(|name| !name.trim().is_empty()))?;
         let notes = Arc::new(Mutex::new(Notes::default()));
         let shared = notes.clone();
         let options = Options {
@@ -44,6 +49,7 @@ impl Upload {
             lines: self.lines,
             encoding: encoding.transpose()?,
             wanted: Wanted::All,
+            register: (!register.columns.is_empty()).then(|| Arc::new(register)),
             listener: Some(Arc::new(move |more| lock(&shared).append(more))),
             ..Options::default()
         };

@@ -28,7 +28,7 @@ pub(super) struct Lane(mpsc::Sender<Job>);
 
 impl Lane {
     /// The thread ends when the lane is dropped.
-    pub fn start(mut tagger: Tagger, tag: Arc<Tag>, labels: Vec<String>) -> Result<Self> {
+    pub fn start(mut tagger: Tagger, tag: Arc<Tag>) -> Result<Self> {
         let (sender, jobs) = mpsc::channel::<Job>();
         let work = move || {
             while let Ok(first) = jobs.recv() {
@@ -39,7 +39,7 @@ impl Lane {
                     bytes += job.size;
                     batch.push(job);
                 }
-                tagger = answer_all(batch, tagger, &tag, &labels);
+                tagger = answer_all(batch, tagger, &tag);
             }
         };
         std::thread::Builder::new().spawn(work).map_err(|cause| io_error("start", "a thread", &cause))?;
@@ -53,7 +53,7 @@ impl Lane {
     }
 }
 
-fn answer_all(batch: Vec<Job>, mut tagger: Tagger, tag: &Tag, labels: &[String]) -> Tagger {
+fn answer_all(batch: Vec<Job>, mut tagger: Tagger, tag: &Tag) -> Tagger {
     let mut requests = Vec::new();
     for mut job in batch.into_iter().filter(|job| !job.reply.is_closed()) {
         let body = std::mem::take(&mut job.pieces).concat();
@@ -63,19 +63,18 @@ fn answer_all(batch: Vec<Job>, mut tagger: Tagger, tag: &Tag, labels: &[String])
             Err(problem) => job.finish(Err(problem)),
         }
     }
-    while let Some(min_score) = requests.first().map(|(request, _)| request.min_score) {
-        let mut alike: Vec<_> =
-            requests.extract_if(.., |(request, _)| request.min_score == min_score).collect();
+    while let Some(way @ (min_score, wants_rows)) = requests.first().map(|(request, _)| request.way()) {
+        let mut alike: Vec<_> = requests.extract_if(.., |(request, _)| request.way() == way).collect();
         let counts: Vec<usize> = alike.iter().map(|(request, _)| request.documents.len()).collect();
         let mut documents: Vec<_> =
             alike.iter_mut().flat_map(|(request, _)| request.documents.drain(..)).collect();
         tagger = tagger.min_score(min_score);
         // Jobs that are dropped are answered with 500, and the lane goes on.
-        if let Ok(Ok(())) = catch_unwind(AssertUnwindSafe(|| tag(&mut tagger, &mut documents))) {
+        if let Ok(Ok(())) = catch_unwind(AssertUnwindSafe(|| tag(&mut tagger, &mut documents, wants_rows))) {
             let mut documents = documents.into_iter();
             for ((mut request, job), count) in alike.into_iter().zip(counts) {
                 request.documents.extend(documents.by_ref().take(count));
-                job.finish(Ok(request.answer(labels)));
+                job.finish(Ok(request.answer()));
             }
         }
     }

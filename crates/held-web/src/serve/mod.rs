@@ -18,8 +18,8 @@ use lane::Lane;
 /// The queue holds at most this many times the largest body.
 const QUEUED_BODIES: usize = 2;
 
-/// Gives documents their entities.
-pub type Tag = Box<dyn Fn(&mut Tagger, &mut [Document]) -> Result<()> + Send + Sync>;
+/// Gives documents their entities, or makes a row of each if the last argument says so.
+pub type Tag = Box<dyn Fn(&mut Tagger, &mut [Document], bool) -> Result<()> + Send + Sync>;
 
 /// What is served.
 pub struct Service {
@@ -29,8 +29,6 @@ pub struct Service {
     pub facts: String,
     /// It is called with a tagger of the model.
     pub tag: Tag,
-    /// A row for a document has a key for each of these.
-    pub labels: Vec<String>,
     /// For tagging; 0 is one for each core.
     pub threads: usize,
     /// What is refused.
@@ -54,13 +52,13 @@ struct Queue {
     long: Lane,
 }
 
-pub(crate) fn routes(Service { model, facts, tag, labels, threads, limits }: Service) -> Result<Router> {
+pub(crate) fn routes(Service { model, facts, tag, threads, limits }: Service) -> Result<Router> {
     let tag = Arc::new(tag);
     let queue = Queue {
         body_bytes: limits.body_bytes,
         room: Room::new(limits.requests, QUEUED_BODIES * limits.body_bytes),
-        short: Lane::start(model.tagger(threads)?, tag.clone(), labels.clone())?,
-        long: Lane::start(model.tagger(threads)?, tag, labels)?,
+        short: Lane::start(model.tagger(threads)?, tag.clone())?,
+        long: Lane::start(model.tagger(threads)?, tag)?,
     };
     Ok(Router::new()
         .route("/", pages::embedded("serve/index.html"))

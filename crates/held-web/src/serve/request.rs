@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use held::Document;
 use held_core::document::set_raw_key;
 use held_core::error::quoted;
-use held_core::rows::{Rows, placed_rows, summarise};
+use held_core::rows::{Rows, placed_rows};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -22,7 +22,7 @@ type Keys<'a> = IndexMap<String, &'a RawValue>;
 
 pub(super) struct TagRequest {
     pub documents: Vec<Document>,
-    pub min_score: f32,
+    min_score: f32,
     rows: Rows,
     is_list: bool,
 }
@@ -81,8 +81,12 @@ impl TagRequest {
         }
     }
 
-    /// A row for each document has a key for each of the `labels`.
-    pub fn answer(&mut self, labels: &[String]) -> Vec<u8> {
+    /// Its least score, and whether each document is to become a row. Requests that agree in these are tagged together.
+    pub fn way(&self) -> (f32, bool) {
+        (self.min_score, self.rows == Rows::Documents)
+    }
+
+    pub fn answer(&self) -> Vec<u8> {
         fn under(key: &str, value: impl Serialize) -> serde_json::Result<Vec<u8>> {
             serde_json::to_vec(&BTreeMap::from([(key, value)]))
         }
@@ -97,10 +101,7 @@ impl TagRequest {
                     .flat_map(|(document, number)| placed_rows(document, number));
                 under("rows", Vec::from_iter(rows))
             }
-            Rows::Documents => {
-                self.documents.iter_mut().for_each(|document| summarise(document, labels));
-                under("rows", &self.documents)
-            }
+            Rows::Documents => under("rows", &self.documents),
         };
         json.expect("memory takes any document")
     }

@@ -47,6 +47,7 @@ impl Check {
         context.renamed(&tree.unwrap_or_default().0, &in_use);
         let (summary, findings) = checker.finish();
         notes.append(findings);
+        context.note_unread_texts(&mut notes);
         Ok((summary, notes))
     }
 }

@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use held_core::{LabelTree, Result};
+use held_core::document::check_entities;
+use held_core::{Document, LabelTree, Notes, Result};
 use held_formats::tree_file;
 
 use super::{Context, load};
 use crate::Model;
 
 /// A file, or what the file would hold.
+#[derive(Clone)]
 pub enum Given<T> {
     Path(PathBuf),
     Value(T),
@@ -34,6 +36,23 @@ impl<T> Given<T> {
 impl Given<Arc<Model>> {
     pub(super) fn model(self, context: &Context) -> Result<Arc<Model>> {
         self.or_read(|path| load(path, context).map(Arc::new))
+    }
+}
+
+impl Given<Vec<Document>> {
+    /// Does to documents in memory what reading does to those of a file.
+    pub(super) fn completed(mut self, context: &Context) -> Result<Self> {
+        let reading = &context.reading;
+        if let Self::Value(documents) = &mut self
+            && (reading.register.is_some() || reading.annotated_for.labels().is_some())
+        {
+            let mut notes = Notes::default();
+            for document in documents {
+                check_entities(document).and_then(|()| reading.complete_labels(document, &mut notes))?;
+            }
+            context.warn_of(&notes);
+        }
+        Ok(self)
     }
 }
 

@@ -54,7 +54,7 @@ impl Context {
         for path in paths.iter().filter(|&path| path != Path::new("-")) {
             fs::metadata(path).map_err(|cause| io_error("read", path.display(), &cause))?;
         }
-        let options = Options { passages: true, ..self.options(Wanted::Text) };
+        let options = Options { passages: true, register: None, texts: None, ..self.options(Wanted::Text) };
         let context = self.clone();
         Ok(paths.into_iter().flat_map(move |path| {
             let empty = Place::of_path(&path)
@@ -63,6 +63,17 @@ impl Context {
             let mut texts = documents.filter(|one| !one.as_ref().is_ok_and(is_blank)).peekable();
             texts.peek().is_none().then_some(Err(empty)).into_iter().chain(texts)
         }))
+    }
+
+    /// Notes the files of `--texts` that no row has named.
+    pub(super) fn note_unread_texts(&self, notes: &mut Notes) {
+        for file in self.reading.texts.iter().flat_map(|texts| texts.unread()) {
+            notes.add(
+                "files of --texts that have no row, left out",
+                Place::of_path(file),
+                "add a row with its name as the id",
+            );
+        }
     }
 
     /// All documents of a file that should be labelled.

@@ -30,7 +30,11 @@ impl Context {
         Target {
             path: path.to_owned(),
             product,
-            inputs: inputs.into_iter().cloned().collect(),
+            inputs: inputs
+                .into_iter()
+                .cloned()
+                .chain(self.reading.texts.iter().map(|texts| texts.path.clone()))
+                .collect(),
             force: self.force,
             warn,
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use held_core::document::{entities, is_held_out, set_held_out};
-use held_core::stratify::stratify;
+use held_core::split::Division;
 use held_core::{Document, LabelTree, Result};
 use held_formats::output::{Output, Product, create_folder};
 
@@ -16,7 +16,7 @@ pub struct Split {
     pub output: PathBuf,
     /// A part whose ratio is 0 is not written.
     pub ratios: [f64; 3],
-    pub seed: u64,
+    pub division: Division,
 }
 
 /// The training, dev or test data.
@@ -40,7 +40,7 @@ impl Split {
         }
         context.renamed(&LabelTree::default(), &labels_in(&documents));
         documents.iter_mut().for_each(|document| context.map.apply(document));
-        let places = stratify(&documents, &self.ratios, self.seed);
+        let places = self.division.parts(&documents, &self.ratios)?;
         let part =
             |name| Part { name, path: self.output.join(format!("{name}.jsonl")), documents: Vec::new() };
         let mut all = ["train", "dev", "test"].map(part);
@@ -69,7 +69,7 @@ impl Split {
 
 fn warn_of_gaps(parts: &[Part], context: &Context) {
     for part in parts.iter().filter(|part| part.documents.is_empty()) {
-        context.warn(format!("{} is empty: there are too few different texts", part.path.display()));
+        context.warn(format!("{} is empty: there are too few different texts or cases", part.path.display()));
     }
     let documents = parts.iter().flat_map(|part| &part.documents);
     let present: Vec<BTreeSet<String>> = parts.iter().map(|part| labels_in(&part.documents)).collect();

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use held_core::document::{describe, entities, place_of};
 use held_core::error::quoted;
+use held_core::register::Register;
 use held_core::relabel::LabelMap;
 pub use held_core::rows::Rows;
-use held_core::rows::summarise;
-use held_core::{Document, LabelTree, Notes, Result};
+use held_core::{Document, LabelTree, Notes, Place, Result};
 use held_formats::read::Wanted;
 use held_formats::write::Purpose;
 
 use super::batches::Batches;
+use super::fill::Columns;
 use super::{Context, Destination, labels_of, load_with};
 use crate::pipeline::Renaming;
 use crate::{Model, Tagger};
@@ -29,6 +31,10 @@ pub struct Tag {
 
 impl Tag {
     pub fn run(self, context: &Context) -> Result<()> {
+        if context.reading.register.is_some() && (self.rows != Rows::Documents || self.keep_spans) {
+            return Err(Place::file("--names")
+                .error("this fills in a register; give --rows documents, and no --keep-spans"));
+        }
         let purpose = match self.rows {
             Rows::Entities => Purpose::Predictions,
             Rows::Groups => Purpose::Groups,
@@ -45,17 +51,17 @@ impl Tag {
         let model = load_with(&self.model, &self.with, context)?;
         let tagging = Tagging::new(&model, self.keep_spans, context);
         let mut tagger = model.tagger(context.threads)?.min_score(self.min_score);
-        let columns = tagging.columns(self.min_score);
         let mut notes = Notes::default();
         for batch in batches {
             let mut batch = batch?;
-            tagging.tag(&mut tagger, &mut batch, &mut notes)?;
-            if self.rows == Rows::Documents {
-                batch.iter_mut().for_each(|document| summarise(document, &columns));
+            match self.rows {
+                Rows::Documents => tagging.summarise(&mut tagger, &mut batch, &mut notes)?,
+                Rows::Entities | Rows::Groups => tagging.tag(&mut tagger, &mut batch, &mut notes)?,
             }
             batch.iter().try_for_each(|document| writer.write(document))?;
             writer.flush()?;
         }
+        context.note_unread_texts(&mut notes);
         context.warn_of(&notes);
         context.finish(writer)
     }
@@ -73,6 +79,7 @@ pub struct Tagging {
     before: LabelMap,
     /// It leads from the model's names to the output's.
     after: Option<Renaming>,
+    register: Option<Arc<Register>>,
 }
 
 impl Tagging {
@@ -90,12 +97,20 @@ impl Tagging {
         // The labels of further models have their new names before the stages begin.
         let (_, map) = map.partition(|old| model.others.map.old_names().any(|own| own == old));
         let after = (!map.is_empty()).then(|| Renaming { tree: map.apply_to_tree(&own_tree, &known), map });
-        Self { keep_spans, known, own_tree, usual: model.usual_labels(), before, after }
+        Self {
+            keep_spans,
+            known,
+            own_tree,
+            usual: model.usual_labels(),
+            before,
+            after,
+            register: context.reading.register.clone(),
+        }
     }
 
     /// The labels that have a column in a row for each document, whether or not it names anybody. Others get one when they
     /// occur.
-    pub fn columns(&self, min_score: f32) -> Vec<String> {
+    fn columns(&self, min_score: f32) -> Vec<String> {
         let parents = self.known.iter().filter(|_| min_score > 0.0);
         let name = |label: &String| {
             self.after.as_ref().map_or(Some(label.as_str()), |after| after.map.name(label)).map(str::to_owned)
@@ -109,11 +124,30 @@ impl Tagging {
         if !self.keep_spans {
             return tagger.tag_renamed(batch, self.after.as_ref());
         }
-        for document in &mut *batch {
+        self.take_spans(batch, notes);
+        tagger.choose_roles_renamed(batch, self.after.as_ref())
+    }
+
+    /// The same, but each document becomes one row: its names, its `score` and the reasons to `check` it.
+    pub fn summarise(&self, tagger: &mut Tagger, batch: &mut [Document], notes: &mut Notes) -> Result<()> {
+        let columns = self
+            .register
+            .as_deref()
+            .map_or_else(|| Columns::New(self.columns(tagger.min_score)), Columns::Of);
+        columns.check(&self.columns(1.0))?;
+        self.take_spans(batch, notes);
+        let found = tagger.weigh(batch, self.keep_spans, self.after.as_ref())?;
+        batch
+            .iter_mut()
+            .zip(found)
+            .try_for_each(|(document, found)| columns.fill(document, found, &tagger.model.calibration))
+    }
+
+    fn take_spans(&self, batch: &mut [Document], notes: &mut Notes) {
+        for document in batch.iter_mut().filter(|_| self.keep_spans) {
             self.before.apply(document);
             self.note_unchanged(document, notes);
         }
-        tagger.choose_roles_renamed(batch, self.after.as_ref())
     }
 
     /// Notes what `--keep-spans` can give no role.

@@ -21,29 +21,41 @@ pub struct Train {
     pub train: Vec<Given<Vec<Document>>>,
     /// Without one, nothing is written.
     pub output: Option<PathBuf>,
-    pub dev: Option<Given<Vec<Document>>>,
     pub labels: Option<Given<LabelTree>>,
+    pub unlabelled: Vec<Given<Texts>>,
+    pub method: Method,
+    pub resume: bool,
+}
+
+/// The options of a training that can serve another.
+#[derive(Clone, Default)]
+pub struct Method {
+    pub dev: Option<Given<Vec<Document>>>,
     pub recipe: Option<PathBuf>,
     pub set: Vec<(String, String)>,
     pub vectors: Option<PathBuf>,
     pub encoder: Option<PathBuf>,
     pub init: Option<Given<Arc<Model>>>,
-    pub unlabelled: Vec<Given<Texts>>,
     pub teacher: Option<Given<Arc<Model>>>,
     pub with: Vec<Given<Arc<Model>>>,
     pub seed: u64,
-    pub resume: bool,
 }
 
 impl Train {
-    pub fn run(mut self, context: &Context) -> Result<Model> {
+    pub fn run(self, context: &Context) -> Result<Model> {
+        self.run_on_parts(true, context)
+    }
+
+    /// Unless it `honours_split`, files called dev and test are learned from like any other.
+    pub(super) fn run_on_parts(self, honours_split: bool, context: &Context) -> Result<Model> {
         let started = Instant::now();
         let target = self.output.as_deref().map(|path| self.target(path, context)).transpose()?;
-        let init = self.init.take().map(|model| model.model(context)).transpose()?;
-        let teacher = self.teacher.take().map(|model| model.model(context)).transpose()?;
+        let mut method = self.method;
+        let init = method.init.take().map(|model| model.model(context)).transpose()?;
+        let teacher = method.teacher.take().map(|model| model.model(context)).transpose()?;
         let finders: Vec<Arc<Model>> =
-            self.with.drain(..).map(|model| model.model(context)).collect::<Result<_>>()?;
-        let recipe = self.recipe(init.as_deref())?;
+            method.with.drain(..).map(|model| model.model(context)).collect::<Result<_>>()?;
+        let recipe = method.recipe(init.as_deref())?;
         let project = first_project(self.train.iter().filter_map(Given::path));
         let tree = self.labels.or(project.map(Given::Path)).map(Given::tree).transpose()?;
         let tree = tree.or(init.as_ref().map(|model| model.labels().clone())).unwrap_or_default();
@@ -51,10 +63,15 @@ impl Train {
             self.train.iter().filter_map(Given::path).map(|path| path.display().to_string()).collect();
         let mut train = Vec::new();
         for part in self.train {
-            train.extend(part.or_read(|path| context.finished_or_held_out(path))?);
+            train.extend(part.completed(context)?.or_read(|path| context.finished_or_held_out(path))?);
         }
-        let mut dev = self.dev.map(|dev| dev.or_read(|path| context.finished(path))).transpose()?;
-        honour_split(&mut train, &mut dev, &named, context);
+        let mut dev = method
+            .dev
+            .map(|dev| dev.completed(context)?.or_read(|path| context.finished(path)))
+            .transpose()?;
+        if honours_split {
+            honour_split(&mut train, &mut dev, &named, context);
+        }
         let mut in_use = labels_in(train.iter().chain(dev.iter().flatten()));
         in_use.extend(init.iter().chain(&teacher).chain(&finders).flat_map(|model| labels_of(model)));
         let tree = context.renamed(&tree, &in_use);
@@ -65,7 +82,7 @@ impl Train {
             .recipe(recipe)
             .labels(tree)
             .map(map.clone())
-            .seed(self.seed)
+            .seed(method.seed)
             .threads(context.threads)
             .resume(self.resume)
             .stop_when(&context.stop)
@@ -80,10 +97,10 @@ impl Train {
             trainer = trainer.teacher(model);
         }
         trainer = finders.iter().fold(trainer, |trainer, model| trainer.with(model));
-        if let Some(encoder) = self.encoder {
+        if let Some(encoder) = method.encoder {
             trainer = trainer.encoder(encoder);
         }
-        if let Some(vectors) = self.vectors {
+        if let Some(vectors) = method.vectors {
             trainer = trainer.vectors(vectors);
         }
         // `--from` is about the labelled files.
@@ -114,20 +131,23 @@ impl Train {
         if output == Path::new("-") {
             return Err(Place::file("-o -").error("a model cannot go to standard output; name a file"));
         }
-        let inputs = (self.train.iter().chain(&self.dev).filter_map(Given::path))
+        let method = &self.method;
+        let inputs = (self.train.iter().chain(&method.dev).filter_map(Given::path))
             .chain(self.labels.iter().filter_map(Given::path))
-            .chain(self.teacher.iter().chain(&self.with).filter_map(Given::path))
+            .chain(method.teacher.iter().chain(&method.with).filter_map(Given::path))
             .chain(self.unlabelled.iter().filter_map(Given::path))
-            .chain(&self.vectors)
-            .chain(&self.encoder)
-            .chain(&self.recipe);
-        let init = self.init.as_ref().and_then(Given::path).and_then(|path| path.canonicalize().ok());
+            .chain(&method.vectors)
+            .chain(&method.encoder)
+            .chain(&method.recipe);
+        let init = method.init.as_ref().and_then(Given::path).and_then(|path| path.canonicalize().ok());
         let is_in_place = init.is_some() && init == output.canonicalize().ok();
         let product = if is_in_place { Product::RetrainedModel } else { Product::Model };
         let target = context.target(output, product, inputs);
         target.check().map(|()| target)
     }
+}
 
+impl Method {
     fn recipe(&self, init: Option<&Model>) -> Result<Recipe> {
         let implied = Recipe::implied(self.encoder.is_some());
         let base = self.recipe.as_deref().map(|argument| named_or_read(argument, &implied)).transpose()?;

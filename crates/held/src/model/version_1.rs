@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::header;
+use crate::calibration::UNCHANGED_ROWS;
 use crate::recipes::Recipe;
 
 /// Every model held all of these, whatever its base.
@@ -29,7 +30,7 @@ pub(super) struct Header {
     classes: Value,
     extent: Value,
     clues: Value,
-    calibration: Value,
+    calibration: Map<String, Value>,
     history: Map<String, Value>,
     /// A model without a transformer had no such key.
     encoder: Option<Map<String, Value>>,
@@ -47,6 +48,7 @@ impl Header {
         add(&mut self.recipe, "pool_roles", json!(true))?;
         let own = Recipe::base_of(&self.recipe)?.settings;
         self.recipe.retain(|key, _| own.value(key).is_some());
+        add(&mut self.calibration, "rows", json!(UNCHANGED_ROWS))?;
         add(&mut self.history, "inherited_min_documents", Value::Null)?;
         if let Some(encoder) = &mut self.encoder {
             add(encoder, "embedding_width", Value::Null)?;

@@ -16,12 +16,14 @@ pub(crate) use embed::{Embedder, Word, Words};
 use encode::Encoder;
 use head::{Context, Head};
 pub(crate) use head::{Mask, WordClasses};
+use held_nn::crf::Unmarked;
 use held_nn::kernels::add;
 use held_nn::{Gradients, Matrix, Params, Rng};
 use serde::{Deserialize, Serialize};
 use transformer::Transformer;
 
 use crate::labels::Labels;
+use crate::unknown::Unknown;
 
 /// Some tokens of a batch under a root label.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +73,8 @@ pub(crate) struct Batch {
     pub passages: Vec<Arc<str>>,
     /// These are in the order of the text, outer before inner.
     pub gold: Vec<Gold>,
+    /// In these tokens, some classes were not looked for.
+    pub unknown: Vec<(Range<usize>, Arc<Unknown>)>,
     /// Nothing is known of inner entities.
     pub outer_only: bool,
     /// If this is set, the batch is learned twice: as it is, and with its words pushed so far by the [`adversary`].
@@ -78,6 +82,16 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
+    /// The stretches of some `tokens` that may hold unmarked entities, counted from the first.
+    fn unmarked(&self, tokens: &Range<usize>, chances: impl Fn(&Unknown) -> Vec<f32>) -> Vec<Unmarked> {
+        let within = self.unknown.iter().filter(|(own, _)| own.start < tokens.end && tokens.start < own.end);
+        let stretch = |(own, unknown): &(Range<usize>, Arc<Unknown>)| Unmarked {
+            tokens: own.start.max(tokens.start) - tokens.start..own.end.min(tokens.end) - tokens.start,
+            chances: chances(unknown),
+        };
+        within.map(stretch).collect()
+    }
+
     fn identities(&self) -> Vec<u64> {
         self.tokens.iter().map(|&word| self.words.identities[word]).collect()
     }

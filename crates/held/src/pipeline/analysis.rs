@@ -28,6 +28,8 @@ pub(crate) struct Analysis<'a> {
     pub unjudged: Vec<Entity>,
 }
 
+pub(super) const UNGROUPED: usize = usize::MAX;
+
 /// A span under one root label, whose role is still open.
 pub(crate) struct Mention<'a> {
     /// Offsets count code points.
@@ -46,6 +48,7 @@ pub(crate) struct Mention<'a> {
     pub roles: Vec<f32>,
     pub source: Source,
     pub standing: Standing,
+    /// One that is withdrawn before grouping stays [`UNGROUPED`].
     pub group: usize,
     /// How much its context speaks for its group's role.
     pub support: f32,
@@ -92,6 +95,8 @@ pub(crate) struct Options<'a> {
     pub finder_threshold: f32,
     /// This takes the place of the pooling's own.
     pub threshold: Option<f32>,
+    /// The network's spans up to this confidence are only doubts, and become no entities.
+    pub doubts_up_to: Option<f32>,
     pub min_score: f32,
     pub renaming: Option<&'a Renaming>,
 }
@@ -106,6 +111,7 @@ impl<'a> Options<'a> {
             pooling: None,
             finder_threshold,
             threshold: None,
+            doubts_up_to: None,
             min_score: 0.0,
             renaming: None,
         }
@@ -113,5 +119,10 @@ impl<'a> Options<'a> {
 
     pub fn of(model: &'a Trained) -> Self {
         Self { pooling: model.pooling.as_ref(), ..Self::new(&model.main.network, &model.grouper) }
+    }
+
+    /// For spans from [`least_doubted`](super::least_doubted) on. Pooling sorts those out itself.
+    pub fn doubting(self) -> Self {
+        Self { doubts_up_to: self.pooling.is_none().then_some(self.finder_threshold), ..self }
     }
 }

@@ -5,6 +5,7 @@
 //! ```
 
 mod analysis;
+mod beliefs;
 mod find;
 mod group;
 mod label;
@@ -12,14 +13,17 @@ mod merge;
 mod pool;
 mod redact;
 mod rename;
+mod review;
 mod rivals;
 mod tagger;
 
 pub(crate) use analysis::{Analysis, Options};
-pub(crate) use find::{Search, mentions};
+pub(crate) use beliefs::{Belief, beliefs};
+pub(crate) use find::{Search, least_doubted, mentions};
 pub(crate) use pool::candidates;
 pub(crate) use redact::{MaskedLabels, Redactor};
 pub(crate) use rename::Renaming;
+pub(crate) use review::Review;
 pub use tagger::Tagger;
 pub(crate) use tagger::texts;
 

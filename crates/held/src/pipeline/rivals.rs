@@ -8,6 +8,12 @@ const FULLER: f32 = 5.0;
 
 pub(super) fn withdraw(analysis: &mut Analysis, options: &Options) {
     let Analysis { text, mentions, entities, .. } = analysis;
+    let is_doubt =
+        |mention: &Mention| mention.source == Source::Own && Some(mention.confidence) <= options.doubts_up_to;
+    mentions
+        .iter_mut()
+        .filter(|mention| is_doubt(mention))
+        .for_each(|doubt| doubt.standing = Standing::Withdrawn);
     if options.pooling.is_none() && entities.is_empty() {
         return;
     }
@@ -15,6 +21,9 @@ pub(super) fn withdraw(analysis: &mut Analysis, options: &Options) {
     let mut open: Vec<usize> = Vec::new();
     for at in 0..mentions.len() {
         let (earlier, [mention, ..]) = mentions.split_at_mut(at) else { break };
+        if is_doubt(mention) {
+            continue;
+        }
         open.retain(|&other| earlier[other].end > mention.start);
         for &other in &open {
             if earlier[other].root == mention.root {

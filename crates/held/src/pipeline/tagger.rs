@@ -12,7 +12,7 @@ use held_core::{Document, Entity, Result};
 use held_formats::read::too_long;
 
 use super::find::cautious_threshold;
-use super::{Analysis, Options, Renaming, Search, label, redact};
+use super::{Analysis, Belief, Options, Renaming, Search, beliefs, label, redact};
 use crate::inference::Session;
 use crate::model::{Model, Trained};
 
@@ -24,9 +24,9 @@ const CHUNK: usize = 16;
 /// Keep it from one call to the next: it remembers the words that it has met, in bounded memory. A
 /// document's entities never depend on the other documents, or on the number of threads.
 pub struct Tagger {
-    model: Arc<Trained>,
+    pub(crate) model: Arc<Trained>,
     pub(super) session: Session,
-    min_score: f32,
+    pub(crate) min_score: f32,
     search: Search<'static>,
     /// Their entities are added, under the names that the map gives them.
     others: Vec<Tagger>,
@@ -108,20 +108,47 @@ impl Tagger {
         documents: &mut [Document],
         renaming: Option<&Renaming>,
     ) -> Result<()> {
-        let tree = &self.model.main.network.labels.tree;
-        for document in &mut *documents {
-            check_entities(document)?;
-            for entity in document.entities.iter_mut().flatten() {
-                place_in_tree(entity, tree);
-                entity.inferred = Inferred { has_group: entity.inferred.has_group, ..Inferred::default() };
-            }
-        }
+        self.place_given(documents)?;
         let given = Vec::from_iter(documents.iter().map(entities));
         let chosen =
             self.run(&texts(documents)?, Search::Given(&given), renaming, |analysis| analysis.entities)?;
         let annotated = documents.iter_mut().zip(chosen).filter(|(document, _)| document.entities.is_some());
         annotated.for_each(|(document, entities)| replace_entities(document, entities));
         Ok(())
+    }
+
+    fn place_given(&self, documents: &mut [Document]) -> Result<()> {
+        for document in documents {
+            check_entities(document)?;
+            for entity in document.entities.iter_mut().flatten() {
+                place_in_tree(entity, &self.model.main.network.labels.tree);
+                entity.inferred = Inferred { has_group: entity.inferred.has_group, ..Inferred::default() };
+            }
+        }
+        Ok(())
+    }
+
+    /// Each document's entities, and what the model makes of everybody in it.
+    pub(crate) fn weigh(
+        &mut self,
+        documents: &mut [Document],
+        keep_spans: bool,
+        renaming: Option<&Renaming>,
+    ) -> Result<Vec<(Vec<Entity>, Vec<Belief>)>> {
+        keep_spans.then(|| self.place_given(documents)).transpose()?;
+        let given = Vec::from_iter(documents.iter().map(entities));
+        let model = self.model.clone();
+        let options = Options { renaming, ..Options::of(&model) };
+        let take = |analysis: Analysis| {
+            let beliefs = beliefs(&analysis, &options);
+            (analysis.entities, beliefs)
+        };
+        self.run(
+            &texts(documents)?,
+            if keep_spans { Search::Given(&given) } else { Search::WithDoubts },
+            renaming,
+            take,
+        )
     }
 
     /// Tags, and returns what any `min_score` would make of each document's spans.
@@ -146,6 +173,7 @@ impl Tagger {
         let Self { model, session, min_score, .. } = self;
         let threshold = if let Search::From(threshold) = search { Some(threshold) } else { None };
         let options = Options { min_score: *min_score, renaming, threshold, ..Options::of(model) };
+        let options = if matches!(search, Search::WithDoubts) { options.doubting() } else { options };
         let mut results: Vec<Option<T>> = texts.iter().map(|_| None).collect();
         session.run(|workers, caches| {
             let mut tagged = search.run(model, workers, caches, texts, &added);

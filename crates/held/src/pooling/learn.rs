@@ -28,6 +28,8 @@ pub(crate) struct Sample<'a> {
     pub tokens: &'a [Token],
     pub candidates: Vec<Candidate<'a>>,
     pub gold: &'a [Entity],
+    /// For each root, whether all its classes were looked for.
+    pub is_covered: Vec<bool>,
 }
 
 /// A document's gold entities as the candidates meet them. Each has its root and its classes, which are none for a bystander.
@@ -83,8 +85,10 @@ impl<'a> Answers<'a> {
             classes.inspect(|classes| *counts.entry((classes.start, classes.end)).or_default() += 1);
         }
         match counts.into_iter().max_by_key(|&((start, end), count)| (start < end, count)) {
-            Some(((start, end), _)) => (start < end || self.has_roles[root]).then_some(start..end),
-            None => Some(0..0),
+            Some(((start, end), _)) => {
+                (start < end || (self.has_roles[root] && self.sample.is_covered[root])).then_some(start..end)
+            }
+            None => self.sample.is_covered[root].then_some(0..0),
         }
     }
 }

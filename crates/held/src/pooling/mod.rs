@@ -105,6 +105,22 @@ impl Pooling {
         Self { policy, choosers: labels.roots.iter().map(|classes| Chooser::empty(classes.len())).collect() }
     }
 
+    /// Treats a `root` just as an `earlier` pooling treated its `old` one, which had the same roles.
+    pub fn adopt(
+        &mut self,
+        (labels, root): (&Labels, usize),
+        earlier: &Self,
+        (old_labels, old): (&Labels, usize),
+    ) {
+        let (own, theirs) = (&mut self.policy, &earlier.policy);
+        own.is_steady[labels.roots[root].clone()]
+            .copy_from_slice(&theirs.is_steady[old_labels.roots[old].clone()]);
+        own.has_bystanders[root] = theirs.has_bystanders[old];
+        own.nests[root] = theirs.nests[old];
+        own.blends[root] = theirs.blends[old].clone();
+        self.choosers[root] = earlier.choosers[old].clone();
+    }
+
     /// A verdict for each group. The `candidates` are sorted by their start.
     pub fn judge(
         &self,

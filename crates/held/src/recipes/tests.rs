@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use held_core::LabelTree;
+use held_core::coverage::Coverage;
+use held_core::{Document, LabelTree};
 use held_encoder::Checkpoint;
 use held_encoder::toy::Toy;
 use held_nn::check::{assert_gradients_of, assert_param_gradients, dense_gradient, randomise};
@@ -11,6 +12,7 @@ use held_nn::{Gradients, Rng, Workers};
 use super::*;
 use crate::labels::Class;
 use crate::network::{Batch, Gold, Span, Word, Words};
+use crate::unknown::Unknown;
 
 const WORDS: [&str; 5] = ["Ada", "robbed", "the", "Bank", "of"];
 
@@ -48,7 +50,7 @@ fn network(base: &str, settings: &[(&str, &str)], has_vectors: bool) -> (Network
     (network, params)
 }
 
-/// "Ada robbed the Bank of Ada" and "Ada robbed", with three levels and a partial label.
+/// "Ada robbed the Bank of Ada" and "Ada robbed", with three levels, a partial label, and a word that may be an entity.
 fn batch(network: &Network) -> Batch {
     let (mut words, mut word) = (Words::default(), Word::default());
     for text in WORDS {
@@ -66,7 +68,10 @@ fn batch(network: &Network) -> Batch {
         span: Span { tokens, root, sequence, depth, parent },
         roles,
     });
+    let mut partial = Document::new("");
+    Coverage::only(["A"]).mark(&mut partial);
     Batch {
+        unknown: vec![(1..2, Unknown::of_each(&[partial], &network.labels).remove(0).unwrap())],
         outer_only: false,
         adversary: None,
         passages: vec!["Ada robbed the Bank of Ada".into(), "Ada robbed".into()],

@@ -15,7 +15,7 @@ use super::data::vocabulary::choose_rows;
 use super::fit::Stage;
 use super::options::Options;
 use super::unlabelled::{Texts, Unlabelled};
-use super::warm_start::Donor;
+use super::warm_start::{Donor, Freeze};
 use crate::archive::Archive;
 use crate::event::Event;
 use crate::features::identity;
@@ -34,6 +34,7 @@ pub(super) struct Prepared {
     pub unlabelled: Option<Unlabelled>,
     /// The networks are in the order of their training, with the main one last.
     pub stages: Vec<Stage>,
+    pub freeze: Option<Freeze>,
 }
 
 /// What the networks of one training share.
@@ -42,6 +43,7 @@ struct Shared<'a> {
     examples: Examples<'a>,
     archive: Option<&'a Archive>,
     augmenter: Arc<Augmenter>,
+    freeze: Option<&'a Freeze>,
 }
 
 impl Options<'_> {
@@ -110,7 +112,9 @@ impl Options<'_> {
         let inherited = init.as_ref().map_or(Vec::new(), |init| init.labels(&tree));
         let mut data = Data::new(documents, self.dev, &tree, &inherited, &recipe.settings, &mut notes)?;
         let mut pretrained = self.pretrained(&mut recipe, &mut notes, report)?;
-        init.iter().try_for_each(|init| init.rehearse(&mut data, &tree, self.threads, report))?;
+        let freeze = init
+            .as_ref()
+            .map_or(Ok(None), |init| init.keep(&mut data, (&recipe, &tree), self.threads, report))?;
         self.mark_bystanders(&mut data, &tree, report)?;
 
         let labels = Labels::observed(tree, data.train.iter().flat_map(entities).chain(&inherited));
@@ -120,9 +124,12 @@ impl Options<'_> {
         }
         let mut examples = Examples::new(&data.train, &labels, &recipe.settings, &mut notes)?;
         note_deep_entities(&data.train, &recipe, &mut notes);
-        examples.extent.levels = examples.extent.levels.min(recipe.base.levels());
         notes.messages().for_each(|message| report(Event::Warning(message)));
-        self.describe(&data, &examples, report);
+        self.describe(&data, &examples, recipe.base.levels(), report);
+        freeze
+            .iter()
+            .try_for_each(|freeze| examples.add_invented(&freeze.decoys, &labels, &recipe.settings))?;
+        examples.extent.levels = examples.extent.levels.min(recipe.base.levels());
         resolve_batch_size(&mut recipe, examples.tokens());
 
         let training = recipe.training();
@@ -150,16 +157,17 @@ impl Options<'_> {
         }
 
         let archive = unlabelled.as_ref().map(|text| &text.archive).filter(|_| training.pseudo.weight > 0.0);
-        let shared = Shared { pretrained, examples, archive, augmenter: Arc::new(augmenter) };
+        let shared =
+            Shared { pretrained, examples, archive, augmenter: Arc::new(augmenter), freeze: freeze.as_ref() };
         let stages = workers.run(|| {
             let coarse = recipe.coarse().map(|coarse| self.stage(coarse, labels.roots_only(), &shared));
             coarse.into_iter().chain([self.stage(recipe, labels, &shared)]).collect()
         });
-        Ok(Prepared { data, unlabelled, stages })
+        Ok(Prepared { data, unlabelled, stages, freeze })
     }
 
     fn stage(&self, mut recipe: Recipe, labels: Labels, common: &Shared) -> Stage {
-        let Shared { pretrained, examples, archive, augmenter } = common;
+        let Shared { pretrained, examples, archive, augmenter, freeze } = common;
         let init = self.init();
         let old = init.as_ref().and_then(|init| init.part_for(&recipe));
         if old.is_none() && recipe.settings.get(EPOCHS) == 0 {
@@ -175,7 +183,7 @@ impl Options<'_> {
         let (mut network, mut params) = recipe.network(labels, extent, rows.keys, pretrained);
         let dataset = Dataset::new(&recipe, &network, examples, &rows.counts, augmenter.clone());
         network.kind_counts = dataset.kind_counts(&network.labels);
-        if training.counts_clues && recipe.settings.get(EPOCHS) > 0 {
+        if training.counts_clues && freeze.is_none() && recipe.settings.get(EPOCHS) > 0 {
             let words = examples.words.iter().map(|(word, _)| identity(word)).zip(&examples.sources);
             network.clues = dataset.clues(&network.labels).among(&shared(words, recipe.min_documents()));
         }
@@ -183,17 +191,23 @@ impl Options<'_> {
         if let Some(transformer) = network.transformer.as_ref().filter(|_| old.is_none()) {
             transformer.measure(&mut params, &dataset.passages());
         }
+        let mut masks = Vec::new();
         if let Some((init, old)) = init.as_ref().zip(old) {
-            network.inherit(&mut params, &old.network, &old.params, &|label| init.rename(label));
+            let rename = |label: &str| init.rename(label);
+            network.inherit(&mut params, (&old.network, &old.params, &rename));
+            if let Some(freeze) = freeze {
+                masks =
+                    network.masks(&params, (&old.network, &old.params, &rename), |path| freeze.changes(path));
+            }
             network.clues.include(&old.network.clues);
         }
         if training.clears_unlabelled_rows {
             network.embedder.clear_rows(&mut params, &rows.unlabelled);
         }
-        Stage { recipe, network, params, dataset }
+        Stage { recipe, network, params, dataset, masks }
     }
 
-    fn describe(&self, data: &Data, examples: &Examples, report: &mut dyn FnMut(Event)) {
+    fn describe(&self, data: &Data, examples: &Examples, levels: usize, report: &mut dyn FnMut(Event)) {
         let documents = data.train.len();
         let tokens = examples.tokens();
         let held_out = data.dev.len();
@@ -207,7 +221,7 @@ impl Options<'_> {
                 documents + held_out
             )));
         }
-        let nesting = match examples.extent.levels {
+        let nesting = match examples.extent.levels.min(levels) {
             1 => String::new(),
             levels => format!(", nested {levels} deep"),
         };

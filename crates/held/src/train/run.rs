@@ -31,7 +31,7 @@ impl Options<'_> {
         // A path that cannot be written should fail now, not after the training.
         target.map(Target::check).transpose()?;
         let workers = crate::start_workers(self.threads)?;
-        let Prepared { mut data, unlabelled, stages } =
+        let Prepared { mut data, unlabelled, stages, freeze } =
             self.prepare(documents, unlabelled, &workers, report)?;
         let checkpoint = target.and_then(|target| {
             Checkpoint::beside(&target.path, &stages, &data, unlabelled.as_ref(), self.seed)
@@ -43,8 +43,11 @@ impl Options<'_> {
         let mut grouper = Grouper::learn(&data.train, main.min_documents());
         self.init.inspect(|init| grouper.include(&init.trained.grouper));
         let had_pooling = self.init.is_some_and(|init| init.trained.pooling.is_some());
-        let is_wanted =
-            |_: &_| had_pooling || !self.finders.is_empty() || documents::are_whole(&data.train, &grouper);
+        let is_wanted = |_: &_| {
+            had_pooling
+                || !self.finders.is_empty()
+                || (freeze.is_none() && documents::are_whole(&data.train, &grouper))
+        };
         let pooling = main.training().pooling.filter(is_wanted);
         // Without groups, each spelling of a name would count as a row of its own.
         let scored = if data.dev.is_empty() { &mut data.train } else { &mut data.dev };
@@ -54,7 +57,7 @@ impl Options<'_> {
         let mut parts = Vec::<Part>::new();
         let mut progress = Progress::default();
         let mut tokens = 0;
-        for (number, Stage { recipe, network, params, dataset }) in stages.into_iter().enumerate() {
+        for (number, Stage { recipe, network, params, dataset, masks }) in stages.into_iter().enumerate() {
             if let Some(titles) = titles {
                 report(Event::Notice(titles[number].into()));
             }
@@ -69,6 +72,7 @@ impl Options<'_> {
                 recipe: &recipe,
                 network: &network,
                 dataset: &dataset,
+                masks: &masks,
                 unlabelled: unlabelled.as_ref().filter(|_| recipe.training().pseudo.weight > 0.0),
                 dev,
                 grouper: pooling.and(Some(&grouper)),
@@ -95,12 +99,25 @@ impl Options<'_> {
         let history = self.history(&data, tokens, unlabelled_tokens, progress);
         let mut trained = Trained { grouper, ..Trained::new(main, parts.pop(), history) };
         let scored = dev::Dev::tag(trained.engine(), dev, &workers);
-        if !data.dev.is_empty() {
+        let kept = self.init.filter(|_| freeze.is_some());
+        if let Some(init) = kept {
+            trained.calibration = init.trained.calibration.clone();
+        } else if !data.dev.is_empty() {
             trained.calibration = scored.calibration(&trained.main.network.labels);
         }
         let mut figures = scored.figures(&trained.calibration, &pipeline::Options::of(&trained));
         if let Some(config) = pooling {
-            figures = documents::pool(&mut trained, &data, (config, self.init()), figures, &workers, report);
+            figures = documents::pool(
+                &mut trained,
+                &data,
+                (config, self.init(), freeze.as_ref()),
+                figures,
+                &workers,
+                report,
+            );
+        }
+        if kept.is_none() && !data.dev.is_empty() {
+            trained.calibration.fit_rows(&dev::row_outcomes(&trained, &data.dev, &workers));
         }
         trained.history.dev_f1 = figures.spans;
         trained.main.network.transformer.iter_mut().for_each(|transformer| transformer.forget());

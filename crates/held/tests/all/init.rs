@@ -64,3 +64,23 @@ fn roles_start_from_their_parent_and_held_from_a_coarse_model() {
         assert!(report.levels[0].micro.f1 > 0.97, "{base}");
     }
 }
+
+#[test]
+fn a_new_label_is_learned_from_text_without_the_old_ones_and_those_stay() {
+    let car = |rng: &mut Rng| {
+        let make = ["Fiat", "Ford", "Kia"][rng.usize(..3)];
+        format!(
+            "{} [CAR {make} {}] away.",
+            ["Today we towed a", "Today he drove his"][rng.usize(..2)],
+            name(rng)
+        )
+    };
+    let test = corpus(100, 1, sentence);
+    for base in ["fast", "blstm-crf"] {
+        let old = trainer_of(base, &[]).train(&corpus(300, 0, sentence)).unwrap();
+        let new = trainer_of(base, &[]).init(&old).train(&corpus(150, 2, car)).unwrap();
+        assert!(f1(&new, &test) > f1(&old, &test) - 0.015, "{base}: {}", f1(&new, &test));
+        let learned = f1(&new, &corpus(50, 3, car));
+        assert!(learned > 0.95, "{base}: {learned}");
+    }
+}

@@ -7,6 +7,7 @@ mod imported;
 mod init;
 mod learning;
 mod model_file;
+mod partial;
 mod privacy;
 mod recipes;
 mod repeatable;

@@ -69,7 +69,7 @@ impl Medium for Csv {
     /// Text is always quoted. A spreadsheet that also splits at other delimiters would find a formula in `a;=1+1`.
     fn write_row(&mut self, cells: &[Option<Cell>]) -> Result<()> {
         let fields = cells.iter().map(|cell| match cell {
-            Some(Cell::Text(text)) => guarded(text),
+            Some(Cell::Text(text) | Cell::Suggested(text)) => guarded(text),
             Some(Cell::Number(number)) => number.to_string().into(),
             None => "".into(),
         });

@@ -16,6 +16,9 @@ use crate::formats::table::write::{Column, Medium, Table};
 /// The most rows in a sheet.
 const SHEET_ROWS: usize = 1_048_576;
 
+/// A model's cells are pale yellow, and in italics for those who cannot see that.
+const SUGGESTED: u32 = 0xFFF2CC;
+
 /// A text in pieces that each fit a cell.
 fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
@@ -143,6 +146,12 @@ fn write_cell(sheet: &mut Worksheet, row: u32, column: u16, cell: &Cell) -> Resu
         Cell::Text(text) => pieces(text)
             .zip(column..)
             .try_for_each(|(piece, column)| sheet.write_string(row, column, piece).map(drop)),
+        Cell::Suggested(text) => {
+            let marked = Format::new().set_background_color(SUGGESTED).set_italic();
+            pieces(text).zip(column..).try_for_each(|(piece, column)| {
+                sheet.write_string_with_format(row, column, piece, &marked).map(drop)
+            })
+        }
     }
 }
 

@@ -106,7 +106,9 @@ fn read_any(mut record: Record, dialects: Dialects, context: &mut Context) -> Pa
     if !is_ours && let Some(dialect) = dialects.iter().find(|dialect| (dialect.recognises)(&record)) {
         return (dialect.read)(record, context);
     }
-    let text = record.take_text(context.options, &["text"])?;
+    let is_in_folder =
+        context.options.texts.is_some() && record.text_key(context.options, &["text"]).is_none();
+    let text = if is_in_folder { String::new() } else { record.take_text(context.options, &["text"])? };
     let list = record.take("entities", r#"a list such as [{"start":0,"end":4,"label":"PERSON"}]"#)?;
     let document = record.into_document(Document::new(text));
     let Some(list) = list else { return Ok(vec![document.into()]) };

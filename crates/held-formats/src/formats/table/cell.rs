@@ -1,11 +1,23 @@
 //! A table's cells. No cell of a CSV file can run as a formula, and a long text fills several cells of a workbook.
 
+use held_core::register::NOBODY;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Cell {
     Text(String),
     Number(f64),
+    /// A model has filled it in.
+    Suggested(String),
+}
+
+impl Cell {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) | Self::Suggested(text) => Some(text),
+            Self::Number(_) => None,
+        }
+    }
 }
 
 impl From<&str> for Cell {
@@ -29,7 +41,8 @@ pub(crate) fn needs_guard(cell: &str) -> bool {
         .is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| b"0123456789.,".contains(&byte)));
     core.starts_with(['\t', '\r'])
         || (core.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-            && !is_negative_number)
+            && !is_negative_number
+            && cell != NOBODY)
 }
 
 /// Takes off the apostrophe that kept a cell from running as a formula.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use held_core::document::{TableColumn, TableShape, column_named, folded};
 use held_core::error::quoted;
+use held_core::rows::{CHECK, SCORE};
 use held_core::{Notes, Result};
 
 use super::Row;
@@ -66,6 +67,26 @@ fn guess_text(rows: &[&Row], names: &[String], excluded: &[usize], options: &Opt
     next.is_none_or(|(next, _)| is_likely || (has_phrases && largest > 2 * next)).then_some(column)
 }
 
+fn note_guesses(
+    first: &Row,
+    names: &[String],
+    text: Option<usize>,
+    has_header: bool,
+    options: &Options,
+    notes: &mut Notes,
+) {
+    if has_header && options.register.is_none() && !names.iter().any(|name| names_text(name, options) > 0) {
+        let kind = "rows taken as a table's header, and so not as a document";
+        notes.add(kind, first.place.clone(), quoted(&names.join(", ")));
+    }
+    if let Some(text) = text {
+        let column =
+            if has_header { quoted(&names[text]) } else { format!("column {}, with no header", text + 1) };
+        let kind = "tables whose text column was guessed (--text-column overrides this)";
+        notes.add(kind, first.place.clone(), column);
+    }
+}
+
 /// Fills in the columns from `rows`, of which the first may be a header.
 pub(super) fn choose(
     rows: &[&Row],
@@ -95,33 +116,56 @@ pub(super) fn choose(
             })
             .transpose()
     };
-    let called_text = the_only((0..names.len()).filter(|&at| folded(&names[at]) == "text"));
-    let sure = given(&names, &options.text_column, "--text-column")?
-        .or(called_text.filter(|&at| is_above(first, below, at, options)));
-    let text = sure.or_else(|| {
-        guess_text(if below.is_empty() { rows } else { below }, &names, &entity_columns, options)
-    });
-    let text = text.ok_or_else(|| {
-        refuse(&names, "it is not obvious which column holds the text".into(), "--text-column")
-    })?;
-
-    let has_header = is_above(first, below, text, options);
+    let given_id = given(&names, &options.id_column, "--id-column")?;
+    let (text, has_header) = match &options.texts {
+        Some(folder) => (None, !first.cells.iter().any(|cell| folder.has(cell))),
+        None => {
+            let called_text = the_only((0..names.len()).filter(|&at| folded(&names[at]) == "text"));
+            let sure = given(&names, &options.text_column, "--text-column")?
+                .or(called_text.filter(|&at| is_above(first, below, at, options)));
+            // Typed names are no text, nor are the reasons to check them.
+            let named = |name: &str| column_named(names.iter().map(String::as_str), name);
+            let of_register = options.name_columns().map(String::as_str).chain(named(SCORE).map(|_| CHECK));
+            let excluded =
+                Vec::from_iter(of_register.filter_map(named).chain(entity_columns.iter().copied()));
+            let text = sure.or_else(|| {
+                guess_text(if below.is_empty() { rows } else { below }, &names, &excluded, options)
+            });
+            let remedy = if options.register.is_some() {
+                " (--texts names a folder with a file for each row)"
+            } else {
+                ""
+            };
+            let text = text.ok_or_else(|| {
+                refuse(
+                    &names,
+                    format!("it is not obvious which column holds the text{remedy}"),
+                    "--text-column",
+                )
+            })?;
+            let has_header = is_above(first, below, text, options);
+            note_guesses(first, &names, sure.is_none().then_some(text), has_header, options, notes);
+            (Some(text), has_header)
+        }
+    };
     if !has_header {
         names.iter_mut().for_each(String::clear);
-    } else if !names.iter().any(|name| names_text(name, options) > 0) {
-        let kind = "rows taken as a table's header, and so not as a document";
-        notes.add(kind, first.place.clone(), quoted(&names.join(", ")));
     }
-    if sure.is_none() {
-        let column =
-            if has_header { quoted(&names[text]) } else { format!("column {}, with no header", text + 1) };
-        let kind = "tables whose text column was guessed (--text-column overrides this)";
-        notes.add(kind, first.place.clone(), column);
-    }
-    let id_column = given(&names, &options.id_column, "--id-column")?
+    let naming_files = options.texts.as_ref().and_then(|folder| {
+        let files = |at: usize| {
+            rows.iter().map(|row| row.cell(at)).filter(|cell| folder.has(cell)).collect::<HashSet<_>>().len()
+        };
+        let is_called_id = |at: usize| folded(&names[at]) == "id";
+        (0..names.len()).rev().max_by_key(|&at| (files(at), is_called_id(at))).filter(|&at| files(at) > 0)
+    });
+    let id_column = given_id
+        .or(naming_files)
         .or_else(|| column_named(names.iter().map(String::as_str), "id"))
         .or_else(|| the_only((0..names.len()).filter(|&at| has_word_id(&names[at]))))
-        .filter(|&id| id != text);
+        .filter(|&id| Some(id) != text);
+    if id_column.is_none() && text.is_none() {
+        return Err(refuse(&names, "no column names a file of --texts".into(), "--id-column"));
+    }
 
     let mut taken: HashSet<String> = ["id", "text"].map(String::from).into();
     taken.extend(entity_columns.is_empty().then(|| "entities".into()));
@@ -130,11 +174,11 @@ pub(super) fn choose(
         if id_column == Some(at) && folded(name) == "id" {
             key = "id".into();
         } else {
-            while at != text && !taken.insert(key.clone()) {
+            while Some(at) != text && !taken.insert(key.clone()) {
                 key = format!("{key} ({})", at + 1);
             }
         }
-        TableColumn { name: name.clone(), key: (at != text).then_some(key) }
+        TableColumn { name: name.clone(), key: (Some(at) != text).then_some(key) }
     };
     let columns = names.iter().enumerate().map(column).collect();
     Ok(Chosen { shape: TableShape { columns, has_header, id_column, ..shape }, entity_columns })

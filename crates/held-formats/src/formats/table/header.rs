@@ -66,6 +66,17 @@ pub(super) fn find(rows: &[&Row], options: &Options) -> usize {
         .unwrap_or(full)
 }
 
+/// The index of the first row that has a column of `--names`.
+pub(super) fn of_register(rows: &[&Row], options: &Options) -> Option<usize> {
+    let names = Vec::from_iter(
+        options.name_columns().filter(|name| name.parse::<usize>().is_err()).map(|name| folded(name)),
+    );
+    let has_name = |row: &&Row| {
+        row.filled() > 1 && row.cells.iter().any(|cell| cell.len() < 300 && names.contains(&folded(cell)))
+    };
+    rows.iter().take(LATEST).position(has_name)
+}
+
 /// No column is called so, though a questionnaire's may have a long name.
 fn is_sentence(cell: &str) -> bool {
     let cell = cell.trim();
@@ -104,7 +115,12 @@ fn resembles(row: &Row, below: &[&Row]) -> bool {
 /// be lost, and in a redacted table it could be read.
 pub(super) fn is_above(first: &Row, below: &[&Row], text: usize, options: &Options) -> bool {
     let name = first.cell(text);
-    let mut wanted = options.named_columns.iter().chain(&options.id_column).chain(&options.text_column);
+    let mut wanted = options
+        .named_columns
+        .iter()
+        .chain(options.name_columns())
+        .chain(&options.id_column)
+        .chain(&options.text_column);
     let is_named = wanted.any(|wanted| {
         wanted.parse::<usize>().is_err() && first.cells.iter().any(|cell| folded(cell) == folded(wanted))
     });

@@ -123,14 +123,15 @@ pub(super) fn open(source: Box<dyn RowSource>, shape: TableShape, input: &mut In
         }
     }
     let leading: Vec<&Row> = rows.ahead.iter().map_while(|row| row.as_ref().ok()).collect();
+    let of_register = header::of_register(&leading, options);
     if leading.is_empty() {
         // With no header, nothing after a bad first row can be read either.
         let failure = rows.ahead.pop_front().and_then(Result::err);
         return failure.map_or(Ok(Table { parser: Box::new(None), text_name: None }), Err);
-    } else if tokens::has_tokens(&leading, options)? {
+    } else if of_register.is_none() && tokens::has_tokens(&leading, options)? {
         return tokens::open(rows, notes);
     }
-    let at = header::find(&leading, options);
+    let at = of_register.unwrap_or_else(|| header::find(&leading, options));
     let sample: Vec<&Row> = rows.ahead.iter().flatten().skip(at).collect();
     if let Some(layout) = entities::Layout::of(&sample, options)? {
         rows.take_header(at, notes);
@@ -139,7 +140,8 @@ pub(super) fn open(source: Box<dyn RowSource>, shape: TableShape, input: &mut In
     }
     let columns = columns::choose(&sample, shape, options, notes)?;
     let text = columns.shape.columns.iter().find(|column| column.key.is_none() && columns.shape.has_header);
-    let text_name = text.map(|column| column.name.clone());
+    let id = columns.shape.id_column.map(|at| &columns.shape.columns[at]).filter(|_| options.texts.is_some());
+    let text_name = text.or(id).map(|column| column.name.clone());
     if columns.shape.has_header {
         rows.take_header(at, notes);
     }

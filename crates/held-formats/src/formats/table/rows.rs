@@ -2,7 +2,7 @@
 
 use held_core::document::{GROUP, entities, given_group, other_keys};
 pub(super) use held_core::rows::KEY_PREFIX;
-use held_core::rows::rows;
+use held_core::rows::{SCORE, rows};
 use held_core::{Document, Entity};
 use serde_json::value::RawValue;
 
@@ -161,4 +161,19 @@ pub(super) fn text_row(document: &Document) -> Row<'_> {
         .chain([column(None, "text")])
         .chain(other_keys(document).map(|key| column(Some(key), key)))
         .collect()
+}
+
+/// The same for a row with names, whose score is a number and whose new cells are marked.
+pub(super) fn summary_row(document: &Document) -> Row<'_> {
+    let mut row = text_row(document);
+    for (field, cell) in &mut row {
+        *cell = match (field.key, cell.take()) {
+            (Some(SCORE), Some(Cell::Text(score))) => score_cell(score.parse().ok()),
+            (Some(key), Some(Cell::Text(text))) if document.suggested.iter().any(|own| own == key) => {
+                Some(Cell::Suggested(text))
+            }
+            (_, other) => other,
+        };
+    }
+    row
 }

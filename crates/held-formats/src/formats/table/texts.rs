@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use held_core::document::{TableShape, set_key};
 use held_core::error::quoted;
+use held_core::rows::CHECK;
 use held_core::{Document, Notes, Result};
 
+use super::cell::unguard;
 use super::columns::Chosen;
 use super::{Row, RowReader};
 use crate::codec::{Dialects, Draft, Options, Parser};
@@ -60,6 +62,13 @@ impl Parser for Texts {
             return Err(place.bad_record(format!("{problem}; {remedy}")));
         }
         cells.resize(columns.len(), String::new());
+        // A register that we have written comes back every month, and would gain another apostrophe each time.
+        if self.options.register.is_some()
+            && self.shape.delimiter.is_some()
+            && columns.iter().any(|column| column.name == CHECK)
+        {
+            cells.iter_mut().for_each(unguard);
+        }
         let mut document =
             Document { place: Some(place), table: Some(self.shape.clone()), ..Document::new("") };
         self.shape.id_column.inspect(|&id| set_key(&mut document, "id", &cells[id]));

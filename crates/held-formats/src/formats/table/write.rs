@@ -9,7 +9,7 @@ use indexmap::{Equivalent, IndexMap};
 use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, needs_guard};
-use super::rows::{Field, Row, Section, entity_rows, group_row, group_rows, text_row};
+use super::rows::{Field, Row, Section, entity_rows, group_row, group_rows, summary_row, text_row};
 use crate::codec::{Encoder, Purpose, Spool, keys_came_late};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -137,7 +137,7 @@ impl<M: Medium> Table<M> {
         let known = self.columns.all.len();
         let mut cells = Vec::with_capacity(row.len());
         for (field, cell) in row {
-            let width = if let Some(Cell::Text(text)) = &cell { M::width(text) } else { 1 };
+            let width = cell.as_ref().and_then(Cell::text).map_or(1, M::width);
             let number = self.columns.number(&field, width);
             if self.columns.width > COLUMNS {
                 return Err(place_of(document, 0).error(format!(
@@ -197,9 +197,9 @@ impl<M: Medium> Encoder for Table<M> {
             Purpose::Groups => return self.add_all(group_rows(document, number), document),
             Purpose::Text | Purpose::Documents => {}
         }
-        let row = text_row(document);
+        let row = if self.purpose == Purpose::Documents { summary_row(document) } else { text_row(document) };
         let could_run =
-            row.iter().any(|(_, cell)| matches!(cell, Some(Cell::Text(text)) if needs_guard(text)));
+            row.iter().any(|(_, cell)| cell.as_ref().and_then(Cell::text).is_some_and(needs_guard));
         if could_run && M::IS_TEXT {
             let kind = "rows with a cell that could run as a formula, which now starts with an apostrophe";
             notes.add(kind, place_of(document, 0), format_args!("document {number}"));

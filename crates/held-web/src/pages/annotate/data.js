@@ -9,6 +9,7 @@ const MAX_FILE_BYTES = 128 << 20;
 /** @param {string} message of a reader, which may name an option of the command line */
 function adviceOn(message) {
   if (message.includes("--encoding")) return "\nChoose the encoding above, and press Add again.";
+  if (message.includes("--names")) return "\nCorrect the columns above, and press Add again.";
   return / --\w/.test(message) ? "\nFor such an option, give the file to held annotate on the command line." : "";
 }
 
@@ -16,6 +17,7 @@ function adviceOn(message) {
 export function setUpAdding(desk) {
   const [dialog, pasted, files] = [find("adder", HTMLDialogElement), find("pasted", HTMLTextAreaElement), find("files", HTMLInputElement)];
   const encoding = find("encoding", HTMLSelectElement);
+  const names = find("name-columns", HTMLInputElement);
 
   async function add() {
     write("added", "");
@@ -36,6 +38,7 @@ export function setUpAdding(desk) {
       const query = new URLSearchParams({ lines: `${find("by-lines", HTMLInputElement).checked}` });
       if (source instanceof File) query.set("name", source.name);
       if (source instanceof File && encoding.value) query.set("encoding", encoding.value);
+      if (source instanceof File && names.value) query.set("names", names.value);
       const { added, warnings } = await ask("POST", `/page/documents?${query}`, source).catch((error) => {
         const later = sources.length - index - 1;
         throw new Error(`Not added: ${error.message}${adviceOn(error.message)}${later ? `\nThe ${counted(later, "later file was", "later files were")} not tried.` : ""}`);
@@ -47,7 +50,7 @@ export function setUpAdding(desk) {
       notes.push(...warnings);
       write("added", [`Added ${counted(total, "document")}${trees.length ? " and the labels" : ""}.`, ...notes].join("\n"));
     }
-    files.value = encoding.value = "";
+    files.value = encoding.value = names.value = "";
     await desk.refresh();
     if (total && !notes.length) dialog.close();
   }

@@ -1,5 +1,7 @@
 //! `held eval`
 
+mod compare;
+mod folds;
 mod survey;
 
 use std::collections::BTreeSet;
@@ -16,6 +18,8 @@ use held_formats::scores_page;
 use super::input::first_project;
 use super::{Context, Given, join};
 use crate::{Model, Tagger, check_stop};
+pub use compare::{Compare, Comparisons};
+pub use folds::{CrossValidate, CrossValidation};
 use survey::{Documents, Survey};
 
 /// Documents that are tagged between two looks at the flag that stops it.
@@ -59,7 +63,7 @@ impl Evaluate {
         let project = first_project(self.gold.path()).map(Given::Path);
         let is_project = project.is_some();
         let given_tree = self.labels.or(project).map(Given::tree).transpose()?;
-        let mut gold = self.gold;
+        let mut gold = self.gold.completed(context)?;
         let survey = Survey::of(&mut gold, context)?;
         let test_set = test_set(&survey, is_project, context)?;
         let gold = keep(gold.stream(context), test_set);
@@ -84,7 +88,9 @@ impl Evaluate {
                 scoring.add_tagged(gold, &mut model.tagger(context.threads)?, stop)?;
                 scoring
             }
-            System::Predictions(mut predicted) => {
+            System::Predictions(predicted) => {
+                // They may be a register too, but say nothing of what the gold data is annotated for.
+                let mut predicted = predicted.completed(context)?;
                 let mut own_test_set = None;
                 // Otherwise they are read only once, and may come through a pipe.
                 if test_set.is_some() || !context.map.is_empty() {

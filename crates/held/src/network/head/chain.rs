@@ -54,8 +54,10 @@ impl Head for Chain {
         let mut loss = 0.0;
         for (rows, gold) in batch.sequences.iter().zip(&gold) {
             let scores = scores.slice_mut(rows.clone());
-            if let ChainLoss::Likelihood = self.loss {
-                loss += self.crf.partial_loss(&mut lattice, scores, gold, gradients);
+            let unmarked = batch.unmarked(rows, |unknown| unknown.of_classes(&network.labels));
+            // The other losses need each token's class.
+            if matches!(self.loss, ChainLoss::Likelihood) || !unmarked.is_empty() {
+                loss += self.crf.partial_loss(&mut lattice, scores, gold, &unmarked, gradients);
                 continue;
             }
             lattice.fill(scores);

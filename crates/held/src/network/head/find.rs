@@ -5,13 +5,15 @@
 use std::iter::successors;
 use std::ops::Range;
 
-use held_nn::crf::{Crf, Segment, position};
+use held_nn::crf::{Crf, Segment, Unmarked, position};
 use held_nn::kernels::add;
 use held_nn::{Gradients, Matrix, Mlp, Params};
 
 use super::Context;
+use super::flat::Entities;
 use super::select::{Reading, select};
-use crate::network::{Found, Span};
+use crate::network::{Batch, Found, Span};
+use crate::unknown::Unknown;
 
 /// What an inner level reads of the span around a token, after its root label: the token's position in it,
 /// whether it lies in yet another span, and whether it fills that one.
@@ -41,20 +43,19 @@ impl Level {
         Self { emissions: Mlp::new(params, name, &[widths, &[crf.tags()]].concat()), crf }
     }
 
-    /// Each lattice is some rows of `input` with their gold segments. Returns the input's gradient too.
+    /// Each lattice is some rows of `input` with what is known of them. Returns the input's gradient too.
     fn loss(
         &self,
         params: &Params,
         input: &Matrix,
-        lattices: &[(Range<usize>, Vec<Segment>)],
+        lattices: impl Iterator<Item = (Range<usize>, (Entities, Vec<Unmarked>))>,
         gradients: &mut Gradients,
     ) -> (f32, Matrix) {
         let (mut emissions, tape) = self.emissions.forward(params, input);
         let mut lattice = self.crf.lattice(params);
         let loss = lattices
-            .iter()
-            .map(|(rows, gold)| {
-                self.crf.loss(&mut lattice, emissions.slice_mut(rows.clone()), gold, gradients)
+            .map(|(rows, (gold, unmarked))| {
+                self.crf.partial_loss(&mut lattice, emissions.slice_mut(rows), &gold, &unmarked, gradients)
             })
             .sum();
         (loss, self.emissions.backward(params, input, &tape, emissions, gradients))
@@ -98,35 +99,36 @@ impl Finder {
         (input, ranges)
     }
 
-    /// The loss of the gold `spans` at every level, and the gradient of the states.
-    pub fn loss<S: AsRef<Span>>(
+    /// The loss of the gold spans at every level, and the gradient of the states.
+    pub fn loss(
         &self,
         params: &Params,
         &Context { states, sequences, outer_only, .. }: &Context,
-        spans: &[S],
+        batch: &Batch,
         gradients: &mut Gradients,
     ) -> (f32, Matrix) {
-        let mut outermost: Vec<_> = sequences.iter().map(|rows| (rows.clone(), Vec::new())).collect();
+        let spans = &batch.gold[..];
+        let unmarked = |tokens: &Range<usize>| batch.unmarked(tokens, Unknown::of_roots);
+        let mut outermost: Vec<_> = sequences.iter().map(|rows| (Vec::new(), unmarked(rows))).collect();
         let mut children = vec![Vec::new(); spans.len()];
-        for span in spans.iter().map(AsRef::as_ref) {
+        for span in spans.iter().map(|gold| &gold.span) {
             let (segments, origin) = match span.parent {
                 Some(parent) => (&mut children[parent], spans[parent].as_ref().tokens.start),
-                None => (&mut outermost[span.sequence].1, sequences[span.sequence].start),
+                None => (&mut outermost[span.sequence].0, sequences[span.sequence].start),
             };
-            segments.push(Segment {
-                tokens: span.tokens.start - origin..span.tokens.end - origin,
-                label: span.root,
-            });
+            segments.push((span.tokens.start - origin..span.tokens.end - origin, span.root..span.root + 1));
         }
-        let (loss, mut d_states) = self.outer.loss(params, states, &outermost, gradients);
+        let (loss, mut d_states) =
+            self.outer.loss(params, states, sequences.iter().cloned().zip(outermost), gradients);
         let Some(inner) = self.inner.as_ref().filter(|_| !outer_only) else { return (loss, d_states) };
 
         let parents: Vec<usize> =
             (0..spans.len()).filter(|&index| spans[index].as_ref().depth + 1 < self.levels).collect();
         let (input, ranges) = self.inner_input(states, spans, &parents);
-        let gold = parents.iter().map(|&parent| std::mem::take(&mut children[parent]));
-        let (inner_loss, d_input) =
-            inner.loss(params, &input, &ranges.into_iter().zip(gold).collect::<Vec<_>>(), gradients);
+        let gold = parents
+            .iter()
+            .map(|&parent| (std::mem::take(&mut children[parent]), unmarked(&spans[parent].span.tokens)));
+        let (inner_loss, d_input) = inner.loss(params, &input, ranges.into_iter().zip(gold), gradients);
         for (row, token) in
             parents.iter().flat_map(|&parent| spans[parent].as_ref().tokens.clone()).enumerate()
         {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use held_nn::crf::{Crf, Segment};
+use held_nn::crf::{Crf, Segment, Unmarked};
 use held_nn::{Matrix, Params};
 
 use super::{Context, Mask, mask};
@@ -33,6 +33,15 @@ pub(super) fn bio_tags(length: usize, classes: usize, gold: &Entities) -> Vec<Ra
         tags[tokens.start] = 1 + right.start..1 + right.end;
     }
     tags
+}
+
+/// Tells whether a tag is right for a token: it is `gold`, or that is O and the tag's class was not looked for.
+pub(super) fn right_tags(gold: Range<usize>, token: usize, unmarked: &[Unmarked]) -> impl Fn(usize) -> bool {
+    let around = unmarked.iter().find(|stretch| gold.start == 0 && stretch.tokens.contains(&token));
+    move |tag| {
+        gold.contains(&tag)
+            || around.is_some_and(|Unmarked { chances, .. }| chances[(tag - 1) % chances.len()] > 0.0)
+    }
 }
 
 /// Each sequence's likeliest labelling, as scored spans and as classes.

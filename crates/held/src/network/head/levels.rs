@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use held_nn::crf::{Crf, position};
+use held_nn::crf::{Crf, Unmarked, position};
 use held_nn::kernels::add;
 use held_nn::softmax::set_loss;
 use held_nn::{Gradients, Matrix, Mlp, Params};
@@ -70,7 +70,7 @@ impl Levels {
     fn likelihood(
         &self,
         params: &Params,
-        context: &Context,
+        (context, batch): (&Context, &Batch),
         gold: &[Entities],
         weight: f64,
         scores: &mut Matrix,
@@ -80,9 +80,13 @@ impl Levels {
         let mut loss = 0.0;
         for (rows, gold) in context.sequences.iter().zip(gold) {
             let scores = scores.slice_mut(rows.clone());
+            let labels = &context.network.labels;
+            let unmarked = batch.unmarked(rows, |unknown| unknown.of_classes(labels));
             loss += match self.config.likelihood {
-                Likelihood::Sentence => self.crf.partial_loss(&mut lattice, scores, gold, gradients),
-                Likelihood::Word => word_level_loss(scores, context.network.labels.classes.len(), gold),
+                Likelihood::Sentence => {
+                    self.crf.partial_loss(&mut lattice, scores, gold, &unmarked, gradients)
+                }
+                Likelihood::Word => word_level_loss(scores, labels.classes.len(), gold, &unmarked),
             };
         }
         scores.values_mut().iter_mut().for_each(|d| *d *= weight as f32);
@@ -91,7 +95,7 @@ impl Levels {
 }
 
 /// A softmax over each token's tags, with no transitions.
-fn word_level_loss(scores: &mut [f32], classes: usize, gold: &Entities) -> f32 {
+fn word_level_loss(scores: &mut [f32], classes: usize, gold: &Entities, unmarked: &[Unmarked]) -> f32 {
     let mut right: Vec<Range<usize>> = vec![0..1; scores.len() / (4 * classes + 1)];
     for (tokens, labels) in gold {
         for token in tokens.clone() {
@@ -99,8 +103,8 @@ fn word_level_loss(scores: &mut [f32], classes: usize, gold: &Entities) -> f32 {
             right[token] = first + labels.start..first + labels.end;
         }
     }
-    let rows = scores.chunks_exact_mut(4 * classes + 1).zip(right);
-    rows.map(|(row, right)| set_loss(row, |tag| right.contains(&tag))).sum()
+    let rows = scores.chunks_exact_mut(4 * classes + 1).zip(right).enumerate();
+    rows.map(|(token, (row, right))| set_loss(row, flat::right_tags(right, token, unmarked))).sum()
 }
 
 /// The second level's input: the words' window, then that of the tags of `outer`. Returns those tags too.
@@ -134,14 +138,15 @@ impl Head for Levels {
         let predicted = (second.is_some() && inner_reads == FirstLevel::Predicted)
             .then(|| best_paths(&self.crf, params, context, &scores).1);
         let outer = gold_at(0, batch, labels);
-        let mut loss = self.likelihood(params, context, &outer, 1.0 - inner_weight, &mut scores, gradients);
+        let mut loss =
+            self.likelihood(params, (context, batch), &outer, 1.0 - inner_weight, &mut scores, gradients);
         let mut d_states = self.first.backward(params, context.states, &tape, scores, gradients);
         if let Some((second, embeddings)) = second {
             let (input, tags) =
                 second_input(params, context, embeddings, window, &predicted.unwrap_or(outer));
             let (mut scores, tape) = second.forward(params, &input);
             let inner = gold_at(1, batch, labels);
-            loss += self.likelihood(params, context, &inner, inner_weight, &mut scores, gradients);
+            loss += self.likelihood(params, (context, batch), &inner, inner_weight, &mut scores, gradients);
             let (d_words, d_tags) =
                 second.backward(params, &input, &tape, scores, gradients).split(d_states.columns());
             add(d_states.values_mut(), d_words.values());

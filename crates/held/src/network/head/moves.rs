@@ -11,6 +11,7 @@ use held_nn::maxout::{maxout, maxout_backward};
 use held_nn::softmax::{set_loss, softmax};
 use held_nn::{Gradients, Linear, Matrix, Params};
 
+use super::flat::right_tags;
 use super::{Context, Head};
 use crate::network::{Batch, Found, Span};
 
@@ -140,10 +141,12 @@ impl Head for Moves {
         let hidden = maxout(&pieces, HIDDEN);
         let mut d_scores = self.output.forward(params, &hidden);
         let mut loss = 0.0;
+        let unmarked =
+            batch.unmarked(&(0..states.len()), |unknown| unknown.of_classes(&context.network.labels));
         for (token, (right, open)) in answers.iter().enumerate() {
             let is_last = states.get(token + 1).is_none_or(|next| next[1].is_none());
             restrict(d_scores.row_mut(token), self.valid(open.as_ref(), is_last));
-            loss += set_loss(d_scores.row_mut(token), |index| right.contains(&index));
+            loss += set_loss(d_scores.row_mut(token), right_tags(right.clone(), token, &unmarked));
             // What is left for a move that was ruled out would become subnormal further down, and slow.
             d_scores.row_mut(token).iter_mut().filter(|d| d.abs() < 1e-20).for_each(|d| *d = 0.0);
         }

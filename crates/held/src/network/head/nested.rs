@@ -44,7 +44,7 @@ impl Head for Nested {
         batch: &Batch,
         gradients: &mut Gradients,
     ) -> (f32, Matrix) {
-        let (mut loss, mut d_states) = self.finder.loss(params, context, &batch.gold, gradients);
+        let (mut loss, mut d_states) = self.finder.loss(params, context, batch, gradients);
         if let Some(roles) = &self.roles {
             loss += roles.loss(params, context, &batch.gold, &mut d_states, gradients);
         }

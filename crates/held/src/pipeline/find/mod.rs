@@ -9,7 +9,7 @@ use held_core::tokenise::Token;
 use held_core::{Entity, ErrorKind, Result};
 use held_nn::Workers;
 
-use super::analysis::{Analysis, Mention, Source, Standing};
+use super::analysis::{Analysis, Mention, Source, Standing, UNGROUPED};
 use crate::calibration::Calibration;
 use crate::inference::{Caches, Engine, Tagged, tokenised};
 use crate::labels::Labels;
@@ -27,6 +27,15 @@ pub(super) fn cautious_threshold(model: &Trained) -> f32 {
     model.main.network.threshold().map_or(CAUTIOUS_THRESHOLD, |own| own.min(CAUTIOUS_THRESHOLD))
 }
 
+/// Somebody may be missing from a row from this probability on.
+const LEAST_DOUBTED: f32 = 0.03;
+
+/// The threshold at which a model finds those too, if it has one.
+pub(crate) fn least_doubted(model: &Trained) -> Option<f32> {
+    let floor = model.pooling.as_ref().map(|pooling| pooling.policy.floor);
+    floor.or(model.main.network.threshold().map(|own| own.min(LEAST_DOUBTED)))
+}
+
 /// Which spans are wanted.
 #[derive(Clone, Copy)]
 pub(crate) enum Search<'a> {
@@ -34,6 +43,8 @@ pub(crate) enum Search<'a> {
     Usual,
     /// The same, and a transformer's state for each token.
     WithStates,
+    /// The same, and those that leave a doubt.
+    WithDoubts,
     /// All from this probability on.
     From(f32),
     /// All that may be an entity.
@@ -74,6 +85,9 @@ impl Search<'_> {
         let mut tagged = match self {
             Self::Usual => engine.find(workers, caches, texts),
             Self::WithStates => Engine { keeps_context: true, ..engine }.find(workers, caches, texts),
+            Self::WithDoubts => {
+                Engine { threshold: least_doubted(model), ..engine }.find(workers, caches, texts)
+            }
             Self::From(threshold) => {
                 Engine { threshold: from(threshold), ..engine }.find(workers, caches, texts)
             }
@@ -173,7 +187,7 @@ fn mention<'a>(
         roles: calibration.roles(found),
         source: Source::Own,
         standing: Standing::WithRole,
-        group: 0,
+        group: UNGROUPED,
         support: 0.0,
     }
 }

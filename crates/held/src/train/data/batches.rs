@@ -242,6 +242,8 @@ impl Dataset {
                 let example = copy.as_ref().unwrap_or(self.original(number));
                 let first_token = batch.tokens.len();
                 let first_span = batch.gold.len();
+                let tokens = first_token..first_token + example.words.len();
+                batch.unknown.extend(example.unknown.clone().map(|unknown| (tokens, unknown)));
                 batch.passages.extend(example.passage.clone());
                 batch.gold.extend(example.gold.iter().map(|Gold { span, roles }| {
                     let tokens = first_token + span.tokens.start..first_token + span.tokens.end;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use held_core::coverage::Coverage;
 use held_core::document::{entities, file_around, is_held_out, place_of};
 use held_core::error::quoted;
 use held_core::sameness::{fingerprint, fingerprint_of, lines};
@@ -59,9 +60,11 @@ pub(crate) fn settle_copies(train: &mut Vec<Document>, notes: &mut Notes) {
     let labelling = |document| {
         Vec::from_iter(entities(document).iter().map(|entity| (fingerprint(&entity.text), &entity.label)))
     };
-    let texts: Vec<u128> = train.iter().map(|document| fingerprint(&document.text)).collect();
-    let mut labelled: HashMap<u128, &Document> = HashMap::new();
-    for (document, &text) in train.iter().zip(&texts).filter(|(document, _)| !entities(document).is_empty()) {
+    // Copies that are annotated for different labels complete each other.
+    let texts =
+        Vec::from_iter(train.iter().map(|document| (fingerprint(&document.text), Coverage::of(document))));
+    let mut labelled: HashMap<_, &Document> = HashMap::new();
+    for (document, text) in train.iter().zip(&texts).filter(|(document, _)| !entities(document).is_empty()) {
         let first = *labelled.entry(text).or_insert(document);
         if !std::ptr::eq(first, document) && labelling(first) != labelling(document) {
             let kind = "texts labelled in two ways, which conflict (`held check` shows how)";
@@ -72,7 +75,7 @@ pub(crate) fn settle_copies(train: &mut Vec<Document>, notes: &mut Notes) {
             );
         }
     }
-    let labelled: HashSet<u128> = labelled.into_keys().collect();
+    let labelled: HashSet<_> = labelled.into_keys().collect();
     let mut texts = texts.iter();
     train.retain(|document| {
         let is_passed_over =

@@ -16,6 +16,7 @@ use crate::network::{Extent, Gold, Span};
 use crate::settings::Settings;
 use crate::settings::training::{MIN_DOCUMENTS, WINDOW};
 use crate::sources::Sources;
+use crate::unknown::Unknown;
 use crate::windows;
 
 /// One document, or one window of a long one.
@@ -24,6 +25,7 @@ pub(crate) struct Example {
     pub words: Vec<u32>,
     /// These are counted from the example's first token and first span.
     pub gold: Vec<Gold>,
+    pub unknown: Option<Arc<Unknown>>,
     /// Its text, which only a transformer reads. Altered copies and unlabelled text have none.
     pub passage: Option<Arc<str>>,
 }
@@ -45,27 +47,51 @@ impl<'a> Examples<'a> {
         notes: &mut Notes,
     ) -> Result<Self> {
         let mut all = Self::empty();
-        let mut numbers = HashMap::new();
+        all.add(documents, true, labels, settings, notes).map(|()| all)
+    }
+
+    /// Adds made-up documents, which make no word any less private.
+    pub fn add_invented(
+        &mut self,
+        documents: &'a [Document],
+        labels: &Labels,
+        settings: &Settings,
+    ) -> Result<()> {
+        self.add(documents, false, labels, settings, &mut Notes::default())
+    }
+
+    fn add(
+        &mut self,
+        documents: &'a [Document],
+        are_sources: bool,
+        labels: &Labels,
+        settings: &Settings,
+        notes: &mut Notes,
+    ) -> Result<()> {
+        let mut numbers = HashMap::from_iter(self.words.iter().map(|&(word, _)| word).zip(0..));
         let window = settings.get(WINDOW);
         let min_documents = settings.get(MIN_DOCUMENTS);
-        for document in documents {
+        for (document, unknown) in documents.iter().zip(Unknown::of_each(documents, labels)) {
             let tokens = tokenise(&document.text);
             note_unreachable(document, &tokens, notes);
             let source = fingerprint_of(&document.text, &tokens) as u64;
             for (range, gold) in cut(document, &tokens, labels, window, notes)? {
                 for Gold { span, .. } in &gold {
-                    all.extent.levels = all.extent.levels.max(span.depth + 1);
-                    all.extent.longest = all.extent.longest.max(span.tokens.len());
+                    self.extent.levels = self.extent.levels.max(span.depth + 1);
+                    self.extent.longest = self.extent.longest.max(span.tokens.len());
                 }
                 let passage = Some(windows::passage(&document.text, &tokens[range.clone()]).into());
                 let words: Vec<u32> =
-                    range.map(|at| all.count(word(&document.text, &tokens, at), &mut numbers)).collect();
-                all.sources.resize(all.words.len(), Sources::default());
-                words.iter().for_each(|&word| all.sources[word as usize].add(source, min_documents));
-                all.examples.push(Example { words, gold, passage });
+                    range.map(|at| self.count(word(&document.text, &tokens, at), &mut numbers)).collect();
+                self.sources.resize(self.words.len(), Sources::default());
+                words
+                    .iter()
+                    .filter(|_| are_sources)
+                    .for_each(|&word| self.sources[word as usize].add(source, min_documents));
+                self.examples.push(Example { words, gold, unknown: unknown.clone(), passage });
             }
         }
-        Ok(all)
+        Ok(())
     }
 
     /// Passages of an archive, with whatever a teacher found in them.
@@ -74,7 +100,7 @@ impl<'a> Examples<'a> {
         let mut numbers = HashMap::new();
         for (passage, gold) in passages {
             let words = passage.map(|word| all.count(word, &mut numbers)).collect();
-            all.examples.push(Example { words, gold, passage: None });
+            all.examples.push(Example { words, gold, unknown: None, passage: None });
         }
         all
     }

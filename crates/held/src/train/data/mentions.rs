@@ -85,6 +85,11 @@ impl Mentions {
             span: Span { tokens: moved(span.tokens.start)..moved(span.tokens.end), ..*span },
             roles: roles.clone(),
         };
-        Example { words: swapped, gold: example.gold.iter().map(place).collect(), passage: None }
+        Example {
+            words: swapped,
+            gold: example.gold.iter().map(place).collect(),
+            unknown: example.unknown.clone(),
+            passage: None,
+        }
     }
 }

@@ -9,6 +9,7 @@ pub(super) mod vocabulary;
 
 use std::collections::BTreeSet;
 
+use held_core::coverage::{self, Coverage, UNUSED_COVERAGE};
 use held_core::document::{entities, number, place_of};
 use held_core::error::{counted, error, quoted};
 use held_core::holdout::hold_out;
@@ -63,9 +64,11 @@ impl Data {
             );
             return Err(refuse(&train, problem));
         }
+        cover_marked_labels(&mut train, notes);
         let used: BTreeSet<&String> =
             train.iter().flat_map(entities).chain(inherited).flat_map(|entity| &entity.path).collect();
         let listed: BTreeSet<&String> = families(tree).values().flatten().collect();
+        note_unused_coverage(&train, |label| used.contains(label) || listed.contains(label), notes);
         for label in listed.difference(&used) {
             let kind = "labels of the tree with no training example, never predicted";
             notes.add(kind, Place::file("label tree"), quoted(label));
@@ -88,6 +91,34 @@ impl Data {
     /// What is scored.
     pub fn dev_or_train(&self) -> &[Document] {
         if self.dev.is_empty() { &self.train } else { &self.dev }
+    }
+}
+
+/// A label that no document is annotated for would have nothing to speak against it. So it counts as looked for wherever it
+/// is marked.
+fn cover_marked_labels(train: &mut [Document], notes: &mut Notes) {
+    let all = BTreeSet::from_iter(train.iter().map(Coverage::of));
+    for document in train.iter_mut().filter(|_| !all.contains(&Coverage::default())) {
+        let is_uncovered =
+            |entity: &&Entity| !entity.partial && !all.iter().any(|coverage| coverage.includes(&entity.path));
+        let labels =
+            Vec::from_iter(entities(document).iter().filter(is_uncovered).map(|entity| entity.label.clone()));
+        if let Some(label) = labels.first() {
+            let kind = "documents with a label that no `annotated_for` lists, taken as annotated for it";
+            notes.add_briefly(kind, place_of(document, 0), quoted(label));
+            Coverage::of(document).with(labels).mark(document);
+        }
+    }
+}
+
+fn note_unused_coverage(train: &[Document], is_used: impl Fn(&String) -> bool, notes: &mut Notes) {
+    let mut reported = BTreeSet::new();
+    for document in train {
+        for label in Coverage::of(document).labels().into_iter().flatten() {
+            if !is_used(label) && reported.insert(label.clone()) {
+                notes.add(UNUSED_COVERAGE, place_of(document, 0), quoted(label));
+            }
+        }
     }
 }
 
@@ -119,11 +150,13 @@ fn annotated(
     notes: &mut Notes,
 ) -> Result<Vec<Document>> {
     let documents = arrange(documents, tree, notes)?;
+    documents.iter().try_for_each(coverage::check)?;
     if documents.iter().flat_map(entities).all(|entity| entity.text.chars().all(is_gap)) {
         let cause = match documents.iter().any(|document| document.entities.is_some()) {
             true => "no entities; mark some",
             false => {
-                "no entities, as no document is annotated; give JSON Lines with an `entities` list, or columns"
+                "no entities, as no document is annotated; give JSON Lines with an `entities` list, or columns, or say \
+                 with --names LABEL=COLUMN which columns of a table hold names"
             }
         };
         return Err(refuse(&documents, format!("the {role} data has {cause}")));

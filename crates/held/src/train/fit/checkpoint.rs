@@ -6,6 +6,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use held_core::coverage::Coverage;
 use held_core::document::entities;
 use held_core::error::io_error;
 use held_core::{Place, Result};
@@ -104,6 +105,7 @@ impl Checkpoint {
             add(&(documents.len() as u64).to_le_bytes());
             for document in documents {
                 add(document.text.as_bytes());
+                add(format!("{:?}", Coverage::of(document)).as_bytes());
                 for entity in entities(document) {
                     add(format!(
                         "{} {} {} {:?} {}",

@@ -1,5 +1,6 @@
 //! What dev data decides: each epoch's score, the calibration and the threshold.
 
+use held_core::coverage::Coverage;
 use held_core::document::entities;
 use held_core::groups::Grouper;
 use held_core::nesting::merge;
@@ -7,11 +8,12 @@ use held_core::score;
 use held_core::{Document, Entity};
 use held_nn::Workers;
 
-use crate::calibration::Calibration;
+use crate::calibration::{Calibration, RowEvidence};
 use crate::inference::{Engine, Tagged};
 use crate::labels::Labels;
+use crate::model::Trained;
 use crate::network::Found;
-use crate::pipeline::{Options, mentions};
+use crate::pipeline::{Options, Review, beliefs, least_doubted, mentions};
 use crate::pooling::Pooling;
 
 /// An epoch's vote hears spans from this probability on.
@@ -59,18 +61,20 @@ impl<'a> Dev<'a> {
             if options.pooling.is_none() {
                 tagged.found.retain(|found| found.probability >= options.finder_threshold);
             }
-            mentions(&document.text, tagged, options.labels, calibration).through_stages(options).entities
+            let mut found = mentions(&document.text, tagged, options.labels, calibration)
+                .through_stages(options)
+                .entities;
+            Coverage::of(document).restrict(&mut found);
+            found
         };
         self.documents.iter().zip(&self.tagged).map(predict).collect()
     }
 
     pub fn figures(&self, calibration: &Calibration, options: &Options) -> Figures {
         let predicted = self.entities(calibration, options);
-        let pairs = || self.documents.iter().map(entities).zip(predicted.iter().map(Vec::as_slice));
-        let has_role = |entity: &&Entity| !entity.partial || entity.path.len() > 1;
-        let with_roles = Vec::from_iter(pairs().map(|(gold, predicted)| {
-            [gold, predicted].map(|side| Vec::from_iter(side.iter().filter(has_role).cloned()))
-        }));
+        let gold = Vec::from_iter(self.documents.iter().map(looked_for));
+        let pairs = || gold.iter().map(Vec::as_slice).zip(predicted.iter().map(Vec::as_slice));
+        let with_roles = Vec::from_iter(pairs().map(|(gold, predicted)| [gold, predicted].map(with_roles)));
         let rows = score::rows(with_roles.iter().map(|[gold, predicted]| (&gold[..], &predicted[..])));
         Figures { spans: score::micro(pairs()).f1, rows: rows.f1, gold_rows: rows.gold }
     }
@@ -87,8 +91,9 @@ impl<'a> Dev<'a> {
 
     pub fn calibration(&self, labels: &Labels) -> Calibration {
         let mut outcomes: Vec<(&Found, Option<&Entity>)> = Vec::new();
-        for (gold, Tagged { tokens, found, .. }) in self.documents.iter().map(entities).zip(&self.tagged) {
-            for found in found {
+        for (document, Tagged { tokens, found, .. }) in self.documents.iter().zip(&self.tagged) {
+            let (gold, coverage) = (entities(document), Coverage::of(document));
+            for found in found.iter().filter(|found| labels.is_covered(found.span.root, &coverage)) {
                 let start = tokens[found.span.tokens.start].start as usize;
                 let end = tokens[found.span.tokens.end - 1].end as usize;
                 let answer = gold[gold.partition_point(|entity| entity.start < start)..]
@@ -100,6 +105,40 @@ impl<'a> Dev<'a> {
         }
         Calibration::fit(labels, &outcomes)
     }
+}
+
+fn looked_for(document: &Document) -> Vec<Entity> {
+    let mut gold = entities(document).to_vec();
+    Coverage::of(document).restrict(&mut gold);
+    gold
+}
+
+fn with_roles(entities: &[Entity]) -> Vec<Entity> {
+    entities.iter().filter(|entity| !entity.partial || entity.path.len() > 1).cloned().collect()
+}
+
+/// For each document, what speaks for its row, and whether that is wholly right.
+pub(crate) fn row_outcomes(
+    model: &Trained,
+    documents: &[Document],
+    workers: &Workers,
+) -> Vec<(RowEvidence, bool)> {
+    let dev = Dev::tag(Engine { threshold: least_doubted(model), ..model.engine() }, documents, workers);
+    let options = Options::of(model).doubting();
+    let outcome = |(document, tagged): (&Document, Tagged)| {
+        let (mut gold, coverage) = (document.clone(), Coverage::of(document));
+        model.grouper.complete(&mut gold);
+        let mut analysis =
+            mentions(&document.text, tagged, options.labels, &model.calibration).through_stages(&options);
+        let beliefs = beliefs(&analysis, &options);
+        coverage.restrict(&mut analysis.entities);
+        let rows = score::rows([(&with_roles(&looked_for(&gold))[..], &with_roles(&analysis.entities)[..])]);
+        let (_, evidence) = Review::of_found(&analysis.entities, &beliefs, &coverage, &model.calibration);
+        (evidence, rows.correct == rows.gold.max(rows.predicted))
+    };
+    // A document that was searched for nothing is right whatever is found.
+    let is_telling = |(document, _): &(&Document, Tagged)| Coverage::of(document).labels() != Some(&[]);
+    documents.iter().zip(dev.tagged).filter(is_telling).map(outcome).collect()
 }
 
 /// How good one epoch's weights are.

@@ -37,6 +37,8 @@ pub(crate) struct Stage {
     pub network: Network,
     pub params: Params,
     pub dataset: Dataset,
+    /// They say which weights learn, as [`Gradients::mask`] has it. Without any, all do.
+    pub masks: Vec<Vec<f32>>,
 }
 
 /// How far a training has come.
@@ -80,6 +82,7 @@ pub(crate) struct Fit<'a> {
     pub recipe: &'a Recipe,
     pub network: &'a Network,
     pub dataset: &'a Dataset,
+    pub masks: &'a [Vec<f32>],
     /// Pseudo-labels are made for this text.
     pub unlabelled: Option<&'a Unlabelled>,
     pub dev: &'a [Document],
@@ -198,6 +201,7 @@ impl Fit<'_> {
                     (scale * (weight / text.ratio) as f32, limit * weight as f32)
                 }
             };
+            gradients.mask(self.masks);
             if !gradients.scale_and_clip(scale, limit).is_finite() {
                 *loss = f32::NAN;
             }

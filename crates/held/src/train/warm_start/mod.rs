@@ -1,24 +1,22 @@
 //! Starting from a trained model.
 
-use std::collections::BTreeSet;
+mod decoys;
+mod keep;
+
 use std::sync::Arc;
 
-use held_core::document::entities;
 use held_core::error::error;
-use held_core::nesting::{nest, place_in_tree};
+use held_core::nesting::place_in_tree;
 use held_core::relabel::LabelMap;
-use held_core::{Document, Entity, ErrorKind, LabelTree, Result};
+use held_core::{Entity, ErrorKind, LabelTree, Result};
 
-use super::data::Data;
-use crate::event::Event;
+pub(crate) use keep::Freeze;
+
 use crate::model::{Model, Part};
 use crate::recipes::Recipe;
 use crate::recipes::base::refuse;
 use crate::settings::training::{BATCH_TOKENS, EPOCHS, MIN_DOCUMENTS, PATIENCE, SHARDS};
 use crate::vectors::Vectors;
-
-/// The model's own entities count as labels if it is this sure of them.
-const SURE: f32 = 0.7;
 
 impl Recipe {
     /// The recipe for training on from `model`: its own, with the default length of training and of batches,
@@ -94,65 +92,5 @@ impl Donor<'_> {
     pub fn labels(&self, tree: &LabelTree) -> Vec<Entity> {
         let classes = self.model.trained.main.network.labels.classes.iter();
         classes.filter_map(|class| self.renamed(Entity::new(0, 0, class.label()), tree)).collect()
-    }
-
-    /// The model's root labels that no entity of `documents` has.
-    fn absent_roots(&self, documents: &[Document], tree: &LabelTree) -> BTreeSet<String> {
-        let present: BTreeSet<&String> =
-            documents.iter().flat_map(entities).map(|entity| &entity.path[0]).collect();
-        self.labels(tree)
-            .into_iter()
-            .map(|mut entity| entity.path.swap_remove(0))
-            .filter(|root| !present.contains(root))
-            .collect()
-    }
-
-    /// Lets the model label the roots that the data never has. Unmarked, they would be unlearned.
-    pub fn rehearse(
-        &self,
-        data: &mut Data,
-        tree: &LabelTree,
-        threads: usize,
-        report: &mut dyn FnMut(Event),
-    ) -> Result<()> {
-        let roots = self.absent_roots(&data.train, tree);
-        if !roots.is_empty() {
-            let added = self.add_entities(&mut data.train, &roots, tree, threads)?;
-            let unmarked = &self.absent_roots(&data.dev, tree) & &roots;
-            self.add_entities(&mut data.dev, &unmarked, tree, threads)?;
-            let names = Vec::from_iter(roots).join(", ");
-            report(Event::Warning(format!(
-                "the data has no {names}, so the model of --init labelled {added} itself in order not to forget them; \
-                 --map LABEL= drops a label, and --map LABEL=NEW renames it"
-            )));
-        }
-        Ok(())
-    }
-
-    /// Adds the model's own entities under `roots`, wherever nothing is marked.
-    fn add_entities(
-        &self,
-        documents: &mut [Document],
-        roots: &BTreeSet<String>,
-        tree: &LabelTree,
-        threads: usize,
-    ) -> Result<usize> {
-        let mut tagged = documents.to_vec();
-        let mut added = 0;
-        self.model.tagger(threads)?.min_score(SURE).tag(&mut tagged)?;
-        for (gold, tagged) in
-            documents.iter_mut().filter_map(|document| document.entities.as_mut()).zip(tagged)
-        {
-            let is_free = |entity: &Entity| {
-                gold.iter().all(|gold| gold.end <= entity.start || entity.end <= gold.start)
-            };
-            let own = tagged.entities.into_iter().flatten().filter_map(|entity| self.renamed(entity, tree));
-            let own: Vec<Entity> =
-                own.filter(|entity| roots.contains(&entity.path[0]) && is_free(entity)).collect();
-            added += own.len();
-            gold.extend(own);
-            nest(gold);
-        }
-        Ok(added)
     }
 }

@@ -2,24 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
-
 use crate::Document;
 use crate::document::entities;
-use crate::sameness::fingerprint;
 
-/// Returns the part that each document goes to. Equal texts stay together.
+/// Returns the part that each document goes to. Those of one of the `groups` stay together.
 ///
 /// This is Sechidis et al.'s iterative stratification: take the label with the fewest documents left, and
 /// give each of them to the part that most lacks that label. A tie goes to the part that most lacks
 /// documents, and then to chance.
-pub fn stratify(documents: &[Document], ratios: &[f64], seed: u64) -> Vec<usize> {
-    let mut by_text: IndexMap<u128, Vec<usize>> = IndexMap::new();
-    documents
-        .iter()
-        .enumerate()
-        .for_each(|(index, document)| by_text.entry(fingerprint(&document.text)).or_default().push(index));
-    let mut groups: Vec<Vec<usize>> = by_text.into_values().collect();
+pub(super) fn stratify(
+    documents: &[Document],
+    mut groups: Vec<Vec<usize>>,
+    ratios: &[f64],
+    seed: u64,
+) -> Vec<usize> {
     let mut rng = fastrand::Rng::with_seed(seed);
     rng.shuffle(&mut groups);
     // Large groups first, while small ones can still even out the parts.
