@@ -28,7 +28,7 @@ fn new_rows_are_filled_in_typed_ones_are_checked_and_the_result_can_be_learned_f
     folder.write(
         "new.csv",
         "id,Täter,VICTIM,text\n1,,,Ada robbed Bea today\n2, ada ,=Bea,Ada robbed Bea today\n3,Bea,Ada,Ada robbed Bea today\n\
-         4,Ada,Quill,Ada robbed Bea today\n5,Ada,,Ada robbed Bea today\n6,,,today\n",
+         4,Ada,Quill,Ada robbed Bea today\n5,Ada,,Ada robbed Bea today\n6,,,today\n7,,,\n",
     );
     let fill = format!("{NAMES} --rows documents");
     let rows = folder.json(&format!("tag model new.csv {fill}"));
@@ -38,7 +38,7 @@ fn new_rows_are_filled_in_typed_ones_are_checked_and_the_result_can_be_learned_f
                 .map(|row| [&row["Täter"], &row["VICTIM"]].map(|cell| cell.as_str().unwrap()).join("|")),
         )
     };
-    assert_eq!(cells(&rows), ["Ada|Bea", " ada |=Bea", "Bea|Ada", "Ada|Quill", "Ada|", "-|-"]);
+    assert_eq!(cells(&rows), ["Ada|Bea", " ada |=Bea", "Bea|Ada", "Ada|Quill", "Ada|", "-|-", "|"]);
     for (row, reason) in rows.iter().zip([
         "",
         "",

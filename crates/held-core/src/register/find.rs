@@ -18,6 +18,8 @@ pub struct Match {
     pub mentions: Vec<(Range<usize>, String)>,
     /// It is equal for one person who was typed twice.
     pub person: usize,
+    /// There is no mention, though the report has these very words.
+    pub is_ambiguous: bool,
     /// If there is no mention, this is most like one.
     pub nearest: Option<String>,
 }
@@ -74,23 +76,13 @@ impl Search {
                 && generation.is_none_or(|word| word == report.word(run.core.end - 1))
         };
         let is_ever_free = runs.iter().any(|run| is_full(run) && run.whole == run.core);
-        let is_given = |at: usize| part(report.word(at)) == Part::GivenName;
         let as_typed = std::mem::take(&mut self.mentions);
         for run in &runs {
-            let Run { core, whole, .. } = run;
             if !is_full(run) {
                 self.parts.extend(run.as_part(report));
                 continue;
             }
-            // The clerk may have left out a first or a last name. A neighbour may also be anything else.
-            let is_short = keys.len() == 1 && !is_ever_free;
-            let takes_left =
-                is_given(whole.start) || is_short || (keys.len() == 1 && report.stands_alone(whole.start));
-            let takes_right = !is_ever_free
-                || (keys.len() == 1 && (is_given(core.start) || report.stands_alone(whole.end - 1)));
-            let start =
-                if takes_left && (keys.len() == 1 || !is_ever_free) { whole.start } else { core.start };
-            let own = start..if takes_right { whole.end } else { core.end };
+            let own = run.as_whole(report, keys.len(), is_ever_free);
             // What was typed may hold a title or a full stop.
             let typed = as_typed
                 .get(as_typed.partition_point(|typed| typed.end < own.end))
@@ -230,6 +222,7 @@ pub fn find(text: &str, typed: &[Typed]) -> Vec<Match> {
     let found = |(search, person): (Search, usize)| Match {
         mentions: search.mentions.iter().map(mention).collect(),
         person,
+        is_ambiguous: search.mentions.is_empty() && !report.occurrences(&search.sought.tokens).is_empty(),
         nearest: search.mentions.is_empty().then(|| search.sought.nearest(&report)).flatten(),
     };
     searches.into_iter().zip(people).map(found).collect()

@@ -133,10 +133,11 @@ impl Register {
                 let nearest = found
                     .nearest
                     .map_or("nothing is like it".into(), |near| format!("the nearest is {}", quoted(&near)));
+                let doubt = if found.is_ambiguous { " fits several people" } else { "" };
                 notes.add(
                     NOT_FOUND,
                     place_of(document, 0),
-                    format_args!("{label} {}; {nearest}", quoted(name)),
+                    format_args!("{label} {}{doubt}; {nearest}", quoted(name)),
                 );
                 unknown.push(*label);
             }

@@ -24,6 +24,29 @@ pub(super) struct Run {
 }
 
 impl Run {
+    /// The mention, where it has all of the typed `words`. The clerk may have left out a first or a last name, but a neighbour may
+    /// also be the next field of a form. It hardly belongs to a name that `is_ever_free` of neighbours.
+    pub fn as_whole(&self, report: &Report, words: usize, is_ever_free: bool) -> Range<usize> {
+        let Self { core, whole, .. } = self;
+        let is_given = |at: usize| part(report.word(at)) == Part::GivenName;
+        let is_announced = is_given(core.end - 1) || report.stands_alone(whole.end - 1);
+        let (takes_left, takes_right) = if words == 1 {
+            (
+                !is_ever_free || is_given(whole.start) || report.stands_alone(whole.start),
+                !is_ever_free || is_announced,
+            )
+        } else {
+            let is_linked = matches!(part(report.word(core.end)), Part::Particle | Part::Generation);
+            let is_prose =
+                report.written(core.end).contains(char::is_lowercase) && report.word(whole.end) != ":";
+            (
+                !is_ever_free && is_given(whole.start),
+                !is_ever_free && (is_announced || is_linked || (words == 2 && is_prose)),
+            )
+        };
+        (if takes_left { whole } else { core }).start..(if takes_right { whole } else { core }).end
+    }
+
     /// It and its weight as a name of its own. An ordinary word that starts a sentence is none, nor is "the Street".
     pub fn as_part(&self, report: &Report) -> Option<(Range<usize>, f32)> {
         let Self { core, whole, .. } = self;

@@ -79,6 +79,7 @@ fn parts_and_variants_of_a_name_are_mentions_and_other_people_are_not() {
         ),
         ("the [S harwick free front] ([S hff]) struck, and the [S hff] left.", "", "Harwick Free Front"),
         ("two [S members of the [V army]] fired.", "army", "members of the army"),
+        ("Nome: [V Ada Quill] Idade: 40. RÉU: [S BEN MARSH] ADV. Eli", "Ada Quill", "Ben Marsh"),
         ("警方说[V 王小明]受伤了。", "王小明", ""),
     ] {
         assert_finds(marked, victims, suspects);
@@ -94,7 +95,11 @@ fn a_name_that_is_missing_or_ambiguous_leaves_its_label_unknown() {
         let (document, notes) = row(text, typed, "Ben Marsh");
         assert_eq!(Coverage::of(&document), Coverage::only(["S"]), "{typed}");
         assert_eq!(Vec::from_iter(entities(&document).iter().map(|entity| &entity.text)), ["Ben Marsh"]);
-        assert!(notes.contains(&format!("V \"{typed}\"; the nearest is \"{nearest}\"")), "{notes}");
+        assert!(
+            notes.ends_with(&format!("; the nearest is \"{nearest}\""))
+                && notes.contains("several people") == (typed == "Quill"),
+            "{notes}"
+        );
     }
 }
 

@@ -97,6 +97,8 @@ impl Columns<'_> {
                         &beliefs,
                         &register.coverage(),
                     ),
+                    // A dash would count as typed once the text is there.
+                    None if document.text.trim().is_empty() => Review::of_no_text(),
                     None => {
                         let (review, _) =
                             Review::of_found(&entities, &beliefs, &register.coverage(), calibration);

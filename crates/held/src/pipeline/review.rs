@@ -113,11 +113,12 @@ impl Review {
         let mut review = Self { score: 1.0, reasons: Vec::new() };
         for (Typed { label, name }, found) in typed.iter().zip(matches) {
             if found.mentions.is_empty() {
+                let problem = if found.is_ambiguous { "fits several people" } else { "not in the report" };
                 let nearest = found
                     .nearest
                     .as_ref()
                     .map_or(String::new(), |near| format!(" (the nearest is {})", quoted(near)));
-                review.reasons.push(format!("not in the report: {}{nearest}", quoted(name)));
+                review.reasons.push(format!("{problem}: {}{nearest}", quoted(name)));
                 review.score *= SLIPS;
                 continue;
             }
@@ -155,6 +156,11 @@ impl Review {
             absent.iter().filter(|(.., probability)| *probability >= MISSING_FROM_TYPED).map(may_be_missing),
         );
         review
+    }
+
+    /// For a row whose report is still to come.
+    pub fn of_no_text() -> Self {
+        Self { score: 0.0, reasons: vec!["no text".into()] }
     }
 
     /// The reasons as one cell, which is empty if there is none.
