@@ -5,6 +5,7 @@ import random
 import statistics
 import string
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from parts.corpora import Corpus
@@ -39,13 +40,18 @@ def rows_of(held: Held, corpus: Corpus, system: str, models: Sequence[Path], *op
     return [corpus.name, system, *means, ", ".join(f"{f1:.1f}" for _, _, f1 in scores)]
 
 
+def seeds_for(corpus: Corpus) -> Sequence[int]:
+    """The smaller a corpus, the more a seed matters."""
+    return SEEDS if corpus.name == "gvdb" else SEEDS[:2]
+
+
 def unpooled(held: Held, corpus: Corpus, model: Path) -> Path:
     return held.model(corpus, 1, ["--init", model, *UNPOOLED])
 
 
 def row_table(held: Held, corpora: Path) -> Iterator[Row]:
     for corpus in (Corpus(corpora / name) for name in PEOPLE):
-        fast = [held.model(corpus, seed) for seed in (SEEDS if corpus.name == "gvdb" else SEEDS[:1])]
+        fast = [held.model(corpus, seed) for seed in seeds_for(corpus)]
         yield rows_of(held, corpus, "`fast`", fast)
         yield rows_of(held, corpus, "the same, mention by mention", [unpooled(held, corpus, one) for one in fast])
         if corpus.name == "gvdb":
@@ -79,8 +85,13 @@ def crowd(path: Path, mentions: int) -> Path:
             rng.choice("bdgklmnrst") + rng.choice("aeiou") for _ in "ab"
         )
 
-    people = [(word(), word()) for _ in range(mentions // 2)]
-    path.write_text(" ".join(f"{given} {family}, 24, was shot. {family} died." for given, family in people))
+    text, entities, start = [], [], 0
+    for given, family in ((word(), word()) for _ in range(mentions // 2)):
+        for name, rest in [(f"{given} {family}", ", 24, was shot. "), (family, " died. ")]:
+            entities.append({"start": start, "end": start + len(name), "label": "PERSON"})
+            text.append(name + rest)
+            start += len(text[-1])
+    path.write_text(json.dumps({"text": "".join(text), "entities": entities}))
     return path
 
 
@@ -94,10 +105,11 @@ def speed_table(held: Held, gvdb: Corpus) -> Iterator[Row]:
     ]
     ratio = statistics.median(with_pooling / without for with_pooling, without in turns)
     yield ["Tagging gvdb with pooled roles, against mention by mention", f"{ratio:.2f} times as long"]
-    for mentions in (10_000, 100_000):
-        done = held.run("tag", pooled, crowd(held.work / "crowd.txt", mentions), "--rows", "groups", "--threads", 1)
-        figure = f"{done.seconds:.1f} s, {done.peak_megabytes:.0f} MB, {len(done.output.splitlines()):,} rows"
-        yield [f"One document with {mentions:,} names", figure]
+    ways: dict[str, list[Argument]] = {"names to find": [], "given mentions": ["--keep-spans"]}
+    for (what, options), mentions in product(ways.items(), (10_000, 100_000)):
+        report = crowd(held.work / "crowd.jsonl", mentions)
+        done = held.run("tag", pooled, report, *options, "--rows", "groups", "--threads", 1)
+        yield [f"One document with {mentions:,} {what}", f"{done.seconds:.2f} s, {done.peak_megabytes:.0f} MB"]
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
-from documents import PEOPLE, SEEDS, Row, rows_of
+from documents import PEOPLE, SEEDS, Row, rows_of, seeds_for
 from parts.corpora import Corpus
 from parts.held import Argument, Held, Report
 from parts.new_label import vehicle_sentences
@@ -41,7 +41,7 @@ def from_register(held: Held, corpus: Corpus, kind: str) -> Corpus:
 
 
 def learning(held: Held, corpus: Corpus) -> Iterator[Row]:
-    seeds = SEEDS if corpus.name == "gvdb" else SEEDS[:2]
+    seeds = seeds_for(corpus)
     yield rows_of(held, corpus, "true spans", [held.model(corpus, seed) for seed in seeds])
     for kind in ("clean", "careless"):
         copy = from_register(held, corpus, kind)
@@ -101,7 +101,9 @@ def partial(held: Held, corpus: Corpus) -> Iterator[Row]:
         write_records(copy.folder / "train.jsonl", marked)
         write_records(copy.folder / "dev.jsonl", as_records(held, corpus.file("dev")))
     for name, own in corpora.items():
-        yield [name, f"{100 * held.cached_score(corpus.file('test'), held.model(own, 1))['micro']['f1']:.1f}"]
+        models = (held.model(own, seed) for seed in (SEEDS[:1] if own.name.endswith("unmarked") else SEEDS))
+        scores = [100 * held.cached_score(corpus.file("test"), model)["micro"]["f1"] for model in models]
+        yield [name, f"{statistics.mean(scores):.1f}", ", ".join(f"{score:.1f}" for score in scores)]
 
 
 def f1(report: Report, labels: Sequence[str]) -> str:
@@ -166,7 +168,7 @@ def main() -> None:
             (review(held, corpus, model) for corpus, model in models.items()),
         )
         print_table(["Disputed", "Swapped rows", "Others"], [disputes(held, gvdb, models[gvdb])])
-        print_table(["court-roles, trained on", "Test F1"], partial(held, court))
+        print_table(["court-roles, trained on", "Test F1", "Each seed"], partial(held, court))
         print_table(["Model; new label", "Old labels before", "After", "New label", "Alone"], new_label(held, court))
     if arguments.only != "accuracy":
         print_table(["100,000 reports", "Seconds", "MB"], speed(held, gvdb))

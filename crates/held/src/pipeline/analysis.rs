@@ -76,6 +76,12 @@ pub(crate) enum Standing {
 }
 
 impl Mention<'_> {
+    /// Its probability, but no more than its confidence if it never came as far as a group. Calibration has not seen such
+    /// spans, and flatters them.
+    pub fn chance(&self) -> f32 {
+        if self.group == UNGROUPED { self.probability.min(self.confidence) } else { self.probability }
+    }
+
     /// The number of the entity that it stands for.
     pub fn entity(&self) -> Option<usize> {
         match self.source {

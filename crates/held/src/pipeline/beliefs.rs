@@ -40,7 +40,7 @@ pub(crate) fn beliefs(analysis: &Analysis, options: &Options) -> Vec<Belief> {
             };
             Some((
                 path,
-                mentions.iter().map(|mention| mention.probability * mention.roles[role]).fold(0.0, f32::max),
+                mentions.iter().map(|mention| mention.chance() * mention.roles[role]).fold(0.0, f32::max),
             ))
         };
         Belief {

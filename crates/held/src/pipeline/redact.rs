@@ -16,6 +16,9 @@ use crate::model::Model;
 
 /// A mention is masked if it is at least this likely to lie under a chosen label.
 const POSSIBLE: f32 = 0.1;
+/// Where only its group speaks for a span, it needs this many times the threshold. Less would mask four
+/// harmless words for each that needs it.
+const POOLED: f32 = 2.5;
 /// A placeholder names a role only if it is at least this likely, and else the role's parent.
 const SURE: f32 = 0.7;
 
@@ -93,7 +96,7 @@ impl MaskedLabels {
         // A span that pooling has set aside is masked all the same, if either the network or its group makes it possible.
         let is_possible = |mention: &&Mention| {
             let is_set_aside = mention.standing == Standing::Withdrawn && mention.source == Source::Own;
-            !is_set_aside || mention.confidence > threshold || mention.probability >= threshold
+            !is_set_aside || mention.confidence > threshold || mention.chance() >= POOLED * threshold
         };
         let own = analysis
             .mentions
@@ -139,5 +142,50 @@ impl MaskedLabels {
             classes.iter().any(|class| class.path.len() > path.len() && class.path.starts_with(path));
         entity.score = Some(mention.probability * roles.iter().copied().fold(0.0, f32::max));
         Some(entity)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use held_core::tokenise::tokenise;
+
+    use super::*;
+    use crate::pipeline::analysis::UNGROUPED;
+
+    #[test]
+    fn a_span_that_was_set_aside_is_masked_only_if_the_network_or_its_group_speaks_for_it() {
+        let classes = [Class { path: vec!["PERSON".into()], partial: false }];
+        for (confidence, probability, group, is_masked) in [
+            (0.2, 0.01, 0, true),
+            (0.01, 0.3, 0, true),
+            (0.2, 0.01, UNGROUPED, true),
+            (0.01, 0.3, UNGROUPED, false),
+            (0.01, 0.2, 0, false),
+        ] {
+            let tokens = tokenise("Ada");
+            let mention = Mention {
+                start: 0,
+                end: 3,
+                bytes: tokens[0].bytes,
+                tokens: 0..1,
+                root: 0,
+                confidence,
+                probability,
+                classes: &classes,
+                roles: vec![1.0],
+                source: Source::Own,
+                standing: Standing::Withdrawn,
+                group,
+                support: 0.0,
+            };
+            let (states, entities, unjudged) = Default::default();
+            let analysis =
+                Analysis { text: "Ada", tokens, states, mentions: vec![mention], entities, unjudged };
+            assert_eq!(
+                suspects(&analysis, 0.1).len(),
+                usize::from(is_masked),
+                "{confidence} {probability} {group}"
+            );
+        }
     }
 }

@@ -18,7 +18,7 @@ const MISSING: f32 = 0.15;
 /// From one that a person has typed, only somebody who is this likely.
 const MISSING_FROM_TYPED: f32 = 0.7;
 /// A typed role is disputed if another has this share of the two together, and is at least this likely.
-const DISPUTED: (f32, f32) = (0.85, 0.05);
+const DISPUTED: (f32, f32) = (0.8, 0.05);
 /// People are taken to mistype or forget this share of names.
 const SLIPS: f32 = 0.05;
 /// No model is nearer than this to being sure, and none knows everybody.
