@@ -65,7 +65,9 @@ def test_parquet_in_and_out_equals_the_command_line(spark, project, texts, cli_t
     values = [None] * 20 + [one for text in texts for one in (text, None)]
     pyarrow.parquet.write_table(pyarrow.table({"n": range(len(values)), "a.`b": values}), tmp_path / "in.parquet")
     reports = spark.read.parquet(str(tmp_path / "in.parquet")).repartition(4)
-    held.spark.tag(reports, project / "model.held", "a.`b", min_score=0.99).write.parquet(str(tmp_path / "out"))
+    held.spark.tag(reports, project / "model.held", "a.`b", min_score=0.99, groups=True).write.parquet(
+        str(tmp_path / "out")
+    )
     rows = pyarrow.parquet.read_table(tmp_path / "out").sort_by("n").to_pylist()
     records = iter(cli_tag(texts, "--min-score", "0.99"))
     expected = [None if one is None else [{"partial": False} | e for e in next(records)["entities"]] for one in values]
@@ -117,4 +119,5 @@ def test_spark_connect_takes_a_model_that_is_larger_than_a_message(spark, connec
     assert done.returncode == 0, done.stderr
     rows = json.loads(done.stdout)
     expected = [[{"partial": False} | one for one in record["entities"]] for record in cli_tag(texts[:5])]
+    assert all(one.pop("group") for entities in expected for one in entities)
     assert any(expected) and [row["entities"] for row in rows] == [row["again"] for row in rows] == expected

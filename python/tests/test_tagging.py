@@ -144,7 +144,10 @@ def test_tables_of_groups_and_documents_are_those_of_held_tag(model, texts, cli_
     groups = held.to_pandas(tagged, rows="groups").assign(document=lambda table: table.document + 1)
     assert groups.to_dict("records") == cli_tag(records, "--rows", "groups")
     assert groups.mentions.max() > 1
-    assert held.to_pandas(tagged, rows="documents").to_dict("records") == cli_tag(records, "--rows", "documents")
+    rows = cli_tag(records, "--rows", "documents")
+    assert model.fill(records) == rows
+    names = [{key: value for key, value in row.items() if key not in ("score", "check")} for row in rows]
+    assert held.to_pandas(tagged, rows="documents").to_dict("records") == names
     assert "group" not in held.to_pandas(tagged)
     with pytest.raises(ValueError, match="entities, groups, documents"):
         held.to_pandas(tagged, rows="people")

@@ -80,7 +80,9 @@ fn a_new_label_is_learned_from_text_without_the_old_ones_and_those_stay() {
         let old = trainer_of(base, &[]).train(&corpus(300, 0, sentence)).unwrap();
         let new = trainer_of(base, &[]).init(&old).train(&corpus(150, 2, car)).unwrap();
         assert!(f1(&new, &test) > f1(&old, &test) - 0.015, "{base}: {}", f1(&new, &test));
-        let learned = f1(&new, &corpus(50, 3, car));
+        let cars = corpus(50, 3, car);
+        let learned =
+            held::evaluate(&cars, &tagged(&new, &cars), new.labels()).unwrap().spans.labels["CAR"].f1;
         assert!(learned > 0.95, "{base}: {learned}");
     }
 }

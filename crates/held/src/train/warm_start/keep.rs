@@ -1,8 +1,8 @@
 //! Keeps what a model knew of the labels that the new data says little about.
 //!
 //! Where they occur in the new text, the model marks them itself. That cannot keep a label which the text lacks, or has in
-//! few of its contexts. So while it learns new labels, its weights are frozen. That also learns them better than new units
-//! beside the old ones do, which memorise.
+//! few of its contexts. So while it learns new labels, its weights are frozen. New units beside the frozen ones would
+//! only memorise.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -131,7 +131,9 @@ impl Donor<'_> {
             return Ok(None);
         }
         let found = self.tag(&data.train, tree, threads)?;
-        let changing = missed(&data.train, &found);
+        let mut changing = missed(&data.train, &found);
+        // Text that was chosen for a new label shows the old ones in few of their contexts. Its new words can still correct them.
+        changing.retain(|label| !has_new_root || !known.contains(label));
         let added = add_own(&mut data.train, found, &absent);
         let unmarked = &self.absent(&data.dev, tree) & &absent;
         if !unmarked.is_empty() {
