@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use held::jobs::{self, Compare, CrossValidate, Evaluate, Fill, Given, System, Train};
+use held::jobs::{self, Compare, Context, CrossValidate, Evaluate, Fill, Given, System, Train};
 use held_core::split::Division;
 use pyo3::prelude::*;
+use serde_core::Serialize;
 
 use crate::arguments::{documents, given, model, tree};
 use crate::background::Background;
@@ -57,8 +58,14 @@ fn models(arguments: Vec<Any>) -> PyResult<Vec<Given<Arc<held::Model>>>> {
     arguments.into_iter().map(model).collect()
 }
 
-fn json(figures: serde_json::Result<String>) -> String {
-    figures.expect("they are only strings and numbers")
+/// Runs a job, and gives its result as JSON.
+fn run_to_json<T: Serialize>(
+    options: Options,
+    listener: Any,
+    job: impl FnOnce(&Context) -> held::Result<T> + Send + 'static,
+) -> PyResult<String> {
+    let json = |result: T| serde_json::to_string(&result).expect("it is only strings and numbers");
+    Background::new(listener).run(options, move |context| job(context).map(json))
 }
 
 #[pyfunction]
@@ -110,7 +117,7 @@ pub(crate) fn cross_validate(
         unlabelled,
         method: method.native()?,
     };
-    Background::new(listener).run(options, |context| Ok(json(serde_json::to_string(&job.run(context)?))))
+    run_to_json(options, listener, |context| job.run(context))
 }
 
 /// The figures as JSON.
@@ -129,7 +136,7 @@ pub(crate) fn compare(
         with: models(with_)?,
         labels: labels.map(tree).transpose()?,
     };
-    Background::new(listener).run(options, |context| Ok(json(serde_json::to_string(&job.run(context)?))))
+    run_to_json(options, listener, |context| job.run(context))
 }
 
 /// The rows as JSON.
@@ -142,7 +149,7 @@ pub(crate) fn fill(
     listener: Any,
 ) -> PyResult<String> {
     let job = Fill { model: model.get().model.clone(), register: documents(register)?, output };
-    Background::new(listener).run(options, |context| Ok(json(serde_json::to_string(&job.run(context)?))))
+    run_to_json(options, listener, |context| job.run(context))
 }
 
 /// The report as JSON.
@@ -169,6 +176,5 @@ pub(crate) fn evaluate(
         labels: labels.map(tree).transpose()?,
         html,
     };
-    Background::new(listener)
-        .run(options, |context| Ok(json(serde_json::to_string(&evaluation.run(context)?))))
+    run_to_json(options, listener, |context| evaluation.run(context))
 }

@@ -43,6 +43,12 @@ pub fn is_title(word: &str) -> bool {
     matches!(lexicon::kind(&folded(word)), Some(Kind::Title(_)))
 }
 
+/// A lone letter stands for any word that starts with it, unless its script writes words that short.
+pub(crate) fn is_initial(folded: &str) -> bool {
+    let mut letters = folded.chars();
+    letters.next().is_some_and(char::is_lowercase) && letters.next().is_none()
+}
+
 /// What a folded word can be in a name.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Part {
@@ -73,10 +79,9 @@ pub struct Word {
 }
 
 impl Word {
-    /// A lone letter stands for any word that starts with it, unless its script writes words that short.
+    /// Whether it is a lone letter.
     pub fn is_initial(&self) -> bool {
-        let mut letters = self.text.chars();
-        letters.next().is_some_and(char::is_lowercase) && letters.next().is_none()
+        is_initial(&self.text)
     }
 
     fn is_number(&self) -> bool {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::names::{Part, fold, folded, part};
+use crate::names::{Part, fold, folded, is_initial, part};
 use crate::tokenise::{Token, tokenise};
 
 /// Only this many occurrences say what kind of word it is, which keeps the work linear.
@@ -126,8 +126,8 @@ impl<'a> Report<'a> {
     }
 
     pub fn is_initial(&self, at: usize) -> bool {
-        let is_letter = self.word(at).chars().count() == 1 && self.word(at).starts_with(char::is_lowercase);
-        is_letter && (self.capitals != Capitals::Nothing && self.has_capital(at) || self.word(at + 1) == ".")
+        is_initial(self.word(at))
+            && (self.capitals != Capitals::Nothing && self.has_capital(at) || self.word(at + 1) == ".")
     }
 
     /// Whether it would have a capital anyway.

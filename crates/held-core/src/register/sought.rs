@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::report::{Capitals, Report};
-use crate::names::{Part, Variant, folded, is_acronym, may_abbreviate, part, variant};
+use crate::names::{Part, Variant, folded, is_acronym, is_initial, may_abbreviate, part, variant};
 use crate::tokenise::tokenise;
 
 /// Two words of one name stand at most this many tokens apart.
@@ -20,7 +20,6 @@ pub(super) struct Sought {
 
 fn keys(tokens: &[String]) -> Vec<String> {
     let words = Vec::from_iter(tokens.iter().filter(|token| token.starts_with(char::is_alphanumeric)));
-    let is_initial = |word: &str| word.chars().count() == 1 && word.starts_with(char::is_lowercase);
     // A last word is no title: "King" is a surname too.
     let is_key = |&(at, word): &(usize, &&String)| match part(word) {
         Part::Title => at + 1 == words.len() || (at == 0 && tokens.get(1).is_some_and(|next| next == ",")),

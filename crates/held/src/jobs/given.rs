@@ -37,6 +37,10 @@ impl Given<Arc<Model>> {
     pub(super) fn model(self, context: &Context) -> Result<Arc<Model>> {
         self.or_read(|path| load(path, context).map(Arc::new))
     }
+
+    pub(super) fn models(all: Vec<Self>, context: &Context) -> Result<Vec<Arc<Model>>> {
+        all.into_iter().map(|model| model.model(context)).collect()
+    }
 }
 
 impl Given<Vec<Document>> {

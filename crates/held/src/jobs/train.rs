@@ -53,8 +53,7 @@ impl Train {
         let mut method = self.method;
         let init = method.init.take().map(|model| model.model(context)).transpose()?;
         let teacher = method.teacher.take().map(|model| model.model(context)).transpose()?;
-        let finders: Vec<Arc<Model>> =
-            method.with.drain(..).map(|model| model.model(context)).collect::<Result<_>>()?;
+        let finders = Given::models(std::mem::take(&mut method.with), context)?;
         let recipe = method.recipe(init.as_deref())?;
         let project = first_project(self.train.iter().filter_map(Given::path));
         let tree = self.labels.or(project.map(Given::Path)).map(Given::tree).transpose()?;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use held_core::document::entities;
 use held_core::error::{counted, error};
-use held_core::nesting::{nest, place_in_tree};
+use held_core::nesting::place_in_tree;
 use held_core::{Document, Entity, ErrorKind, LabelTree, Result};
 
-use super::data::Data;
+use super::data::{Data, add_where_free};
 use super::options::Options;
 use super::warm_start::Donor;
 use crate::check_stop;
@@ -65,16 +65,4 @@ fn bystander(found: &Entity, donor: &Donor, tree: &LabelTree) -> Option<Entity> 
         Entity { text: found.text.clone(), partial: true, ..Entity::new(found.start, found.end, root) };
     place_in_tree(&mut entity, tree);
     Some(entity)
-}
-
-/// Returns how many were added.
-fn add_where_free(gold: &mut Vec<Entity>, found: impl Iterator<Item = Entity>) -> usize {
-    let before = gold.len();
-    let mut is_taken = vec![false; gold.iter().map(|entity| entity.end).max().unwrap_or(0)];
-    gold.iter().for_each(|entity| is_taken[entity.start..entity.end].fill(true));
-    gold.extend(
-        found.filter(|entity| !is_taken.iter().take(entity.end).skip(entity.start).any(|&is_taken| is_taken)),
-    );
-    nest(gold);
-    gold.len() - before
 }

@@ -59,14 +59,15 @@ fn analyses<'a>(model: &'a Trained, pooling: &Pooling, dev: &Dev<'a>) -> Vec<Ana
 }
 
 fn samples<'a>(labels: &Labels, documents: &'a [Document], analyses: &'a [Analysis]) -> Vec<Sample<'a>> {
-    let sample = |(document, analysis): (&'a Document, &'a Analysis)| Sample {
-        text: analysis.text,
-        tokens: &analysis.tokens,
-        candidates: candidates(analysis).0,
-        gold: entities(document),
-        is_covered: (0..labels.roots.len())
-            .map(|root| labels.is_covered(root, &Coverage::of(document)))
-            .collect(),
+    let sample = |(document, analysis): (&'a Document, &'a Analysis)| {
+        let coverage = Coverage::of(document);
+        Sample {
+            text: analysis.text,
+            tokens: &analysis.tokens,
+            candidates: candidates(analysis).0,
+            gold: entities(document),
+            is_covered: (0..labels.roots.len()).map(|root| labels.is_covered(root, &coverage)).collect(),
+        }
     };
     documents.iter().zip(analyses).map(sample).collect()
 }

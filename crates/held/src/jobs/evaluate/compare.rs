@@ -49,12 +49,11 @@ impl Compare {
             model.path().map_or(format!("model {number}"), |path| path.display().to_string())
         };
         let names = Vec::from_iter(self.models.iter().zip(1..).map(name));
-        let load = |models: Vec<Given<Arc<Model>>>| {
-            models.into_iter().map(|model| model.model(context)).collect::<Result<Vec<_>>>()
-        };
-        let others = load(self.with)?;
+        let others = Given::models(self.with, context)?;
         let models = Vec::from_iter(
-            load(self.models)?.iter().map(|model| join(model, others.iter().map(Arc::as_ref), context)),
+            Given::models(self.models, context)?
+                .iter()
+                .map(|model| join(model, others.iter().map(Arc::as_ref), context)),
         );
         let mut in_use = survey.labels.clone();
         in_use.extend(

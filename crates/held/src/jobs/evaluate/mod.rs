@@ -80,8 +80,7 @@ impl Evaluate {
         let scoring = match self.system {
             System::Model(model) => {
                 let model = model.model(context)?;
-                let others: Vec<Arc<Model>> =
-                    self.with.into_iter().map(|other| other.model(context)).collect::<Result<_>>()?;
+                let others = Given::models(self.with, context)?;
                 let model = join(&model, others.iter().map(Arc::as_ref), context);
                 in_use.extend(model.info().labels.into_keys().chain(model.foreign_labels()));
                 let mut scoring = start(&model.joined_tree(), &in_use);

@@ -13,7 +13,7 @@ use held_core::coverage::{self, Coverage, UNUSED_COVERAGE};
 use held_core::document::{entities, number, place_of};
 use held_core::error::{counted, error, quoted};
 use held_core::holdout::hold_out;
-use held_core::nesting::arrange;
+use held_core::nesting::{arrange, nest};
 use held_core::sameness::fingerprint;
 use held_core::tokenise::{is_gap, note_unreachable, tokenise};
 use held_core::tree::families;
@@ -92,6 +92,18 @@ impl Data {
     pub fn dev_or_train(&self) -> &[Document] {
         if self.dev.is_empty() { &self.train } else { &self.dev }
     }
+}
+
+/// Adds what a model has `found` wherever nothing is marked. Returns how many were added.
+pub(super) fn add_where_free(gold: &mut Vec<Entity>, found: impl Iterator<Item = Entity>) -> usize {
+    let before = gold.len();
+    let mut is_taken = vec![false; gold.iter().map(|entity| entity.end).max().unwrap_or(0)];
+    gold.iter().for_each(|entity| is_taken[entity.start..entity.end].fill(true));
+    gold.extend(
+        found.filter(|entity| !is_taken.iter().take(entity.end).skip(entity.start).any(|&is_taken| is_taken)),
+    );
+    nest(gold);
+    gold.len() - before
 }
 
 /// A label that no document is annotated for would have nothing to speak against it. So it counts as looked for wherever it

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use held_core::coverage::Coverage;
 use held_core::document::entities;
-use held_core::nesting::nest;
 use held_core::tokenise::tokenise;
 use held_core::{Document, Entity, LabelTree, Result};
 
@@ -16,7 +15,7 @@ use super::Donor;
 use crate::event::Event;
 use crate::recipes::Recipe;
 use crate::settings::training::EPOCHS;
-use crate::train::data::Data;
+use crate::train::data::{Data, add_where_free};
 
 /// The model's own entities count as labels if it is this sure of them.
 pub(super) const SURE: f32 = 0.7;
@@ -69,14 +68,10 @@ fn missed(documents: &[Document], found: &[Vec<Entity>]) -> BTreeSet<String> {
 fn add_own(documents: &mut [Document], found: Vec<Vec<Entity>>, absent: &BTreeSet<String>) -> usize {
     let mut added = 0;
     for (document, mut own) in documents.iter_mut().zip(found) {
-        let gold = document.entities.get_or_insert_default();
-        let is_free =
-            |entity: &Entity| gold.iter().all(|gold| gold.end <= entity.start || entity.end <= gold.start);
-        own.retain(|entity| absent.contains(&entity.label) && entity.score >= Some(SURE) && is_free(entity));
-        added += own.len();
+        own.retain(|entity| absent.contains(&entity.label) && entity.score >= Some(SURE));
         // Its groups are numbered without regard to the data's.
-        gold.extend(own.into_iter().map(|entity| Entity { group: None, ..entity }));
-        nest(gold);
+        let own = own.into_iter().map(|entity| Entity { group: None, ..entity });
+        added += add_where_free(document.entities.get_or_insert_default(), own);
         Coverage::of(document).with(absent.iter().cloned()).mark(document);
     }
     added
