@@ -21,11 +21,12 @@ pub mod relabel;
 pub mod rows;
 pub mod sameness;
 pub mod score;
-pub mod sentences;
 mod sets;
+pub mod spelling;
 pub mod split;
 pub mod tokenise;
 pub mod tree;
+pub mod typed;
 
 pub use document::{Document, Entity};
 pub use error::{Error, ErrorKind, Place, Result};

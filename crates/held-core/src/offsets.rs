@@ -30,6 +30,11 @@ impl ByteSpan {
         Self { start: self.start, end: last.end }
     }
 
+    /// The empty span at its end.
+    pub fn end_point(self) -> Self {
+        Self { start: self.end, end: self.end }
+    }
+
     /// The gap between this span and the `next`.
     pub fn until(self, next: Self) -> Self {
         Self { start: self.end, end: next.start }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::document::{TableColumn, entities, set_key, set_raw_key};
-use crate::sentences::Sentences;
 use crate::tokenise::{align, tokenise};
+use crate::typed::Sentences;
 use crate::{Document, Entity};
 
 /// Evidence has at most this many tokens on either side of the name, since some texts have no sentence ends.

@@ -1,4 +1,6 @@
 //! One tokeniser for every language. Its tokens are small, so that almost any span can be reached.
+//!
+//! Stored models depend on where they begin and end, so any change needs a new version beside this one.
 
 use std::ops::Range;
 
@@ -7,9 +9,6 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::offsets::ByteSpan;
 use crate::{Document, Notes};
-
-/// Stored in each model. Any change to where tokens begin and end needs a new version beside this one.
-pub const VERSION: u32 = 1;
 
 /// A run of letters, a run of digits, or one other character with its accents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +33,11 @@ enum Class {
 pub fn is_gap(c: char) -> bool {
     c.is_whitespace()
         || matches!(c, '\u{061c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
+
+/// Whether `c` ends a line.
+pub fn is_line_end(c: char) -> bool {
+    matches!(c, '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
 /// Scripts that put no space between words, or (Korean) none between a name and its particle.
@@ -61,6 +65,11 @@ fn class_of(c: char) -> Class {
         _ if c.is_alphabetic() => Class::Letter,
         _ => Class::Single,
     }
+}
+
+/// Whether `c` is a letter of a script that puts spaces between words.
+pub(crate) fn is_letter(c: char) -> bool {
+    class_of(c) == Class::Letter
 }
 
 /// Where the run of letters or digits that goes on at `from` ends.

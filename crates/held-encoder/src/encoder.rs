@@ -5,6 +5,7 @@ use std::sync::Arc;
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use half::vec::HalfFloatVecExt;
+use held_core::spelling::capitalised;
 use held_nn::Matrix;
 use held_nn::arrays::{Arrays, Dtype, find};
 use held_nn::transformer::Layer;
@@ -12,7 +13,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::description::Description;
 use crate::embedding::Embedding;
-use crate::layout::{Layout, Purpose, lay_out};
+use crate::layout::{LONGEST_TOKEN, Layout, Purpose, lay_out};
 use crate::pieces::Pieces;
 
 pub(crate) const TOKENISER: &str = "tokeniser";
@@ -85,6 +86,22 @@ impl Encoder {
     /// From the bottom up.
     pub fn layers(&self) -> &[Layer] {
         &self.layers
+    }
+
+    /// `word` in the case in which it has the fewest pieces, or the commoner one. Vocabularies list those first. Of a long word
+    /// only what the encoder sees is left.
+    pub fn usual_case(&self, word: &str) -> String {
+        let word = &word[..word.char_indices().nth(LONGEST_TOKEN).map_or(word.len(), |(at, _)| at)];
+        let cost = |spelling: &String| {
+            let pieces = self.pieces.split(&format!(" {spelling}"));
+            // Single letters are listed in the order of the alphabet.
+            let is_ranked = pieces.len() == 1 && word.chars().count() > 1;
+            (pieces.len(), pieces.first().filter(|_| is_ranked).map(|&(id, _)| id))
+        };
+        [word.to_lowercase(), capitalised(word), word.to_uppercase()]
+            .into_iter()
+            .min_by_key(cost)
+            .unwrap_or_default()
     }
 
     /// The piece of each row of a passage, and its layout in windows of at most `window` pieces.

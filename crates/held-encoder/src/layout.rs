@@ -7,7 +7,7 @@ use held_core::tokenise::{Token, tokenise};
 use crate::pieces::Pieces;
 
 /// Of a longer token the encoder sees this many characters, which bounds its pieces.
-const LONGEST_TOKEN: usize = 100;
+pub(crate) const LONGEST_TOKEN: usize = 100;
 
 /// What the states are for.
 #[derive(Clone, Copy, PartialEq, Eq)]

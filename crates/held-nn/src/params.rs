@@ -119,6 +119,11 @@ impl Params {
         }
     }
 
+    /// Takes out the tensors from number `first` on. The layers that declared them must not be used again.
+    pub fn split_off(&mut self, first: usize) -> Vec<Tensor> {
+        self.tensors.split_off(first)
+    }
+
     /// A copy, not yet packed.
     pub fn duplicate(&self) -> Self {
         let copy = |tensor: &Tensor| Tensor {

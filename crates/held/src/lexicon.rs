@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
+use held_core::spelling::{Case, capitalised, swaps};
+
 use crate::features::{self, Feature};
+use crate::keys::KeyIndex;
+use crate::reading::{Reader, Seen};
 use crate::vectors::Vectors;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +24,11 @@ pub(crate) enum Features {
     None,
 }
 
+/// No longer word is taken for a misreading, which bounds the search.
+const LONGEST_MISREAD: usize = 30;
+
 pub(crate) struct Lexicon {
+    pub reader: Reader,
     pub vectors: Option<Arc<Vectors>>,
     /// A word without a vector takes that of the nearest word.
     pub replaces_unknown: bool,
@@ -33,7 +41,7 @@ impl Lexicon {
     pub fn new(features: Features, table_width: usize, vectors: Option<Arc<Vectors>>) -> Self {
         let tuned = vectors.as_ref().filter(|_| features == Features::Vector);
         let table_width = tuned.map_or(table_width, |vectors| vectors.width());
-        Self { vectors, replaces_unknown: false, features, table_width }
+        Self { reader: Reader::default(), vectors, replaces_unknown: false, features, table_width }
     }
 
     /// How many sums of table rows stand side by side.
@@ -55,15 +63,33 @@ impl Lexicon {
         self.vectors.as_ref().map_or(0, |vectors| vectors.width())
     }
 
-    /// Lists the features of `word`. Returns a key that is equal for words that differ only in case, and the
+    /// Whether its features hold up under other case, missing accents and misread letters.
+    pub fn is_tolerant(&self) -> bool {
+        self.features == Features::Rich && self.reader == Reader::Tolerant
+    }
+
+    /// The row of a word's vector. One whose case is in doubt is also sought as it would start a sentence.
+    fn vector(&self, seen: &Seen) -> Option<u32> {
+        let vectors = self.vectors.as_deref()?;
+        let word = &*seen.word;
+        if self.reader == Reader::Tolerant && (seen.is_caseless || Case::of(word) == Case::Upper) {
+            let lower = word.to_lowercase();
+            let own = if seen.is_caseless { vectors.row(&lower) } else { vectors.exact_row(word) };
+            own.or_else(|| vectors.row(&capitalised(word))).or_else(|| vectors.row(&word.to_uppercase()))
+        } else {
+            vectors.row(word)
+        }
+    }
+
+    /// Lists the features of a word. Returns a key that is equal for words that differ only in case, and the
     /// row of its vector.
-    pub fn describe(&self, word: &str, list: &mut Vec<Feature>) -> (u64, Option<u32>) {
+    pub fn describe(&self, seen: &Seen, list: &mut Vec<Feature>) -> (u64, Option<u32>) {
+        let word = &*seen.word;
         let vectors = self.vectors.as_deref();
-        let row = vectors.and_then(|vectors| {
-            vectors.row(word).or_else(|| self.replaces_unknown.then(|| vectors.nearest_row(word))?)
-        });
+        let row = self.vector(seen).or_else(|| vectors.filter(|_| self.replaces_unknown)?.nearest_row(word));
         list.clear();
         let identity = match self.features {
+            Features::Rich if self.is_tolerant() => features::tolerant(seen, list),
             Features::Rich => features::rich(word, list),
             Features::Brief => features::brief(word, list),
             Features::Word => features::whole(word, list),
@@ -74,5 +100,27 @@ impl Lexicon {
             list.push(Feature { key: vectors.index.keys()[row as usize], slot: 0, weight: 1.0 });
         }
         (identity, row)
+    }
+
+    /// The same for a network whose table has these `keys`. An unknown word also gets what is known of a word that it
+    /// may be a misreading of.
+    pub fn describe_for(&self, keys: &KeyIndex, seen: &Seen, list: &mut Vec<Feature>) -> (u64, Option<u32>) {
+        if !self.is_tolerant() {
+            return self.describe(seen, list);
+        }
+        // A model that never met a capital knows only caseless words.
+        let is_caseless = seen.is_caseless || keys.row(features::capital()).is_none();
+        let (identity, row) = self.describe(&Seen { word: (*seen.word).into(), is_caseless }, list);
+        let is_known = row.is_some() || keys.row(identity).is_some();
+        if is_known || !(2..=LONGEST_MISREAD).contains(&seen.word.len()) {
+            return (identity, row);
+        }
+        let others = || swaps(&seen.word).map(|parts| Seen { word: parts.concat().into(), is_caseless });
+        let meant =
+            others().find(|other| keys.row(features::plain_identity(&other.word)).is_some()).or_else(|| {
+                self.vectors.as_ref().and_then(|_| others().find(|other| self.vector(other).is_some()))
+            });
+        meant.iter().for_each(|meant| features::misreading(meant, list));
+        (identity, meant.and_then(|meant| self.vector(&meant)))
     }
 }

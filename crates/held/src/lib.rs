@@ -39,6 +39,7 @@ mod model;
 mod network;
 mod pipeline;
 mod pooling;
+mod reading;
 mod recipes;
 mod settings;
 mod sources;

@@ -15,11 +15,6 @@ fn cut_quality(text: &str, tokens: &[Token], at: usize) -> u8 {
     2 * u8::from(ends_sentence) + u8::from(gap.contains('\n'))
 }
 
-/// The text from the first of some `tokens` to the last. Tokenising it gives those tokens again.
-pub(crate) fn passage<'a>(text: &'a str, tokens: &[Token]) -> &'a str {
-    tokens.first().zip(tokens.last()).map_or("", |(first, last)| first.bytes.through(last.bytes).of(text))
-}
-
 /// Windows of at most `size` tokens. Neighbours share at least `overlap`, which is at most `size / 3`.
 pub(crate) fn overlapping(text: &str, tokens: &[Token], size: usize, overlap: usize) -> Vec<Range<usize>> {
     let best_cut = |latest: usize| {
@@ -66,23 +61,6 @@ mod tests {
 
     fn random_text(rng: &mut Rng) -> String {
         (0..rng.usize(1..400)).map(|_| ["a ", "B ", "c ", ". ", "d\n"][rng.usize(..5)]).collect()
-    }
-
-    #[test]
-    fn a_passage_has_the_tokens_that_it_was_cut_at() {
-        let parts = [
-            "a", "7", " ", ".", "\r\n", "語", "🇩", "👩", "\u{301}", "\u{ad}", "\u{200d}", "\u{200b}",
-            "\u{600}",
-        ];
-        for mut rng in (0..3000).map(Rng::with_seed) {
-            let text: String = (0..20).map(|_| parts[rng.usize(..parts.len())]).collect();
-            let tokens = tokenise(&text);
-            let start = rng.usize(..=tokens.len());
-            let some = &tokens[start..rng.usize(start..=tokens.len())];
-            let passage = passage(&text, some);
-            let again = tokenise(passage).into_iter().map(|token| token.bytes.of(passage));
-            assert!(again.eq(some.iter().map(|token| token.bytes.of(&text))), "{text:?}");
-        }
     }
 
     #[test]

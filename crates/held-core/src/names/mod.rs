@@ -12,7 +12,7 @@ use lexicon::Kind;
 use unicode_normalization::UnicodeNormalization;
 pub use variants::{Variant, variant};
 
-use crate::tokenise::tokenise;
+use crate::spelling::{mended, whole_words};
 
 /// A mention of more tokens is a phrase. It is compared only as a whole, which bounds the work for each pair.
 const LONGEST_NAME: usize = 24;
@@ -31,7 +31,8 @@ pub fn fold(word: &str, folded: &mut String) {
     folded.extend(plain.flat_map(char::to_uppercase).flat_map(char::to_lowercase));
 }
 
-pub(crate) fn folded(word: &str) -> String {
+/// `word` without case, accents or invisible marks.
+pub fn folded(word: &str) -> String {
     let mut folded = String::with_capacity(word.len());
     fold(word, &mut folded);
     // These letters have no accent to take off, and are typed as the plain ones.
@@ -51,15 +52,21 @@ pub(crate) fn is_initial(folded: &str) -> bool {
 
 /// What a folded word can be in a name.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Part {
+pub enum Part {
+    /// "Mrs", "Sergeant"
     Title,
+    /// "van"
     Particle,
+    /// "Jr"
     Generation,
+    /// A common one.
     GivenName,
+    /// Any other word.
     Other,
 }
 
-pub(crate) fn part(folded: &str) -> Part {
+/// Stored models have this as a feature, so no word may change its part.
+pub fn part(folded: &str) -> Part {
     match lexicon::kind(folded) {
         Some(Kind::Title(_)) => Part::Title,
         Some(Kind::Particle) => Part::Particle,
@@ -126,7 +133,7 @@ impl Written<'_> {
 
 /// The words of `text`. "O'Hara" is one word, "Ada's" loses its clitic, and "Quill, Ada" is turned round.
 fn written(text: &str) -> Vec<Written<'_>> {
-    let tokens = Vec::from_iter(tokenise(text).into_iter().map(|token| token.bytes.of(text)));
+    let tokens = Vec::from_iter(whole_words(text).into_iter().map(|token| token.bytes.of(text)));
     let mut words: Vec<Written> = Vec::with_capacity(tokens.len());
     let mut commas = Vec::new();
     for (at, &token) in tokens.iter().enumerate() {
@@ -137,12 +144,12 @@ fn written(text: &str) -> Vec<Written<'_>> {
             match words.last_mut().filter(|_| follows_apostrophe) {
                 Some(last) if last.folded.chars().count() == 1 && token.chars().count() > 1 => {
                     last.text = token;
-                    last.folded += &folded(token);
+                    last.folded += &folded(&mended(token));
                 }
                 Some(_) if token.starts_with(char::is_lowercase) || token == "S" => {}
                 _ => {
                     let has_full_stop = tokens.get(at + 1) == Some(&".");
-                    words.push(Written { text: token, folded: folded(token), has_full_stop });
+                    words.push(Written { text: token, folded: folded(&mended(token)), has_full_stop });
                 }
             }
         }

@@ -36,6 +36,11 @@ fn check(grouper: &Grouper, people: &str) {
 }
 
 #[test]
+fn a_broken_name_is_the_same_name() {
+    check(&Grouper::default(), "Ada Marrow; Mar\u{200b}row; Marr0w; Ada Mar-\nrow | Bo Tarn");
+}
+
+#[test]
 fn the_forms_of_one_name_are_one_group() {
     for people in [
         "Ada Quill; Quill; Ada; A. Quill; Ms Quill; ADA QUILL; QUILL, Ada; Quill's; Dr. Ada Quill; A.Q.; poor Ada",

@@ -8,3 +8,4 @@ mod register;
 mod rows;
 mod split;
 mod tokeniser;
+mod typed;

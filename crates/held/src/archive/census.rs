@@ -6,10 +6,9 @@ use std::sync::Arc;
 use held_core::Document;
 use held_core::document::file_around;
 use held_core::sameness::{fingerprint_of, lines};
-use held_core::tokenise::Token;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::features::word;
+use crate::reading::Reading;
 use crate::sources::Sources;
 
 /// Beyond this many distinct words the rarest are forgotten, which bounds the memory.
@@ -59,7 +58,8 @@ impl Census {
         Self { min_documents, words: Tallies::new(), file: None, long_reports: Vec::new() }
     }
 
-    pub fn add(&mut self, document: &Document, tokens: &[Token]) {
+    pub fn add(&mut self, document: &Document, reading: &Reading) {
+        let tokens = &reading.tokens[..];
         let name = file_around(document);
         if self.file.as_ref().map(|file| &file.name) != name {
             self.close_file();
@@ -71,20 +71,20 @@ impl Census {
             });
         }
         let runs = if name.is_some() { lines(&document.text, tokens).collect() } else { vec![tokens] };
+        let mut seen = (0..tokens.len()).map(|at| reading.seen(at).word);
         for run in runs {
-            let source = fingerprint_of(&document.text, run) as u64;
+            // A line is the same whether or not a break follows it.
+            let written = Vec::from_iter(run.iter().copied().filter(|token| token.start < token.end));
+            let source = fingerprint_of(&document.text, &written) as u64;
             let words = self.file.as_mut().map_or(&mut self.words, |file| {
                 file.tokens += run.len();
                 run.iter().for_each(|token| file.hash.update(token.bytes.of(&document.text).as_bytes()));
                 &mut file.words
             });
-            for word in (0..run.len())
-                .map(|at| word(&document.text, run, at))
-                .filter(|word| word.len() <= LONGEST_COUNTED)
-            {
-                let tally = match words.get_mut(word) {
+            for word in seen.by_ref().take(run.len()).filter(|word| word.len() <= LONGEST_COUNTED) {
+                let tally = match words.get_mut(&*word) {
                     Some(tally) => tally,
-                    None => words.entry(word.to_owned()).or_default(),
+                    None => words.entry(word.into_owned()).or_default(),
                 };
                 tally.count += 1;
                 tally.sources.add(source, self.min_documents);

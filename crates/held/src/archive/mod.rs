@@ -12,15 +12,16 @@ use std::sync::{Mutex, PoisonError};
 
 use census::{Census, Tallies};
 use held_core::error::scratch_error;
-use held_core::tokenise::{Token, tokenise};
 use held_core::{Document, Result};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::features::word;
+use crate::reading::{Reader, Reading, Seen};
 use crate::{check_stop, windows};
 
 /// Small enough that shuffling the blocks mixes sorted text, and large enough that their index is small.
 const BLOCK_BYTES: usize = 4096;
+/// This stands before a caseless word.
+const CASELESS: char = '\t';
 
 pub(crate) struct Archive {
     /// The file has no name, so that it is gone when the process ends, however it ends.
@@ -40,8 +41,11 @@ pub(crate) struct Archive {
 pub(crate) struct Block(String);
 
 impl Block {
-    pub fn passages(&self) -> impl Iterator<Item = impl Iterator<Item = &str>> {
-        self.0.split_terminator('\n').map(|passage| passage.split(' '))
+    pub fn passages(&self) -> impl Iterator<Item = impl Iterator<Item = Seen<'_>>> {
+        fn seen(word: &str) -> Seen<'_> {
+            Seen { word: word.trim_start_matches(CASELESS).into(), is_caseless: word.starts_with(CASELESS) }
+        }
+        self.0.split_terminator('\n').map(|passage| passage.split(' ').map(seen))
     }
 }
 
@@ -49,21 +53,23 @@ impl Archive {
     /// Cuts the documents into passages of at most `window` tokens.
     pub fn new(
         documents: impl Iterator<Item = Result<Document>>,
+        reader: Reader,
         window: usize,
         min_documents: usize,
         stop: Option<&AtomicBool>,
     ) -> Result<Self> {
-        Self::cut_by(documents, min_documents, stop, |document, tokens| {
-            Ok(windows::disjoint(&document.text, tokens, window, &[]))
+        Self::cut_by(documents, reader, min_documents, stop, |_, reading| {
+            Ok(windows::disjoint(reading.text, &reading.tokens, window, &[]))
         })
     }
 
     /// `cut` divides each document's tokens into passages.
     pub fn cut_by(
         documents: impl Iterator<Item = Result<Document>>,
+        reader: Reader,
         min_documents: usize,
         stop: Option<&AtomicBool>,
-        mut cut: impl FnMut(&mut Document, &[Token]) -> Result<Vec<Range<usize>>>,
+        mut cut: impl FnMut(&Document, &Reading) -> Result<Vec<Range<usize>>>,
     ) -> Result<Self> {
         let mut file = BufWriter::new(tempfile::tempfile().map_err(scratch_error)?);
         let mut block = String::new();
@@ -80,15 +86,17 @@ impl Archive {
         let mut first_passages = Vec::new();
         for document in documents {
             check_stop(stop, "training was stopped while reading the unlabelled text")?;
-            let mut document = document?;
-            let tokens = tokenise(&document.text);
-            total += tokens.len() as u64;
-            census.add(&document, &tokens);
-            for passage in cut(&mut document, &tokens)? {
+            let document = document?;
+            let reading = reader.read(&document.text);
+            total += reading.tokens.len() as u64;
+            census.add(&document, &reading);
+            for passage in cut(&document, &reading)? {
                 first_passages.extend(block.is_empty().then_some(passages));
                 passages += 1;
                 for index in passage.clone() {
-                    block.push_str(word(&document.text, &tokens, index));
+                    let Seen { word, is_caseless } = reading.seen(index);
+                    block.extend(is_caseless.then_some(CASELESS));
+                    block.push_str(&word);
                     block.push(if index + 1 == passage.end { '\n' } else { ' ' });
                 }
                 if block.len() >= BLOCK_BYTES {
@@ -143,9 +151,15 @@ mod tests {
                 .collect()
         };
         let texts: Vec<String> = (0..200).map(&mut text).collect();
-        let archive = Archive::new(texts.iter().map(|text| Ok(Document::new(text))), 50, 2, None).unwrap();
+        let archive =
+            Archive::new(texts.iter().map(|text| Ok(Document::new(text))), Reader::Literal, 50, 2, None)
+                .unwrap();
         let blocks: Vec<Block> = (0..archive.blocks()).map(|block| archive.read(block).unwrap()).collect();
-        let passages: Vec<Vec<&str>> = blocks.iter().flat_map(Block::passages).map(Vec::from_iter).collect();
+        let passages: Vec<Vec<_>> = blocks
+            .iter()
+            .flat_map(Block::passages)
+            .map(|words| words.map(|seen| seen.word).collect())
+            .collect();
         assert!(blocks.len() > 5 && passages.iter().all(|passage| (1..=50).contains(&passage.len())));
         assert_eq!(passages.concat().concat(), texts.concat().replace(char::is_whitespace, ""));
         assert_eq!(

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 use held_nn::{Matrix, Params};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::network::{Network, Word, Words};
+use crate::reading::Seen;
 
 /// A word's projected row is kept once the word has been in this many batches.
 const FREQUENT: u32 = 3;
@@ -117,7 +118,7 @@ impl WordCache {
         &mut self,
         network: &Network,
         params: &Params,
-        words: impl Iterator<Item = &'a str>,
+        words: impl Iterator<Item = Seen<'a>>,
     ) -> (Vec<&[f32]>, Vec<u64>) {
         self.make_room();
         self.batch += 1;
@@ -125,20 +126,23 @@ impl WordCache {
         let (first_embedded, first_kept) = (self.embedded.rows(), self.kept.rows());
         let (mut new, mut word, mut features) = (Words::default(), Word::default(), Vec::new());
         let (mut wanted, mut promoted) = (Vec::new(), Vec::new());
-        let look_up = |text: &str| {
-            let entry = self.entries.entry(xxh3_64(text.as_bytes())).or_insert_with(|| {
-                let embedded = first_embedded + new.identities.len() as u32;
-                network.embedder.look_up(text, &mut features, &mut word);
-                network.embedder.push(&mut new, &word, |_| true);
-                Entry {
-                    identity: word.identity,
-                    embedded,
-                    kept: None,
-                    batches: 0,
-                    last_batch: 0,
-                    last_row: 0,
-                }
-            });
+        let look_up = |seen: Seen| {
+            let entry = self
+                .entries
+                .entry(xxh3_64_with_seed(seen.word.as_bytes(), seen.is_caseless.into()))
+                .or_insert_with(|| {
+                    let embedded = first_embedded + new.identities.len() as u32;
+                    network.embedder.look_up(&seen, &mut features, &mut word);
+                    network.embedder.push(&mut new, &word, |_| true);
+                    Entry {
+                        identity: word.identity,
+                        embedded,
+                        kept: None,
+                        batches: 0,
+                        last_batch: 0,
+                        last_row: 0,
+                    }
+                });
             if entry.kept.is_none() && entry.last_batch != self.batch {
                 entry.batches += 1;
                 if has_room && entry.batches >= FREQUENT {
@@ -198,8 +202,8 @@ mod tests {
             for _ in 0..LIFETIME + 500 {
                 let batch = [(); 4].map(|()| rng.usize(1..words.len())).map(|end| &*words[rng.usize(..end)]);
                 let mut new = WordCache::new(budget);
-                let expected = new.rows(network, params, batch.into_iter());
-                assert_eq!(cache.rows(network, params, batch.into_iter()), expected);
+                let expected = new.rows(network, params, batch.map(Seen::cased).into_iter());
+                assert_eq!(cache.rows(network, params, batch.map(Seen::cased).into_iter()), expected);
             }
         });
         assert!(cache.kept.rows() > 0);

@@ -1,15 +1,16 @@
 //! Runs a model's networks over texts: windows, batches by length, all workers.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use held_core::tokenise::{Token, tokenise};
+use held_core::tokenise::{Token, align};
 use held_nn::{Params, TILE, Workers};
 
 use super::cache::WordCache;
 use super::stitch::stitch;
-use crate::features::word;
 use crate::network::{Found, Input, Mask, Network};
+use crate::reading::Reading;
 use crate::windows;
 
 /// One worker's word caches, and those of all workers together.
@@ -51,26 +52,40 @@ pub(crate) struct Engine<'a> {
     pub outside_penalty: f32,
 }
 
-pub(crate) fn tokenised(texts: &[&str], workers: &Workers) -> Vec<Tagged> {
-    let mut tagged: Vec<Tagged> = texts.iter().map(|_| Tagged::default()).collect();
-    workers.for_each(tagged.chunks_mut(16).zip(texts.chunks(16)), |(tagged, texts)| {
-        tagged.iter_mut().zip(texts).for_each(|(tagged, text)| tagged.tokens = tokenise(text));
-    });
-    tagged
+impl Tagged {
+    /// What was `found` among the tokens of a `reading`, without its breaks.
+    fn new(reading: Reading, mut found: Vec<Found>, context: Vec<Vec<f32>>) -> Self {
+        if !(0..reading.tokens.len()).any(|at| reading.is_break(at)) {
+            return Self { tokens: reading.tokens, found, context };
+        }
+        let tokens = reading.written_tokens();
+        found.iter_mut().for_each(|found| realign(found, &reading.tokens, &tokens));
+        found.retain(|found| !found.span.tokens.is_empty());
+        found.sort_by_key(|found| (found.span.tokens.start, Reverse(found.span.tokens.end)));
+        let context = context.into_iter().enumerate().filter(|&(at, _)| !reading.is_break(at));
+        Self { tokens, found, context: context.map(|(_, state)| state).collect() }
+    }
 }
 
-fn windows_of(network: &Network, text: &str, tokens: &[Token]) -> Vec<Range<usize>> {
+/// Counts a span in other tokens of the same text.
+fn realign(found: &mut Found, from: &[Token], to: &[Token]) {
+    let Range { start, end } = found.span.tokens;
+    found.span.tokens = align(to, from[start].start as usize, from[end - 1].end as usize).0;
+}
+
+fn windows_of(network: &Network, reading: &Reading) -> Vec<Range<usize>> {
     // The overlap holds the longest entity of the training data, wherever it lies.
     let overlap = (network.window / 8).max(network.extent.longest + 2);
-    windows::overlapping(text, tokens, network.window.max(3 * overlap), overlap)
+    windows::overlapping(reading.text, &reading.tokens, network.window.max(3 * overlap), overlap)
 }
 
-/// The parts of `text` that a network reads, each on its own.
-pub(crate) fn passages<'a>(network: &Network, text: &'a str) -> Vec<&'a str> {
-    let tokens = tokenise(text);
-    windows_of(network, text, &tokens)
+/// The parts of `text` that a network's transformer reads, each on its own.
+pub(crate) fn passages<'a>(network: &Network, text: &'a str) -> Vec<Cow<'a, str>> {
+    let Some(transformer) = &network.transformer else { return Vec::new() };
+    let reading = network.read(text);
+    windows_of(network, &reading)
         .into_iter()
-        .map(|window| windows::passage(text, &tokens[window]))
+        .map(|window| reading.passage(window, &transformer.encoder))
         .collect()
 }
 
@@ -92,11 +107,27 @@ impl<'a> Engine<'a> {
         (0..workers.count()).map(|_| [(); 2].map(|()| WordCache::new(budget))).collect()
     }
 
+    fn read<'t>(&self, workers: &Workers, texts: &[&'t str]) -> Vec<Reading<'t>> {
+        let mut readings: Vec<Reading> = texts.iter().map(|_| Reading::default()).collect();
+        workers.for_each(readings.chunks_mut(16).zip(texts.chunks(16)), |(readings, texts)| {
+            readings.iter_mut().zip(texts).for_each(|(reading, text)| *reading = self.main.0.read(text));
+        });
+        readings
+    }
+
+    /// The tokens alone.
+    pub fn tokenise(&self, workers: &Workers, texts: &[&str]) -> Vec<Tagged> {
+        self.read(workers, texts)
+            .into_iter()
+            .map(|reading| Tagged::new(reading, Vec::new(), Vec::new()))
+            .collect()
+    }
+
     /// Finds spans with their roles.
     pub fn find(&self, workers: &Workers, caches: &mut [Caches], texts: &[&str]) -> Vec<Tagged> {
-        let mut tagged = tokenised(texts, workers);
-        let mut windows = self.windows(texts, &tagged);
-        let pass = Pass { workers, texts, tagged: &tagged, engine: *self };
+        let readings = self.read(workers, texts);
+        let mut windows = self.windows(&readings);
+        let pass = Pass { workers, readings: &readings, engine: *self };
         match self.coarse {
             None => pass.run(self.main, (caches, 0), windows.iter_mut().collect(), None),
             Some(coarse) => {
@@ -104,6 +135,7 @@ impl<'a> Engine<'a> {
                 pass.run(self.main, (caches, 0), self.with_a_choice(&mut windows), Some(self.main.0.mask));
             }
         }
+        let mut tagged = vec![Tagged::default(); texts.len()];
         let mut previous_end = 0;
         for Window { text, tokens, found, context } in windows {
             let known = tagged[text].context.len().saturating_sub(tokens.start);
@@ -114,7 +146,11 @@ impl<'a> Engine<'a> {
             }
             previous_end = tokens.end;
         }
-        tagged
+        readings
+            .into_iter()
+            .zip(tagged)
+            .map(|(reading, own)| Tagged::new(reading, own.found, own.context))
+            .collect()
     }
 
     /// Gives roles to the spans in `tagged`, each in the window where it has the most context.
@@ -125,30 +161,36 @@ impl<'a> Engine<'a> {
         texts: &[&str],
         tagged: &mut [Tagged],
     ) {
-        let mut windows = self.windows(texts, tagged);
+        let readings = self.read(workers, texts);
+        let mut windows = self.windows(&readings);
         for own in windows.chunk_by_mut(|a, b| a.text == b.text) {
             let seams: Vec<usize> =
                 own.windows(2).map(|pair| pair[1].tokens.start.midpoint(pair[0].tokens.end)).collect();
-            for mut found in std::mem::take(&mut tagged[own[0].text].found) {
+            let text = own[0].text;
+            for mut found in std::mem::take(&mut tagged[text].found) {
+                realign(&mut found, &tagged[text].tokens, &readings[text].tokens);
                 let Range { start, end } = found.span.tokens;
                 let window = &mut own[seams.partition_point(|&seam| seam <= start.midpoint(end))];
                 found.span.tokens = start.max(window.tokens.start)..end.min(window.tokens.end);
                 window.found.push(found);
             }
         }
-        Pass { workers, texts, tagged, engine: *self }.run(
+        Pass { workers, readings: &readings, engine: *self }.run(
             self.main,
             (caches, 0),
             self.with_a_choice(&mut windows),
             Some(Mask::Span),
         );
-        windows.into_iter().for_each(|window| tagged[window.text].found.extend(window.found));
+        for Window { text, mut found, .. } in windows {
+            found.iter_mut().for_each(|found| realign(found, &readings[text].tokens, &tagged[text].tokens));
+            tagged[text].found.extend(found);
+        }
     }
 
-    fn windows(&self, texts: &[&str], tagged: &[Tagged]) -> Vec<Window> {
-        let mut windows = Vec::with_capacity(texts.len());
-        for (text, Tagged { tokens, .. }) in tagged.iter().enumerate() {
-            let ranges = windows_of(self.main.0, texts[text], tokens);
+    fn windows(&self, readings: &[Reading]) -> Vec<Window> {
+        let mut windows = Vec::with_capacity(readings.len());
+        for (text, reading) in readings.iter().enumerate() {
+            let ranges = windows_of(self.main.0, reading);
             windows.extend(ranges.into_iter().map(|tokens| Window {
                 text,
                 tokens,
@@ -168,8 +210,7 @@ impl<'a> Engine<'a> {
 /// One network's run over some windows.
 struct Pass<'a> {
     workers: &'a Workers,
-    texts: &'a [&'a str],
-    tagged: &'a [Tagged],
+    readings: &'a [Reading<'a>],
     engine: Engine<'a>,
 }
 
@@ -201,19 +242,16 @@ impl Pass<'_> {
                     window.found.drain(..).map(|found| moved(found, sequence, window.tokens.start, start)),
                 );
             }
-            let words = batch.iter().flat_map(|window| {
-                let (text, tokens) = (self.texts[window.text], &self.tagged[window.text].tokens);
-                window.tokens.clone().map(move |index| word(text, tokens, index))
-            });
+            let words = batch
+                .iter()
+                .flat_map(|window| window.tokens.clone().map(|at| self.readings[window.text].seen(at)));
             let (projected, identities) = caches[which].rows(network, params, words);
-            let passage = |window: &&mut Window| {
-                windows::passage(
-                    self.texts[window.text],
-                    &self.tagged[window.text].tokens[window.tokens.clone()],
-                )
-            };
-            let context = (network.transformer.as_ref()).map(|transformer| {
-                transformer.forward(params, &batch.iter().map(passage).collect::<Vec<_>>())
+            let context = network.transformer.as_ref().map(|transformer| {
+                let passage = |window: &&mut Window| {
+                    self.readings[window.text].passage(window.tokens.clone(), &transformer.encoder)
+                };
+                let passages = Vec::from_iter(batch.iter().map(passage));
+                transformer.forward(params, &Vec::from_iter(passages.iter().map(|passage| &**passage)))
             });
             if let Some(context) = context.as_ref().filter(|_| self.engine.keeps_context) {
                 for (window, rows) in batch.iter_mut().zip(&sequences) {

@@ -7,7 +7,7 @@ mod stitch;
 use held_core::Result;
 use held_nn::Workers;
 
-pub(crate) use engine::{Caches, Engine, Tagged, passages, tokenised};
+pub(crate) use engine::{Caches, Engine, Tagged, passages};
 
 /// The threads that run one model, each with the words that it has met.
 pub(crate) struct Session {

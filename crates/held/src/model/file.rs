@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use held_core::error::error;
-use held_core::{ErrorKind, LabelTree, Result, tokenise};
+use held_core::{ErrorKind, LabelTree, Result};
 use held_encoder::Encoder;
 use held_formats::output::MODEL_MAGIC;
 use held_nn::arrays::{Array, Arrays, Dtype, find, prefixed, take_prefixed};
@@ -30,9 +30,10 @@ const ENCODER: &str = "encoder.";
 
 pub(super) fn write(trained: &Trained) -> Vec<u8> {
     let Trained { main: Part { recipe, network, .. }, calibration, history, .. } = trained;
+    let reader = network.embedder.lexicon.reader as u32;
     let header = Header {
-        tokeniser: tokenise::VERSION,
-        features: features::VERSION,
+        tokeniser: reader,
+        features: reader,
         hash: features::HASH.to_owned(),
         recipe: recipe.settings.to_map(),
         tree: network.labels.tree.to_toml(),
@@ -95,9 +96,8 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
         other => return Err(format!("there was never a format {other}")),
     };
     let recipe = Recipe::from_stored(&header.recipe)?;
-    if !header.is_possible() {
-        return Err("its header holds impossible values".into());
-    }
+    let reader =
+        header.reader().filter(|_| header.is_possible()).ok_or("its header holds impossible values")?;
     let tree = LabelTree::from_toml(&header.tree).map_err(|problem| problem.to_string())?;
     let labels = Labels::new(tree, header.classes);
     let pooling = header.pooling.map(|policy| pooling(policy, &labels, &mut arrays)).transpose()?;
@@ -108,7 +108,7 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
     if !recipe.base.fits(&recipe.settings, vectors.is_some(), encoder.as_deref()) {
         return Err("its vectors or its encoder do not fit its recipe".into());
     }
-    let pretrained = Pretrained { vectors, encoder };
+    let pretrained = Pretrained { reader, vectors, encoder };
     let part = |recipe: Recipe, labels, mut stored: Arrays<'static>| {
         let keys = index(&stored, TABLE_KEYS)?;
         let shape = [keys.keys().len(), recipe.lexicon(&pretrained).table_width];

@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 
 use held_core::groups::Grouper;
-use held_core::tokenise;
 use held_encoder::Description;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -15,6 +14,7 @@ use crate::features;
 use crate::labels::{Class, MOST_LABELS};
 use crate::network::{Clues, Extent};
 use crate::pooling::Policy;
+use crate::reading::Reader;
 
 pub(crate) const VERSION: u32 = 2;
 
@@ -62,16 +62,17 @@ pub(crate) struct History {
 }
 
 impl Header {
+    pub fn reader(&self) -> Option<Reader> {
+        Reader::of_version(self.tokeniser).filter(|_| self.tokeniser == self.features)
+    }
+
     /// A right checksum proves no more than that the file arrived as it was written.
     pub fn is_possible(&self) -> bool {
         let Self { classes, extent, .. } = self;
-        let known = self.tokeniser == tokenise::VERSION
-            && self.features == features::VERSION
-            && self.hash == features::HASH;
         let labelled =
             (1..=MOST_LABELS).contains(&classes.len()) && classes.is_sorted() && !classes[0].path.is_empty();
         let bounded =
             (1..=Extent::MOST_LEVELS).contains(&extent.levels) && extent.longest <= Extent::MOST_TOKENS;
-        known && labelled && bounded
+        self.hash == features::HASH && labelled && bounded
     }
 }

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) use header::{History, VERSION};
 use held_core::error::io_error;
 use held_core::groups::Grouper;
-use held_core::{LabelTree, Place, Result, tokenise};
+use held_core::{LabelTree, Place, Result};
 use held_encoder::Encoder;
 use held_encoder::hub::checkpoint_name;
 use held_formats::output::{MODEL_MAGIC, Product};
@@ -32,6 +32,7 @@ use crate::features;
 use crate::inference::{Engine, Session};
 use crate::network::Network;
 use crate::pooling::Pooling;
+use crate::reading::Reader;
 use crate::recipes::Recipe;
 use crate::vectors::Vectors;
 
@@ -110,6 +111,10 @@ impl Trained {
     }
 
     /// The parts that read vectors share them.
+    pub fn reader(&self) -> Reader {
+        self.main.network.embedder.lexicon.reader
+    }
+
     pub fn vectors(&self) -> Option<&Arc<Vectors>> {
         self.parts().find_map(|part| part.network.embedder.lexicon.vectors.as_ref())
     }
@@ -240,8 +245,8 @@ impl Model {
         } = history.clone();
         Info {
             format_version: self.trained.format_version,
-            tokeniser_version: tokenise::VERSION,
-            features_version: features::VERSION,
+            tokeniser_version: self.trained.reader() as u32,
+            features_version: self.trained.reader() as u32,
             hash: features::HASH.to_owned(),
             trained_by: version,
             labels,

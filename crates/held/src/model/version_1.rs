@@ -28,7 +28,7 @@ pub(super) struct Header {
     recipe: Map<String, Value>,
     tree: String,
     classes: Value,
-    extent: Value,
+    extent: Map<String, Value>,
     clues: Value,
     calibration: Map<String, Value>,
     history: Map<String, Value>,
@@ -44,8 +44,15 @@ impl Header {
         }
         // These models stored the words of a single document too.
         add(&mut self.recipe, "min_documents", json!(1))?;
-        // It counts only for further training.
+        // These count only for further training.
         add(&mut self.recipe, "pool_roles", json!(true))?;
+        add(&mut self.recipe, "x.caseless", json!(0.0))?;
+        add(&mut self.recipe, "x.misread", json!(0.0))?;
+        add(&mut self.extent, "crosses_breaks", json!(false))?;
+        // Only `fast` heeded this key.
+        if self.recipe["base"] == "accurate" {
+            self.recipe["precision"] = json!("f32");
+        }
         let own = Recipe::base_of(&self.recipe)?.settings;
         self.recipe.retain(|key, _| own.value(key).is_some());
         add(&mut self.calibration, "rows", json!(UNCHANGED_ROWS))?;

@@ -6,6 +6,7 @@ pub(crate) mod embed;
 pub(crate) mod encode;
 pub(crate) mod head;
 mod inherit;
+mod mimic;
 pub(crate) mod transformer;
 
 use std::ops::Range;
@@ -19,10 +20,13 @@ pub(crate) use head::{Mask, WordClasses};
 use held_nn::crf::Unmarked;
 use held_nn::kernels::add;
 use held_nn::{Gradients, Matrix, Params, Rng};
+use mimic::Mimic;
+pub(crate) use mimic::TeacherStates;
 use serde::{Deserialize, Serialize};
 use transformer::Transformer;
 
 use crate::labels::Labels;
+use crate::reading::Reading;
 use crate::unknown::Unknown;
 
 /// Some tokens of a batch under a root label.
@@ -75,6 +79,8 @@ pub(crate) struct Batch {
     pub gold: Vec<Gold>,
     /// In these tokens, some classes were not looked for.
     pub unknown: Vec<(Range<usize>, Arc<Unknown>)>,
+    /// Each comes with its first token.
+    pub teacher_states: Vec<(usize, TeacherStates)>,
     /// Nothing is known of inner entities.
     pub outer_only: bool,
     /// If this is set, the batch is learned twice: as it is, and with its words pushed so far by the [`adversary`].
@@ -119,11 +125,24 @@ pub(crate) struct Extent {
     pub levels: usize,
     /// The number of tokens in the longest entity.
     pub longest: usize,
+    /// An entity lay across a break, as an address on two lines does. Otherwise none is ever found across one.
+    pub crosses_breaks: bool,
 }
 
 impl Extent {
     pub const MOST_LEVELS: usize = 100;
     pub const MOST_TOKENS: usize = 10_000;
+    /// What no entity at all shows.
+    pub const NONE: Self = Self { levels: 1, longest: 0, crosses_breaks: false };
+
+    /// What either shows.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            levels: self.levels.max(other.levels),
+            longest: self.longest.max(other.longest),
+            crosses_breaks: self.crosses_breaks || other.crosses_breaks,
+        }
+    }
 }
 
 /// The parts that a recipe has picked.
@@ -156,6 +175,7 @@ pub(crate) struct Network {
     pub transformer: Option<Transformer>,
     encoder: Box<dyn Encoder>,
     head: Box<dyn Head>,
+    mimic: Option<Mimic>,
 }
 
 impl Network {
@@ -174,6 +194,7 @@ impl Network {
             transformer,
             encoder,
             head,
+            mimic: None,
         }
     }
 
@@ -235,11 +256,18 @@ impl Network {
                     threshold: None,
                     outside_penalty: 0.0,
                 };
-                let (loss, d_states) = self.head.loss(params, &context, batch, gradients);
+                let (loss, mut d_states) = self.head.loss(params, &context, batch, gradients);
                 total = loss;
+                if let Some(mimic) = self.mimic.as_ref().filter(|_| !batch.teacher_states.is_empty()) {
+                    total += mimic.loss(params, states, &batch.teacher_states, &mut d_states, gradients);
+                }
                 d_states
             });
         (total, d_embedded)
+    }
+
+    pub fn read<'a>(&self, text: &'a str) -> Reading<'a> {
+        self.embedder.lexicon.reader.read(text)
     }
 
     /// One row for each word.

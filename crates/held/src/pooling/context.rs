@@ -3,8 +3,9 @@
 //! Stored models depend on every key and value here.
 
 use held_core::names::{Address, Name, fold};
-use held_core::sentences::Sentences;
+use held_core::spelling::mended;
 use held_core::tokenise::Token;
+use held_core::typed::Sentences;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Candidate;
@@ -127,7 +128,8 @@ impl<'a> Reading<'a> {
             counts[root] += usize::from(probability > LIKELY);
         }
         let mut buffer = String::new();
-        let stems = Vec::from_iter(tokens.iter().map(|token| stem(token.bytes.of(text), &mut buffer)));
+        let stems =
+            Vec::from_iter(tokens.iter().map(|token| stem(&mended(token.bytes.of(text)), &mut buffer)));
         let mut owners = vec![None; tokens.len()];
         candidates
             .iter()

@@ -10,14 +10,14 @@ use held_encoder::{Checkpoint, Description, Encoder};
 use held_nn::lstm::Gates;
 
 use super::base::*;
-use super::fast::{self, Fast, LANGUAGE_LOSS, Precision, THRESHOLD, USUAL_THRESHOLD};
+use super::fast::{self, Fast, LANGUAGE_LOSS, PRECISION, Precision, THRESHOLD, USUAL_THRESHOLD};
 use crate::check_stop;
 use crate::network::transformer::{Transformer, TransformerConfig};
 
 /// `docs/encoders.md` says why it is this one.
 const DEFAULT_ENCODER: &str = "FacebookAI/xlm-roberta-base";
 
-/// Only the last of these layers is read. Averaging the last four gained nothing on dev.
+/// Only the last of these layers is read. Averaging the last four gained nothing on dev, nor did a lower one beside it.
 pub(super) const ENCODER_LAYERS: Key<usize> = Key::number("encoder_layers", 0.0, 96.0).size();
 pub(super) const ENCODER_WINDOW: Key<usize> = Key::number("encoder_window", 8.0, 4096.0);
 pub(super) const ENCODER_PRECISION: Key<Precision> = Key::new("encoder_precision");
@@ -43,10 +43,11 @@ impl Base for Accurate {
             .with(TUNED_RATE, 0.0003)
             .with(TUNED_RANK, 32)
             .with(CONTEXT_WIDTH, 256)
-            .with(CONTEXT_DROPOUT, 0.3)
+            .with(CONTEXT_DROPOUT, 0.2)
             .with(TABLE_WIDTH, 64)
             .with(WIDTH, 128)
             .with(LAYERS, 1)
+            .with(PRECISION, Precision::Int8)
             .with(THRESHOLD, USUAL_THRESHOLD)
             .with(POOL_ROLES, true)
             .with(EPOCHS, 30)
@@ -74,9 +75,14 @@ impl Base for Accurate {
             dropout: settings.get(CONTEXT_DROPOUT) as f32,
         };
         let encoder = inputs.encoder.take();
-        fast::layers(settings, inputs, Gates::Separate, params, |params| {
+        let layers = fast::layers(settings, inputs, Gates::Separate, params, |params| {
             Some(Transformer::new(params, encoder?, config))
-        })
+        });
+        // Stored models with `f32` tag in eight bits wherever inputs are bounded, so that is left as it is.
+        if settings.get(PRECISION) == Precision::Int8 {
+            params.use_int8(true);
+        }
+        layers
     }
 
     fn training(&self, settings: &Settings) -> Training {
@@ -147,12 +153,12 @@ impl Base for Accurate {
     }
 }
 
-/// Resolves `encoder_layers = 0`, and returns the number. The top third of a frozen encoder serves its pre-training
+/// Resolves `encoder_layers = 0`, and returns the number. The top sixth of a frozen encoder serves its pre-training
 /// task more than ours.
 fn resolve_layers(settings: &mut Settings, Description { name, layers, .. }: &Description) -> Result<usize> {
     let tuned = settings.get(TUNED_LAYERS);
     let used = match settings.get(ENCODER_LAYERS) {
-        0 if tuned == 0 && *layers > 6 => (2 * layers).div_ceil(3),
+        0 if tuned == 0 && *layers > 6 => (5 * layers).div_ceil(6),
         0 => *layers,
         asked => asked,
     };

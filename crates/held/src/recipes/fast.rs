@@ -16,10 +16,12 @@ pub(super) const THRESHOLD: Key<f64> = Key::number("threshold", 0.01, 0.99);
 pub(super) const USUAL_THRESHOLD: f64 = 0.4;
 /// The weight of guessing each token's neighbours, which matters most where entities are long phrases.
 pub(super) const LANGUAGE_LOSS: Key<f64> = Key::number("x.language_loss", 0.0, 10.0);
-const PRECISION: Key<Precision> = Key::new("precision");
+pub(super) const PRECISION: Key<Precision> = Key::new("precision");
 const COUPLED_GATES: Key<bool> = Key::new("coupled_gates").size();
 const LEARN_VECTORS: Key<bool> = Key::new("learn_vectors");
 const SWAP: Key<f64> = Key::number("x.swap", 0.0, 1.0);
+const CASELESS: Key<f64> = Key::number("x.caseless", 0.0, 1.0);
+const MISREAD: Key<f64> = Key::number("x.misread", 0.0, 1.0);
 const ADVERSARY: Key<f64> = Key::number("x.adversary", 0.0, 10.0);
 /// An adversary in every third update gains over 1 F1, and one in every update gains little more.
 const ADVERSARY_EVERY: Key<u64> = Key::number("x.adversary_every", 1.0, 1e3);
@@ -55,6 +57,9 @@ impl Base for Fast {
             .with(TABLE_RATE, 0.04)
             .with(LANGUAGE_LOSS, 0.2)
             .with(SWAP, 0.4)
+            .with(WORD_DROPOUT, 4.0)
+            .with(CASELESS, 0.2)
+            .with(MISREAD, 0.04)
             .with(ADVERSARY, 0.3)
             .with(ADVERSARY_EVERY, 3)
             .with(LEARN_VECTORS, true)
@@ -77,8 +82,10 @@ impl Base for Fast {
         Training {
             shard_tokens: 512,
             augmentation: Augmentation { swap: settings.get(SWAP), ..usual.augmentation },
+            typing: Typing { caseless: settings.get(CASELESS), misread: settings.get(MISREAD) },
             adversary: (push > 0.0)
                 .then(|| Adversary { push: push as f32, every: settings.get(ADVERSARY_EVERY) }),
+            mimicry: Some(Mimicry { in_int8: settings.get(PRECISION) == Precision::Int8 }),
             learns_vectors: settings.get(LEARN_VECTORS),
             counts_clues: true,
             pooling: pooling(settings),

@@ -18,6 +18,7 @@ use crate::keys::KeyIndex;
 use crate::labels::Labels;
 use crate::lexicon::Lexicon;
 use crate::network::{Extent, Network};
+use crate::reading::Reader;
 use crate::settings::training::{MIN_DOCUMENTS, Training, WINDOW};
 use crate::settings::{Key, Settings};
 use crate::vectors::Vectors;
@@ -59,6 +60,8 @@ pub struct Recipe {
 /// What was learned elsewhere, for a network to read.
 #[derive(Clone, Default)]
 pub(crate) struct Pretrained {
+    /// Stored weights fit only the one that they were trained with.
+    pub reader: Reader,
     pub vectors: Option<Arc<Vectors>>,
     pub encoder: Option<Arc<Encoder>>,
 }
@@ -225,7 +228,7 @@ impl Recipe {
     }
 
     pub(crate) fn lexicon(&self, pretrained: &Pretrained) -> Lexicon {
-        self.base.lexicon(&self.settings, pretrained.vectors.clone())
+        Lexicon { reader: pretrained.reader, ..self.base.lexicon(&self.settings, pretrained.vectors.clone()) }
     }
 
     /// Its main network, and that network's weights at zero. `keys` are the features that have a row in the table.

@@ -12,6 +12,7 @@ use held_nn::{Gradients, Rng, Workers};
 use super::*;
 use crate::labels::Class;
 use crate::network::{Batch, Gold, Span, Word, Words};
+use crate::reading::Seen;
 use crate::unknown::Unknown;
 
 const WORDS: [&str; 5] = ["Ada", "robbed", "the", "Bank", "of"];
@@ -36,16 +37,18 @@ fn network(base: &str, settings: &[(&str, &str)], has_vectors: bool) -> (Network
         Toy::new("bert", 0).write(folder.path()).unwrap();
         Arc::new(Checkpoint::open(folder.path(), &mut |_, _, _| Ok(())).unwrap().encoder(3, false).unwrap())
     });
-    let pretrained = Pretrained { vectors: has_vectors.then(|| vectors.into()), encoder };
+    let pretrained =
+        Pretrained { vectors: has_vectors.then(|| vectors.into()), encoder, ..Pretrained::default() };
     let mut keys = BTreeSet::new();
     let mut features = Vec::new();
     for word in WORDS {
-        recipe.lexicon(&pretrained).describe(word, &mut features);
+        recipe.lexicon(&pretrained).describe(&Seen::cased(word), &mut features);
         keys.extend(features.iter().map(|feature| feature.key));
     }
     let keys = KeyIndex::new(keys.into_iter().collect()).unwrap();
     let labels = Labels::new(LabelTree::default(), classes.to_vec());
-    let (mut network, params) = recipe.network(labels, Extent { levels: 3, longest: 4 }, keys, &pretrained);
+    let (mut network, params) =
+        recipe.network(labels, Extent { levels: 3, longest: 4, ..Extent::NONE }, keys, &pretrained);
     network.kind_counts = vec![90, 9, 3, 0, 1];
     (network, params)
 }
@@ -54,7 +57,7 @@ fn network(base: &str, settings: &[(&str, &str)], has_vectors: bool) -> (Network
 fn batch(network: &Network) -> Batch {
     let (mut words, mut word) = (Words::default(), Word::default());
     for text in WORDS {
-        network.embedder.look_up(text, &mut Vec::new(), &mut word);
+        network.embedder.look_up(&Seen::cased(text), &mut Vec::new(), &mut word);
         network.embedder.push(&mut words, &word, |_| true);
     }
     let gold = [
@@ -72,6 +75,7 @@ fn batch(network: &Network) -> Batch {
     Coverage::only(["A"]).mark(&mut partial);
     Batch {
         unknown: vec![(1..2, Unknown::of_each(&[partial], &network.labels).remove(0).unwrap())],
+        teacher_states: Vec::new(),
         outer_only: false,
         adversary: None,
         passages: vec!["Ada robbed the Bank of Ada".into(), "Ada robbed".into()],
@@ -96,6 +100,23 @@ fn assert_gradients(base: &str, settings: &[(&str, &str)]) {
 #[test]
 fn gradients_of_fast() {
     assert_gradients("fast", &[]);
+}
+
+#[test]
+fn gradients_of_mimicking_a_teacher() {
+    Workers::new(1).unwrap().run(|| {
+        let (mut network, mut params) = network("fast", &[], true);
+        network.start_mimicking(&mut params, 2);
+        randomise(&mut params, 0.7, &mut Rng::with_seed(0));
+        let loss = |rows: [u8; 6], params: &Params, gradients: &mut Gradients| {
+            let batch = Batch { teacher_states: vec![(4, rows.into())], ..batch(&network) };
+            network.loss(params, batch, &mut Rng::with_seed(0), gradients)
+        };
+        let rows = [127, 200, 0, 0, 3, 129];
+        let [with, without] = [rows, [0; 6]].map(|rows| loss(rows, &params, &mut Gradients::new(&params)));
+        assert!(with > without + 0.1, "{with} {without}");
+        assert_param_gradients(&params, |params, gradients| loss(rows, params, gradients));
+    });
 }
 
 #[test]

@@ -73,8 +73,11 @@ pub(crate) struct Training {
     /// A shard has this many tokens where `batch_tokens` is 0.
     pub shard_tokens: usize,
     pub augmentation: Augmentation,
+    pub typing: Typing,
     pub adversary: Option<Adversary>,
     pub pseudo: PseudoLabels,
+    /// It learns the states of a teacher that has any.
+    pub mimicry: Option<Mimicry>,
     /// Unless vectors were given, they are learned from the unlabelled text.
     pub learns_vectors: bool,
     /// The words that go with a role are counted first, for the head to attend to.
@@ -94,8 +97,10 @@ impl Training {
             longest_gradient: 0.5,
             shard_tokens: 256,
             augmentation: Augmentation::default(),
+            typing: Typing::default(),
             adversary: None,
             pseudo: PseudoLabels::default(),
+            mimicry: None,
             learns_vectors: false,
             counts_clues: false,
             pooling: None,
@@ -144,6 +149,15 @@ pub(crate) enum AugmentBy {
     Both,
 }
 
+/// How the text is retyped in training. By default it is not.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Typing {
+    /// The share of examples that are read as if they had no case.
+    pub caseless: f64,
+    /// The share of words in which a letter is misread.
+    pub misread: f64,
+}
+
 /// Some updates are learned twice: as they are, and with each word's embedding pushed along its gradient.
 #[derive(Clone, Copy)]
 pub(crate) struct Adversary {
@@ -167,6 +181,12 @@ pub(crate) struct PseudoLabels {
     pub labeller: Labeller,
     /// The share of words that lose their vector and all but their commonest features.
     pub noise: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Mimicry {
+    /// Its weights are multiplied as the network's are.
+    pub in_int8: bool,
 }
 
 /// Which weights make the pseudo-labels.

@@ -18,10 +18,9 @@ use super::unlabelled::{Texts, Unlabelled};
 use super::warm_start::{Donor, Freeze};
 use crate::archive::Archive;
 use crate::event::Event;
-use crate::features::identity;
 use crate::labels::{Labels, MOST_LABELS};
 use crate::lexicon::Lexicon;
-use crate::network::Extent;
+use crate::reading::Reader;
 use crate::recipes::base::{EncoderRequest, refuse};
 use crate::recipes::{Pretrained, Recipe};
 use crate::rng_at;
@@ -42,6 +41,8 @@ struct Shared<'a> {
     pretrained: Pretrained,
     examples: Examples<'a>,
     archive: Option<&'a Archive>,
+    /// The width of the teacher's states, if they are learned.
+    state_width: Option<usize>,
     augmenter: Arc<Augmenter>,
     freeze: Option<&'a Freeze>,
 }
@@ -49,6 +50,11 @@ struct Shared<'a> {
 impl Options<'_> {
     pub(super) fn init(&self) -> Option<Donor<'_>> {
         self.init.map(|model| Donor { model, map: &self.map })
+    }
+
+    /// The weights of `--init` fit only their own.
+    pub(super) fn reader(&self) -> Reader {
+        self.init.map_or_else(Reader::default, |model| model.trained.reader())
     }
 
     /// The recipe that was given or is implied, unless it contradicts what else was given.
@@ -94,7 +100,8 @@ impl Options<'_> {
         let inherited =
             self.init.and_then(|model| Some((model.trained.encoder()?, &model.trained.main.recipe.settings)));
         let request = EncoderRequest { name: self.encoder.as_deref(), inherited, stop: self.stop, report };
-        Ok(Pretrained { vectors, encoder: recipe.base.transformer(&mut recipe.settings, request)? })
+        let encoder = recipe.base.transformer(&mut recipe.settings, request)?;
+        Ok(Pretrained { reader: self.reader(), vectors, encoder })
     }
 
     pub(super) fn prepare(
@@ -122,22 +129,20 @@ impl Options<'_> {
             let problem = "with those of --init there are too many labels; drop some with --map";
             return Err(error(ErrorKind::Input, problem));
         }
-        let mut examples = Examples::new(&data.train, &labels, &recipe.settings, &mut notes)?;
+        let mut examples = Examples::new(&data.train, &labels, (&recipe.settings, &pretrained), &mut notes)?;
         note_deep_entities(&data.train, &recipe, &mut notes);
         notes.messages().for_each(|message| report(Event::Warning(message)));
         self.describe(&data, &examples, recipe.base.levels(), report);
-        freeze
-            .iter()
-            .try_for_each(|freeze| examples.add_invented(&freeze.decoys, &labels, &recipe.settings))?;
+        freeze.iter().try_for_each(|freeze| {
+            examples.add_invented(&freeze.decoys, &labels, (&recipe.settings, &pretrained))
+        })?;
         examples.extent.levels = examples.extent.levels.min(recipe.base.levels());
         resolve_batch_size(&mut recipe, examples.tokens());
 
         let training = recipe.training();
         let wants_vectors = pretrained.vectors.is_none() && training.learns_vectors;
         let unlabelled = (!texts.is_empty())
-            .then(|| {
-                self.read_unlabelled(texts, &data.reserved, &recipe.settings, &labels, wants_vectors, report)
-            })
+            .then(|| self.read_unlabelled(texts, &data.reserved, &recipe, &labels, wants_vectors, report))
             .transpose()?;
         if let Some(Unlabelled { archive, taught }) = unlabelled.as_ref().filter(|_| wants_vectors) {
             pretrained.vectors = match taught.as_ref().and_then(|taught| taught.vectors.clone()) {
@@ -157,8 +162,16 @@ impl Options<'_> {
         }
 
         let archive = unlabelled.as_ref().map(|text| &text.archive).filter(|_| training.pseudo.weight > 0.0);
-        let shared =
-            Shared { pretrained, examples, archive, augmenter: Arc::new(augmenter), freeze: freeze.as_ref() };
+        let state_width =
+            unlabelled.as_ref().and_then(|text| Some(text.taught.as_ref()?.states.as_ref()?.width));
+        let shared = Shared {
+            pretrained,
+            examples,
+            archive,
+            state_width,
+            augmenter: Arc::new(augmenter),
+            freeze: freeze.as_ref(),
+        };
         let stages = workers.run(|| {
             let coarse = recipe.coarse().map(|coarse| self.stage(coarse, labels.roots_only(), &shared));
             coarse.into_iter().chain([self.stage(recipe, labels, &shared)]).collect()
@@ -167,24 +180,25 @@ impl Options<'_> {
     }
 
     fn stage(&self, mut recipe: Recipe, labels: Labels, common: &Shared) -> Stage {
-        let Shared { pretrained, examples, archive, augmenter, freeze } = common;
+        let Shared { pretrained, examples, archive, state_width, augmenter, freeze } = common;
         let init = self.init();
         let old = init.as_ref().and_then(|init| init.part_for(&recipe));
         if old.is_none() && recipe.settings.get(EPOCHS) == 0 {
             recipe.settings.put(EPOCHS, recipe.base.defaults().get(EPOCHS));
         }
         let training = recipe.training();
-        let mut extent = examples.extent;
-        if let Some(Extent { levels, longest }) = old.map(|old| old.network.extent) {
-            extent = Extent { levels: levels.max(extent.levels), longest: longest.max(extent.longest) };
-        }
+        let extent = examples.extent.or(old.map_or(examples.extent, |old| old.network.extent));
         let old_keys = old.map_or(&[][..], |old| old.network.embedder.keys.keys());
         let rows = choose_rows(&recipe.lexicon(pretrained), examples, *archive, &recipe.settings, old_keys);
         let (mut network, mut params) = recipe.network(labels, extent, rows.keys, pretrained);
+        if let Some((mimicry, width)) = training.mimicry.zip(*state_width) {
+            network.start_mimicking(&mut params, width);
+            params.use_int8(mimicry.in_int8);
+        }
         let dataset = Dataset::new(&recipe, &network, examples, &rows.counts, augmenter.clone());
         network.kind_counts = dataset.kind_counts(&network.labels);
         if training.counts_clues && freeze.is_none() && recipe.settings.get(EPOCHS) > 0 {
-            let words = examples.words.iter().map(|(word, _)| identity(word)).zip(&examples.sources);
+            let words = dataset.identities().zip(&examples.sources);
             network.clues = dataset.clues(&network.labels).among(&shared(words, recipe.min_documents()));
         }
         params.initialise(&mut rng_at([self.seed, 0, 0]));
@@ -242,7 +256,7 @@ fn note_deep_entities(documents: &[Document], recipe: &Recipe, notes: &mut Notes
 
 fn describe_vectors(lexicon: &Lexicon, examples: &Examples, report: &mut dyn FnMut(Event)) {
     let Some(vectors) = &lexicon.vectors else { return };
-    let known = examples.words.iter().filter(|(word, _)| vectors.row(word).is_some());
+    let known = examples.words.iter().filter(|(word, _)| vectors.row(&word.word).is_some());
     let found = 100.0 * known.map(|&(_, count)| f64::from(count)).sum::<f64>() / examples.tokens() as f64;
     let (replaced, unknown) =
         if lexicon.replaces_unknown { (100.0 - found, 0.0) } else { (0.0, 100.0 - found) };

@@ -57,7 +57,8 @@ impl Options<'_> {
         let mut parts = Vec::<Part>::new();
         let mut progress = Progress::default();
         let mut tokens = 0;
-        for (number, Stage { recipe, network, params, dataset, masks }) in stages.into_iter().enumerate() {
+        for (number, Stage { recipe, mut network, params, dataset, masks }) in stages.into_iter().enumerate()
+        {
             if let Some(titles) = titles {
                 report(Event::Notice(titles[number].into()));
             }
@@ -90,6 +91,7 @@ impl Options<'_> {
             }
             progress = state.progress;
             tokens = dataset.total_tokens();
+            network.stop_mimicking(&mut state.params, &mut state.best);
             let part = Part::new(recipe, network, state.params, state.best);
             parts.push(part.map_err(|problem| error(ErrorKind::Input, problem))?);
         }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use held_nn::quantise::quantise;
 
 use super::{Vectors, key};
-use crate::features::spelling;
 use crate::keys::KeyIndex;
+use crate::reading::spelling;
 use crate::sources::{Sources, shared};
 
 /// Later occurrences change the mean little.
@@ -15,14 +15,6 @@ const MOST_CONTEXTS: u8 = 10;
 const LEAST_CONTEXTS: u8 = 2;
 /// Bounds the memory. The frequent words are among the first that are met.
 const MOST_WORDS: usize = 1_000_000;
-
-/// Some occurrences of words.
-#[derive(Default)]
-pub(crate) struct Contexts {
-    pub keys: Vec<u64>,
-    /// `[keys, width]`: the direction of each, in eight bits.
-    pub rows: Vec<u8>,
-}
 
 pub(crate) struct Averages {
     width: usize,
@@ -39,22 +31,13 @@ impl Averages {
         self.words.get(&key).map_or(self.words.len() < MOST_WORDS, |&(count, _)| count < MOST_CONTEXTS)
     }
 
-    /// Notes an occurrence in `contexts`, if [`Averages::add`] may have use for it.
-    pub fn offer(&self, word: &str, state: &[f32], contexts: &mut Contexts) {
+    /// Counts one occurrence. Its `state` is a direction, in eight bits.
+    pub fn add(&mut self, word: &str, state: &[u8]) {
         let key = key(spelling(word));
         if self.wants(key) {
-            contexts.keys.push(key);
-            quantise(state, &mut contexts.rows);
-        }
-    }
-
-    pub fn add(&mut self, contexts: &Contexts) {
-        for (&key, row) in contexts.keys.iter().zip(contexts.rows.chunks_exact(self.width)) {
-            if self.wants(key) {
-                let (count, sum) = self.words.entry(key).or_insert_with(|| (0, vec![0; self.width].into()));
-                *count += 1;
-                sum.iter_mut().zip(row).for_each(|(sum, &byte)| *sum += i16::from(byte as i8));
-            }
+            let (count, sum) = self.words.entry(key).or_insert_with(|| (0, vec![0; self.width].into()));
+            *count += 1;
+            sum.iter_mut().zip(state).for_each(|(sum, &byte)| *sum += i16::from(byte as i8));
         }
     }
 
@@ -91,11 +74,14 @@ mod tests {
 
     #[test]
     fn a_vector_is_the_mean_direction_of_the_first_contexts() {
-        let (mut averages, mut contexts) = (Averages::new(2), Contexts::default());
+        let mut averages = Averages::new(2);
         let met = [("once", [1.0, 1.0]), ("two", [3.0, 0.0]), ("two", [0.0, -0.5])].into_iter();
         let often = (0..30).map(|at| ("often", if at < 10 { [0.0, 2.0] } else { [2.0, 0.0] }));
-        met.chain(often).for_each(|(word, state)| averages.offer(word, &state, &mut contexts));
-        averages.add(&contexts);
+        for (word, state) in met.chain(often) {
+            let mut row = Vec::new();
+            quantise(&state, &mut row);
+            averages.add(word, &row);
+        }
         let vectors = averages.into_vectors().unwrap();
         let row =
             |word| vectors.row(word).map(|row| [0, 1].map(|at| vectors.values[2 * row as usize + at] as i8));

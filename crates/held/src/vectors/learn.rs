@@ -13,7 +13,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::settings::{MAX_WORDS, MIN_COUNT, NEGATIVES, SAMPLE, WINDOW, epochs};
 use crate::archive::Archive;
 use crate::event::Event;
-use crate::features::{normalise, spelling};
+use crate::features::normalise;
+use crate::reading::{Seen, spelling};
 use crate::settings::Settings;
 use crate::settings::training::{LEARNING_RATE, MIN_DOCUMENTS, WIDTH};
 use crate::sources::shared;
@@ -133,7 +134,7 @@ impl Learner<'_> {
                 check_stop(self.stop, "training was stopped while learning vectors")?;
                 let pieces = blocks.chunks(blocks.len().div_ceil(pairs.len()));
                 let mut outcomes: Vec<_> = pairs.iter().map(|_| (rng.fork(), Ok(()))).collect();
-                let number = |word: &str| vocabulary.numbers.get(&xxh3_64(word.as_bytes())).copied();
+                let number = |seen: Seen| vocabulary.numbers.get(&xxh3_64(seen.word.as_bytes())).copied();
                 let jobs = pieces.zip(&mut pairs).zip(&mut outcomes);
                 self.workers.for_each(jobs, |((piece, pairs), (rng, outcome))| {
                     *outcome = piece.iter().try_for_each(|&(archive, block)| {

@@ -10,7 +10,7 @@ mod trainer;
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-pub(crate) use average::{Averages, Contexts};
+pub(crate) use average::Averages;
 use held_nn::Matrix;
 use held_nn::kernels::dot;
 use held_nn::quantise::restore;
@@ -20,8 +20,9 @@ pub(crate) use settings::default_settings;
 pub use trainer::VectorTrainer;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::features::{normalise, spelling};
+use crate::features::normalise;
 use crate::keys::KeyIndex;
+use crate::reading::spelling;
 use nearest::NearestWords;
 
 /// Vectors are scaled to this length, at which they weigh about as much as the learned features.
@@ -55,10 +56,14 @@ impl Vectors {
         self.mean.len()
     }
 
+    pub fn exact_row(&self, word: &str) -> Option<u32> {
+        self.index.row(key(word))
+    }
+
     /// Tries the word as it is, in lower case, and both with each digit as 0.
     pub fn row(&self, word: &str) -> Option<u32> {
         let word = spelling(word);
-        let find = |word: &str| self.index.row(key(word));
+        let find = |word: &str| self.exact_row(word);
         let zeroed = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "0");
         find(word).or_else(|| {
             let lower = word.to_lowercase();

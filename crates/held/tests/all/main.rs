@@ -1,6 +1,7 @@
 //! The crate's tests are one program, since each further one is compiled and linked on its own.
 
 mod accurate;
+mod as_typed;
 mod common;
 mod documents;
 mod imported;

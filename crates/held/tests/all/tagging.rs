@@ -35,7 +35,7 @@ fn entities_do_not_depend_on_batch_cache_or_threads() {
 
 #[test]
 fn an_unsure_role_backs_off_before_the_entity_is_dropped() {
-    let text = "Today Bea Quill robbed by Dov says Eli robbed was Fay Gull. So Hal.";
+    let text = "Today Bea Quill robbed by Dov says Eli robbed was Fay Gull. So Hal. Today Dov Tarn. Today Ivo was Ned in Ely.";
     let at = |min_score: f32| {
         let mut documents = [Document::new(text)];
         MODEL.tagger(1).unwrap().min_score(min_score).tag(&mut documents).unwrap();

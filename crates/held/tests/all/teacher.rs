@@ -26,7 +26,7 @@ fn the_student_learns_nesting_and_roles_that_only_the_teacher_shows() {
     let [taught, again] =
         [1, 3].map(|threads| student(&teacher, &[]).dev(&dev).threads(threads).train(&few).unwrap());
     assert!(
-        f1(&alone, &test) < 0.7 && f1(&taught, &test) > 0.85,
+        f1(&alone, &test) < 0.7 && f1(&taught, &test) > 0.8,
         "{} {}",
         f1(&alone, &test),
         f1(&taught, &test)

@@ -72,12 +72,13 @@ pub(super) fn import(name: &Path) -> Result<Trained> {
         .map_err(|problem| place.error(format!("{problem}; correct id2label in its config.json")))?;
     let layers = checkpoint.description.layers;
     let recipe = Recipe::imported(layers);
-    let pretrained = Pretrained { vectors: None, encoder: Some(Arc::new(checkpoint.encoder(layers, true)?)) };
+    let pretrained =
+        Pretrained { encoder: Some(Arc::new(checkpoint.encoder(layers, true)?)), ..Pretrained::default() };
 
     let classes = names.iter().map(|&name| Class { path: vec![name.to_owned()], partial: false }).collect();
     let labels = Labels::new(LabelTree::default(), classes);
     let keys = KeyIndex::new(Vec::new()).expect("no keys are in order");
-    let (network, params) = recipe.network(labels, Extent { levels: 1, longest: 0 }, keys, &pretrained);
+    let (network, params) = recipe.network(labels, Extent::NONE, keys, &pretrained);
     let mut stored = weights::store(&params);
     stored.extend(arrays);
     let history = History {

@@ -17,7 +17,11 @@ use characters::{CharacterLstm, CharacterTape, Spellings};
 use crate::features::{self, Feature};
 use crate::keys::KeyIndex;
 use crate::lexicon::Lexicon;
+use crate::reading::{Seen, is_break};
 use crate::vectors;
+
+/// The identity of every break.
+pub(super) const BREAK: u64 = 1;
 
 /// What the tables know of one word. Its lookups count slots from the word's own row.
 #[derive(Clone, Default)]
@@ -128,9 +132,12 @@ impl Embedder {
         self.table.clear_rows(params, rows);
     }
 
-    /// Fills `word` from its `text`. Features that training never saw are left out.
-    pub fn look_up(&self, text: &str, features: &mut Vec<Feature>, word: &mut Word) {
-        (word.identity, word.vector) = self.lexicon.describe(text, features);
+    /// Fills `word` from what is `seen`. Features that training never saw are left out.
+    pub fn look_up(&self, seen: &Seen, features: &mut Vec<Feature>, word: &mut Word) {
+        (word.identity, word.vector) = self.lexicon.describe_for(&self.keys, seen, features);
+        if is_break(&seen.word) {
+            word.identity = BREAK;
+        }
         word.lookups.clear();
         self.keys.fetch(features.iter().map(|feature| feature.key));
         let known = |&Feature { key, slot, weight }: &Feature| {
@@ -138,10 +145,10 @@ impl Embedder {
         };
         word.lookups.extend(features.iter().filter_map(known));
         if self.capitals.is_some() {
-            word.capitalisation = capitalisation(&features::exact(text));
+            word.capitalisation = capitalisation(&features::exact(&seen.word));
         }
         if self.characters.is_some() {
-            word.spelling = features::exact(text).into_owned();
+            word.spelling = features::exact(&seen.word).into_owned();
         }
     }
 

@@ -138,16 +138,11 @@ impl Finder {
     }
 
     /// The spans whose probability, at any depth, is above `threshold`.
-    pub fn find(
-        &self,
-        params: &Params,
-        states: &Matrix,
-        sequences: &[Range<usize>],
-        threshold: f32,
-    ) -> Vec<Found> {
+    pub fn find(&self, params: &Params, context: &Context, threshold: f32) -> Vec<Found> {
+        let Context { states, sequences, .. } = *context;
         let floor = if self.inner.is_some() { threshold.min(LEAST_EXPLORED) } else { threshold };
         let mut readings = Vec::new();
-        let emissions = self.outer.emissions.forward(params, states).0;
+        let emissions = context.keep_breaks_outside(self.outer.emissions.forward(params, states).0);
         let mut lattice = self.outer.crf.lattice(params);
         for (sequence, rows) in sequences.iter().enumerate() {
             lattice.fill(emissions.slice(rows.clone()));

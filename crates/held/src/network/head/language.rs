@@ -12,6 +12,7 @@ use held_nn::softmax::softmax;
 use held_nn::{Gradients, Linear, Matrix, Params};
 
 use crate::network::Batch;
+use crate::reading::Seen;
 
 /// Words fall into this many classes: a full vocabulary would cost more than all the rest of the network.
 const CLASSES: usize = 128;
@@ -36,7 +37,8 @@ fn ending(word: &str) -> String {
 }
 
 impl WordClasses {
-    pub fn new(words: &[(&str, u32)]) -> Self {
+    pub fn new(words: &[(Seen, u32)]) -> Self {
+        let words = Vec::from_iter(words.iter().map(|(seen, count)| (&*seen.word, *count)));
         let frequent =
             commonest(words.iter().map(|(word, count)| (plain(word), *count)), FALLBACKS + ENDINGS..CLASSES);
         let others = words.iter().filter(|(word, _)| !frequent.contains_key(&plain(word)));

@@ -26,7 +26,11 @@ pub(crate) use mask::Mask;
 pub(crate) use moves::Moves;
 pub(crate) use nested::{Nested, NestedConfig};
 
+use super::embed::BREAK;
 use super::{Batch, Found, Network};
+
+/// A lead that no other scores make up for, and whose exponential is still far from the limits of a float.
+const CERTAIN: f32 = 40.0;
 
 /// What the encoder made of a batch.
 pub(crate) struct Context<'a> {
@@ -44,6 +48,16 @@ impl Context<'_> {
     /// Each row of `scores` has O first.
     fn penalise_outside(&self, mut scores: Matrix) -> Matrix {
         (0..scores.rows()).for_each(|token| scores.row_mut(token)[0] -= self.outside_penalty);
+        self.keep_breaks_outside(scores)
+    }
+
+    fn keep_breaks_outside(&self, mut scores: Matrix) -> Matrix {
+        let breaks = self.identities.iter().enumerate().filter(|&(_, &identity)| identity == BREAK);
+        for (token, _) in breaks.filter(|_| !self.network.extent.crosses_breaks) {
+            let row = scores.row_mut(token);
+            row.fill(0.0);
+            row[0] = CERTAIN;
+        }
         scores
     }
 }

@@ -56,7 +56,7 @@ impl Head for Nested {
 
     fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
         let threshold = context.threshold.unwrap_or(self.threshold);
-        let found = self.finder.find(params, context.states, context.sequences, threshold);
+        let found = self.finder.find(params, context, threshold);
         self.give_roles(params, context, found, Mask::Span)
     }
 

@@ -11,7 +11,7 @@ use held_nn::Workers;
 
 use super::analysis::{Analysis, Mention, Source, Standing, UNGROUPED};
 use crate::calibration::Calibration;
-use crate::inference::{Caches, Engine, Tagged, tokenised};
+use crate::inference::{Caches, Engine, Tagged};
 use crate::labels::Labels;
 use crate::model::Trained;
 use crate::network::Found;
@@ -106,7 +106,7 @@ impl Search<'_> {
                 }
                 tagged
             }
-            Self::Given(_) => tokenised(texts, workers),
+            Self::Given(_) => engine.tokenise(workers, texts),
         };
         let own = Vec::from_iter(tagged.iter_mut().map(|tagged| std::mem::take(&mut tagged.found)));
         for (index, tagged) in tagged.iter_mut().enumerate().filter(|_| network.gives_roles()) {

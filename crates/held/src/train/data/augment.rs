@@ -10,6 +10,7 @@ use super::examples::{Example, Examples};
 use super::mentions::{Kin, Mentions};
 use crate::labels::Labels;
 use crate::network::Gold;
+use crate::reading::Seen;
 use crate::settings::training::{AugmentBy, Augmentation};
 use crate::vectors::Vectors;
 
@@ -74,15 +75,16 @@ impl Augmenter {
             vectors.words.split('\n').filter(|word| is_word(word)).take(CANDIDATES).collect();
         let used: BTreeSet<u32> =
             self.copies.iter().flat_map(|&index| &all.examples[index].words).copied().collect();
+        let words = all.words.clone();
         let (numbers, queries): (Vec<u32>, Vec<&str>) = used
             .into_iter()
-            .map(|number| (number, all.words[number as usize].0))
+            .map(|number| (number, &*words[number as usize].0.word))
             .filter(|(_, word)| is_word(word))
             .unzip();
         if candidates.is_empty() {
             return;
         }
-        let mut known: HashMap<&str, u32> = all.words.iter().map(|&(word, _)| word).zip(0..).collect();
+        let mut known: HashMap<Seen, u32> = all.words.iter().map(|(word, _)| word.clone()).zip(0..).collect();
         let similar =
             most_similar(&directions(vectors, &queries), &directions(vectors, &candidates), 3 * NEIGHBOURS);
         for ((number, query), similar) in numbers.into_iter().zip(queries).zip(similar) {
@@ -91,8 +93,8 @@ impl Augmenter {
                     && word.starts_with(char::is_uppercase) == query.starts_with(char::is_uppercase)
             };
             let number_of = |word| {
-                *known.entry(word).or_insert_with(|| {
-                    all.words.push((word, 0));
+                *known.entry(Seen::cased(word)).or_insert_with(|| {
+                    all.words.push((Seen::cased(word), 0));
                     all.words.len() as u32 - 1
                 })
             };
@@ -154,12 +156,14 @@ mod tests {
         std::fs::write(&file, "burned 1 0\nblazed 1 0.1\nBlazed 1 0.1\nx-1 1 0\n").unwrap();
         let vectors = Vectors::read(file.path(), &mut notes).unwrap();
         let labels = Labels::observed(tree, documents.iter().flat_map(entities));
-        let mut all = Examples::new(&documents, &labels, &Settings::for_training(), &mut notes).unwrap();
+        let mut all =
+            Examples::new(&documents, &labels, (&Settings::for_training(), &Default::default()), &mut notes)
+                .unwrap();
         let augmenter =
             Augmenter::new(&mut all, &labels, Augmentation { copies: 2, by, swap: 0.0 }, Some(&vectors));
         assert_eq!(augmenter.copies, [9, 9]);
         let text = |words: &[u32]| {
-            words.iter().map(|&word| all.words[word as usize].0).collect::<Vec<_>>().join(" ")
+            words.iter().map(|&word| &*all.words[word as usize].0.word).collect::<Vec<_>>().join(" ")
         };
         let show = |Example { words, gold, .. }| {
             let spans = gold
@@ -187,11 +191,14 @@ mod tests {
             (LabelTree::from_toml("P = ['SUSPECT', 'VICTIM']").unwrap(), Notes::default());
         let documents = arrange(&documents, &tree, &mut notes).unwrap();
         let labels = Labels::observed(tree, documents.iter().flat_map(entities));
-        let mut all = Examples::new(&documents, &labels, &Settings::for_training(), &mut notes).unwrap();
+        let mut all =
+            Examples::new(&documents, &labels, (&Settings::for_training(), &Default::default()), &mut notes)
+                .unwrap();
         let augmenter =
             Augmenter::new(&mut all, &labels, Augmentation { swap: 1.0, ..Augmentation::default() }, None);
-        let name =
-            |seed| all.words[augmenter.swap(&all.examples[0], &mut Rng::with_seed(seed)).words[0] as usize].0;
+        let name = |seed| {
+            &*all.words[augmenter.swap(&all.examples[0], &mut Rng::with_seed(seed)).words[0] as usize].0.word
+        };
         assert_eq!(BTreeSet::from_iter((0..100).map(name)), ["Al", "Bo"].into());
     }
 

@@ -8,12 +8,13 @@ use held_nn::Rng;
 
 use super::augment::Augmenter;
 use super::examples::{Example, Examples};
-
+use super::typing::{Retyped, Typist};
 use crate::labels::Labels;
-use crate::network::{Batch, Clues, Gold, Network, Span, Word, WordClasses};
+use crate::network::{Batch, Clues, Gold, Network, Span, Word, WordClasses, Words};
+use crate::reading::Seen;
 use crate::recipes::Recipe;
 use crate::settings::Settings;
-use crate::settings::training::{BATCH_TOKENS, JOIN, SHARDS, WORD_DROPOUT};
+use crate::settings::training::{BATCH_TOKENS, JOIN, SHARDS, Typing, WORD_DROPOUT};
 
 /// This many batches' worth of sequences are sorted by length together.
 const POOLED_BATCHES: usize = 16;
@@ -69,6 +70,14 @@ pub(crate) enum Noise {
     Student(f64),
 }
 
+/// A distinct word of the examples.
+struct Entry {
+    seen: Seen<'static>,
+    word: Word,
+    /// Its neighbours guess this.
+    class: usize,
+}
+
 /// The training data, ready for any epoch.
 pub(crate) struct Dataset {
     examples: Vec<Example>,
@@ -77,22 +86,22 @@ pub(crate) struct Dataset {
     /// The chance that an example is read with other mentions.
     swap: f64,
     pub batching: Batching,
-    words: Vec<Word>,
+    typing: Typing,
+    words: Vec<Entry>,
     /// For each table row, the probability that it is hidden: a rare feature must often be missing in
     /// training, because its like will be missing for new words.
     hide: Arc<[f32]>,
     word_classes: Arc<WordClasses>,
-    classes: Vec<usize>,
 }
 
-fn look_up(network: &Network, words: &[(&str, u32)], classes: &WordClasses) -> (Vec<Word>, Vec<usize>) {
+fn look_up(network: &Network, words: &[(Seen, u32)], classes: &WordClasses) -> Vec<Entry> {
     let mut features = Vec::new();
-    let look_up = |&(text, _): &(&str, u32)| {
+    let look_up = |(seen, _): &(Seen, u32)| {
         let mut word = Word::default();
-        network.embedder.look_up(text, &mut features, &mut word);
-        (word, classes.of(text))
+        network.embedder.look_up(seen, &mut features, &mut word);
+        Entry { seen: seen.clone().into_owned(), word, class: classes.of(&seen.word) }
     };
-    words.iter().map(look_up).unzip()
+    words.iter().map(look_up).collect()
 }
 
 impl Dataset {
@@ -106,15 +115,17 @@ impl Dataset {
         let strength = recipe.settings.get(WORD_DROPOUT) as f32;
         let hide = row_counts.iter().map(|&count| strength / (strength + count as f32)).collect();
         let word_classes = Arc::new(WordClasses::new(&all.words));
-        let (words, classes) = look_up(network, &all.words, &word_classes);
-        let swap = recipe.training().augmentation.swap;
+        let words = look_up(network, &all.words, &word_classes);
+        let training = recipe.training();
+        let swap = training.augmentation.swap;
+        let typing = if network.embedder.lexicon.is_tolerant() { training.typing } else { Typing::default() };
         let batching = Batching::new(&recipe.settings);
-        Self { examples: all.examples.clone(), augmenter, swap, batching, words, hide, word_classes, classes }
+        Self { examples: all.examples.clone(), augmenter, swap, batching, typing, words, hide, word_classes }
     }
 
     /// Other text for the same network, in batches that are `ratio` times as large.
     pub fn for_text(&self, network: &Network, text: Examples, ratio: f64) -> Self {
-        let (words, classes) = look_up(network, &text.words, &self.word_classes);
+        let words = look_up(network, &text.words, &self.word_classes);
         let hide = self.hide.clone();
         let word_classes = self.word_classes.clone();
         let batching =
@@ -122,12 +133,12 @@ impl Dataset {
         Self {
             examples: text.examples,
             augmenter: Arc::default(),
-            swap: self.swap,
+            swap: 0.0,
             batching,
+            typing: self.typing,
             words,
             hide,
             word_classes,
-            classes,
         }
     }
 
@@ -160,9 +171,14 @@ impl Dataset {
         self.examples.iter().filter_map(|example| example.passage.as_deref()).collect()
     }
 
+    /// Each distinct word's identity.
+    pub fn identities(&self) -> impl Iterator<Item = u64> {
+        self.words.iter().map(|entry| entry.word.identity)
+    }
+
     pub fn clues(&self, labels: &Labels) -> Clues {
         let identities = |example: &Example| {
-            example.words.iter().map(|&word| self.words[word as usize].identity).collect()
+            example.words.iter().map(|&word| self.words[word as usize].word.identity).collect()
         };
         let reports = self.examples.iter().map(|example| (identities(example), &example.gold[..]));
         Clues::count(reports, |root| labels.under(root).len() > 1)
@@ -230,6 +246,7 @@ impl Dataset {
     pub fn assemble(&self, network: &Network, shard: &Shard, noise: Noise, rng: &mut Rng) -> Batch {
         let mut batch = Batch::default();
         let mut places = HashMap::new();
+        let (mut features, mut retyped) = (Vec::new(), Word::default());
         for (sequence, examples) in shard.iter().enumerate() {
             let start = batch.tokens.len();
             for &number in examples {
@@ -244,32 +261,52 @@ impl Dataset {
                 let first_span = batch.gold.len();
                 let tokens = first_token..first_token + example.words.len();
                 batch.unknown.extend(example.unknown.clone().map(|unknown| (tokens, unknown)));
+                batch
+                    .teacher_states
+                    .extend(example.teacher_states.clone().map(|states| (first_token, states)));
                 batch.passages.extend(example.passage.clone());
                 batch.gold.extend(example.gold.iter().map(|Gold { span, roles }| {
                     let tokens = first_token + span.tokens.start..first_token + span.tokens.end;
                     let parent = span.parent.map(|parent| first_span + parent);
                     Gold { span: Span { tokens, sequence, parent, ..*span }, roles: roles.clone() }
                 }));
-                for word in example.words.iter().map(|&word| word as usize) {
-                    let place = *places.entry(word).or_insert_with(|| {
-                        // One draw for the whole word: its rarest features go first, as they would be unknown first.
-                        let draw = if noise == Noise::None { 1.0 } else { rng.f32() };
-                        let is_masked = matches!(noise, Noise::Student(share) if rng.f64() < share);
-                        let draw = if is_masked { draw.min(COMMONEST) } else { draw };
-                        network.embedder.push(&mut batch.words, &self.words[word], |lookup| {
-                            draw >= self.hide[lookup.row as usize]
-                        });
-                        if is_masked {
-                            batch.words.hide_last_vector();
-                        }
-                        batch.words.identities.len() - 1
-                    });
+                let typist =
+                    if noise == Noise::None { Typist::FAITHFUL } else { Typist::draw(self.typing, rng) };
+                let mut is_in_entity = vec![false; example.words.len()];
+                example.gold.iter().for_each(|gold| is_in_entity[gold.span.tokens.clone()].fill(true));
+                for (&number, is_in_entity) in example.words.iter().zip(is_in_entity) {
+                    let Entry { seen, word, class } = &self.words[number as usize];
+                    let case = typist.case(seen, is_in_entity);
+                    let mut push_retyped = |seen: &Seen, words: &mut Words, rng: &mut Rng| {
+                        network.embedder.look_up(&case.apply(seen), &mut features, &mut retyped);
+                        self.push(network, words, &retyped, noise, rng)
+                    };
+                    let place = match typist.misread(seen, rng) {
+                        Some(misread) => push_retyped(&misread, &mut batch.words, rng),
+                        None => *places.entry((number, case)).or_insert_with(|| match case {
+                            Retyped::Not => self.push(network, &mut batch.words, word, noise, rng),
+                            _ => push_retyped(seen, &mut batch.words, rng),
+                        }),
+                    };
                     batch.tokens.push(place);
-                    batch.classes.push(self.classes[word]);
+                    batch.classes.push(*class);
                 }
             }
             batch.sequences.push(start..batch.tokens.len());
         }
         batch
+    }
+
+    /// Adds what the `noise` leaves of a `word` to the `words` of a batch, and returns its place.
+    fn push(&self, network: &Network, words: &mut Words, word: &Word, noise: Noise, rng: &mut Rng) -> usize {
+        // One draw for the whole word: its rarest features go first, as they would be unknown first.
+        let draw = if noise == Noise::None { 1.0 } else { rng.f32() };
+        let is_masked = matches!(noise, Noise::Student(share) if rng.f64() < share);
+        let draw = if is_masked { draw.min(COMMONEST) } else { draw };
+        network.embedder.push(words, word, |lookup| draw >= self.hide[lookup.row as usize]);
+        if is_masked {
+            words.hide_last_vector();
+        }
+        words.identities.len() - 1
     }
 }

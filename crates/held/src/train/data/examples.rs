@@ -6,13 +6,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use held_core::document::{describe, entities, place_of};
-use held_core::sameness::fingerprint_of;
-use held_core::tokenise::{Token, align, note_unreachable, tokenise};
+use held_core::sameness::fingerprint;
+use held_core::tokenise::{Token, align, note_unreachable};
 use held_core::{Document, Entity, Notes, Result};
 
-use crate::features::word;
 use crate::labels::Labels;
-use crate::network::{Extent, Gold, Span};
+use crate::network::{Extent, Gold, Span, TeacherStates};
+use crate::reading::Seen;
+use crate::recipes::Pretrained;
 use crate::settings::Settings;
 use crate::settings::training::{MIN_DOCUMENTS, WINDOW};
 use crate::sources::Sources;
@@ -28,12 +29,13 @@ pub(crate) struct Example {
     pub unknown: Option<Arc<Unknown>>,
     /// Its text, which only a transformer reads. Altered copies and unlabelled text have none.
     pub passage: Option<Arc<str>>,
+    pub teacher_states: Option<TeacherStates>,
 }
 
 pub(crate) struct Examples<'a> {
     pub examples: Vec<Example>,
     /// Each distinct word with its count, in the order first seen.
-    pub words: Vec<(&'a str, u32)>,
+    pub words: Vec<(Seen<'a>, u32)>,
     /// For each of those that a labelled document has, the first such documents.
     pub sources: Vec<Sources>,
     pub extent: Extent,
@@ -43,11 +45,11 @@ impl<'a> Examples<'a> {
     pub fn new(
         documents: &'a [Document],
         labels: &Labels,
-        settings: &Settings,
+        setting: (&Settings, &Pretrained),
         notes: &mut Notes,
     ) -> Result<Self> {
         let mut all = Self::empty();
-        all.add(documents, true, labels, settings, notes).map(|()| all)
+        all.add(documents, true, labels, setting, notes).map(|()| all)
     }
 
     /// Adds made-up documents, which make no word any less private.
@@ -55,9 +57,9 @@ impl<'a> Examples<'a> {
         &mut self,
         documents: &'a [Document],
         labels: &Labels,
-        settings: &Settings,
+        setting: (&Settings, &Pretrained),
     ) -> Result<()> {
-        self.add(documents, false, labels, settings, &mut Notes::default())
+        self.add(documents, false, labels, setting, &mut Notes::default())
     }
 
     fn add(
@@ -65,59 +67,61 @@ impl<'a> Examples<'a> {
         documents: &'a [Document],
         are_sources: bool,
         labels: &Labels,
-        settings: &Settings,
+        (settings, pretrained): (&Settings, &Pretrained),
         notes: &mut Notes,
     ) -> Result<()> {
-        let mut numbers = HashMap::from_iter(self.words.iter().map(|&(word, _)| word).zip(0..));
+        let mut numbers = HashMap::from_iter(self.words.iter().map(|(word, _)| word.clone()).zip(0..));
         let window = settings.get(WINDOW);
         let min_documents = settings.get(MIN_DOCUMENTS);
         for (document, unknown) in documents.iter().zip(Unknown::of_each(documents, labels)) {
-            let tokens = tokenise(&document.text);
-            note_unreachable(document, &tokens, notes);
-            let source = fingerprint_of(&document.text, &tokens) as u64;
-            for (range, gold) in cut(document, &tokens, labels, window, notes)? {
+            let reading = pretrained.reader.read(&document.text);
+            note_unreachable(document, &reading.tokens, notes);
+            let source = fingerprint(&document.text) as u64;
+            for (range, gold) in cut(document, &reading.tokens, labels, window, notes)? {
                 for Gold { span, .. } in &gold {
-                    self.extent.levels = self.extent.levels.max(span.depth + 1);
-                    self.extent.longest = self.extent.longest.max(span.tokens.len());
+                    let crosses_breaks = span.tokens.clone().any(|at| reading.is_break(range.start + at));
+                    let own = Extent { levels: span.depth + 1, longest: span.tokens.len(), crosses_breaks };
+                    self.extent = self.extent.or(own);
                 }
-                let passage = Some(windows::passage(&document.text, &tokens[range.clone()]).into());
-                let words: Vec<u32> =
-                    range.map(|at| self.count(word(&document.text, &tokens, at), &mut numbers)).collect();
+                let passage =
+                    pretrained.encoder.as_ref().map(|encoder| reading.passage(range.clone(), encoder).into());
+                let words: Vec<u32> = range.map(|at| self.count(reading.seen(at), &mut numbers)).collect();
                 self.sources.resize(self.words.len(), Sources::default());
                 words
                     .iter()
                     .filter(|_| are_sources)
                     .for_each(|&word| self.sources[word as usize].add(source, min_documents));
-                self.examples.push(Example { words, gold, unknown: unknown.clone(), passage });
+                self.examples.push(Example {
+                    words,
+                    gold,
+                    unknown: unknown.clone(),
+                    passage,
+                    teacher_states: None,
+                });
             }
         }
         Ok(())
     }
 
     /// Passages of an archive, with whatever a teacher found in them.
-    pub fn of_text(passages: impl Iterator<Item = (impl Iterator<Item = &'a str>, Vec<Gold>)>) -> Self {
+    pub fn of_text(passages: impl Iterator<Item = (impl Iterator<Item = Seen<'a>>, Vec<Gold>)>) -> Self {
         let mut all = Self::empty();
         let mut numbers = HashMap::new();
         for (passage, gold) in passages {
             let words = passage.map(|word| all.count(word, &mut numbers)).collect();
-            all.examples.push(Example { words, gold, unknown: None, passage: None });
+            all.examples.push(Example { words, gold, unknown: None, passage: None, teacher_states: None });
         }
         all
     }
 
     fn empty() -> Self {
-        Self {
-            examples: Vec::new(),
-            words: Vec::new(),
-            sources: Vec::new(),
-            extent: Extent { levels: 1, longest: 0 },
-        }
+        Self { examples: Vec::new(), words: Vec::new(), sources: Vec::new(), extent: Extent::NONE }
     }
 
     /// Returns the word's number.
-    fn count(&mut self, word: &'a str, numbers: &mut HashMap<&'a str, u32>) -> u32 {
-        let number = *numbers.entry(word).or_insert_with(|| {
-            self.words.push((word, 0));
+    fn count(&mut self, word: Seen<'a>, numbers: &mut HashMap<Seen<'a>, u32>) -> u32 {
+        let number = *numbers.entry(word).or_insert_with_key(|word| {
+            self.words.push((word.clone(), 0));
             self.words.len() as u32 - 1
         });
         self.words[number as usize].1 += 1;

@@ -90,6 +90,7 @@ impl Mentions {
             gold: example.gold.iter().map(place).collect(),
             unknown: example.unknown.clone(),
             passage: None,
+            teacher_states: None,
         }
     }
 }

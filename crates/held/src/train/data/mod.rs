@@ -5,6 +5,7 @@ pub(super) mod batches;
 pub(super) mod duplicates;
 pub(super) mod examples;
 mod mentions;
+mod typing;
 pub(super) mod vocabulary;
 
 use std::collections::BTreeSet;

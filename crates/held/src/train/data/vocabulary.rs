@@ -5,8 +5,10 @@ use std::collections::HashMap;
 
 use super::examples::Examples;
 use crate::archive::Archive;
+use crate::features;
 use crate::keys::KeyIndex;
 use crate::lexicon::Lexicon;
+use crate::reading::Seen;
 use crate::settings::Settings;
 use crate::settings::training::{MIN_DOCUMENTS, TABLE_ROWS};
 use crate::sources::Sources;
@@ -28,13 +30,13 @@ pub(crate) struct Vocabulary {
 /// How often each feature occurs, and in which documents.
 fn count<'a>(
     lexicon: &Lexicon,
-    words: impl Iterator<Item = (&'a str, u32, &'a Sources)>,
+    words: impl Iterator<Item = (Seen<'a>, u32, &'a Sources)>,
     enough: usize,
 ) -> HashMap<u64, (u32, Sources)> {
     let mut features = Vec::new();
     let mut counts = HashMap::<u64, (u32, Sources)>::new();
     for (word, count, sources) in words {
-        lexicon.describe(word, &mut features);
+        lexicon.describe(&word, &mut features);
         for feature in &features {
             let total = counts.entry(feature.key).or_default();
             total.0 = total.0.saturating_add(count);
@@ -52,7 +54,7 @@ fn unlabelled_features(lexicon: &Lexicon, archive: &Archive, settings: &Settings
     words.sort_unstable_by_key(|&(word, tally)| (Reverse(tally.count), word));
     let commonest = words.into_iter().take(settings.get(TABLE_ROWS));
     let commonest = commonest
-        .map(|(word, tally)| (word.as_str(), tally.count.try_into().unwrap_or(u32::MAX), &tally.sources));
+        .map(|(word, tally)| (Seen::cased(word), tally.count.try_into().unwrap_or(u32::MAX), &tally.sources));
     let counts = count(lexicon, commonest, enough).into_iter();
     counts.filter(|(_, (_, sources))| sources.reach(enough)).map(|(key, (count, _))| (key, count)).collect()
 }
@@ -73,13 +75,19 @@ pub(crate) fn choose_rows(
     let mut others =
         archive.map_or_else(HashMap::new, |archive| unlabelled_features(lexicon, archive, settings));
     let mut counts: HashMap<u64, u32> = inherited.iter().map(|&key| (key, INHERITED_COUNT)).collect();
-    let words =
-        examples.words.iter().zip(&examples.sources).map(|(&(word, count), sources)| (word, count, sources));
+    let words = examples
+        .words
+        .iter()
+        .zip(&examples.sources)
+        .map(|((word, count), sources)| (word.clone(), *count, sources));
     for (key, (count, sources)) in count(lexicon, words, enough) {
         if sources.reach(enough) || others.contains_key(&key) || counts.contains_key(&key) {
             let total = counts.entry(key).or_default();
             *total = total.saturating_add(count);
         }
+    }
+    if lexicon.is_tolerant() {
+        counts.extend(features::of_retyped_words().map(|key| (key, u32::MAX)));
     }
     let mut rows: Vec<(u64, u32)> = counts.iter().map(|(&key, &count)| (key, count)).collect();
     rows.sort_by_cached_key(|&(key, count)| (inherited.binary_search(&key).is_err(), Reverse(count), key));

@@ -98,8 +98,9 @@ impl Fit<'_> {
     pub fn encode(&self, report: &mut dyn FnMut(Event)) -> Result<()> {
         let transformer = self.network.transformer.as_ref().filter(|_| self.recipe.settings.get(EPOCHS) > 0);
         let Some(transformer) = transformer else { return Ok(()) };
+        let dev = Vec::from_iter(self.dev.iter().flat_map(|document| passages(self.network, &document.text)));
         let mut all = self.dataset.passages();
-        all.extend(self.dev.iter().flat_map(|document| passages(self.network, &document.text)));
+        all.extend(dev.iter().map(|passage| &**passage));
         all.sort_unstable();
         all.dedup();
         report(Event::Notice("Running the encoder once over the documents.".into()));

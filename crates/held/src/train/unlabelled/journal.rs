@@ -13,7 +13,6 @@ use held_nn::arrays::Array;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::model::container::{seal, unseal};
-use crate::vectors::Contexts;
 
 const MAGIC: &[u8; 8] = b"\x89HELDTGT";
 
@@ -21,9 +20,11 @@ const MAGIC: &[u8; 8] = b"\x89HELDTGT";
 pub(super) type Labelling = Vec<Vec<(usize, usize, String, bool)>>;
 
 /// What the teacher made of one batch.
+#[derive(Default)]
 pub(super) struct Work {
     pub labelling: Labelling,
-    pub contexts: Contexts,
+    /// `[tokens, width]`: the direction of each of its transformer's states, in eight bits, if those are wanted.
+    pub states: Vec<u8>,
 }
 
 pub(super) struct Journal {
@@ -51,9 +52,7 @@ impl Journal {
             return Ok(work);
         }
         let work = make(batch)?;
-        let Contexts { keys, rows } = &work.contexts;
-        let arrays =
-            [("keys".into(), Array::from_u64(keys)), ("rows".into(), Array::from_i8(&[rows.len()], rows))];
+        let arrays = [("states".into(), Array::from_i8(&[work.states.len()], &work.states))];
         let sealed = seal(MAGIC, 1, &(self.hash.digest(), &work.labelling), &arrays.into());
         let frame = [&(sealed.len() as u64).to_le_bytes(), &sealed[..]].concat();
         let append = |mut file: File| {
@@ -74,11 +73,10 @@ impl Journal {
         file.seek(SeekFrom::Start(self.end)).and_then(|_| file.read_exact(&mut length)).ok()?;
         file.take(u64::from_le_bytes(length)).read_to_end(&mut bytes).ok()?;
         let ((hash, labelling), arrays) = unseal(MAGIC, &bytes).ok()?.open::<(u64, Labelling)>().ok()?;
-        let contexts =
-            Contexts { keys: arrays.get("keys")?.u64s().collect(), rows: arrays.get("rows")?.bytes.to_vec() };
+        let states = arrays.get("states")?.bytes.to_vec();
         (hash == self.hash.digest()).then(|| {
             self.end += 8 + bytes.len() as u64;
-            Work { labelling, contexts }
+            Work { labelling, states }
         })
     }
 }

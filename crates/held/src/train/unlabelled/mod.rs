@@ -2,6 +2,7 @@
 
 mod journal;
 pub(super) mod pseudo;
+mod states;
 mod teacher;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use super::warm_start::Donor;
 use crate::archive::Archive;
 use crate::event::Event;
 use crate::labels::Labels;
+use crate::recipes::Recipe;
 use crate::recipes::base::refuse;
 use crate::settings::Settings;
 use crate::settings::training::{EPOCHS, MIN_DOCUMENTS, WINDOW};
@@ -37,11 +39,12 @@ impl Options<'_> {
         &self,
         texts: Vec<Texts>,
         reserved: &Reserved,
-        settings: &Settings,
+        recipe: &Recipe,
         labels: &Labels,
         wants_vectors: bool,
         report: &mut dyn FnMut(Event),
     ) -> Result<Unlabelled> {
+        let settings = &recipe.settings;
         if settings.get(EPOCHS) == 0 {
             return refuse("epochs=0 learns nothing; leave out --unlabelled, or give more epochs");
         }
@@ -57,12 +60,17 @@ impl Options<'_> {
                 let teacher = Teacher { donor, labels, options: self };
                 teacher.check()?;
                 report(Event::Notice("The teacher is labelling the unlabelled text.".into()));
-                teacher.label(documents, settings, wants_vectors, report)?
+                teacher.label(documents, recipe, wants_vectors, report)?
             }
             None => {
                 report(Event::Notice("Reading the unlabelled text.".into()));
-                let archive =
-                    Archive::new(documents, settings.get(WINDOW), settings.get(MIN_DOCUMENTS), self.stop)?;
+                let archive = Archive::new(
+                    documents,
+                    self.reader(),
+                    settings.get(WINDOW),
+                    settings.get(MIN_DOCUMENTS),
+                    self.stop,
+                )?;
                 Unlabelled { archive, taught: None }
             }
         };
@@ -94,7 +102,8 @@ impl Options<'_> {
     ) -> Result<Option<Arc<Vectors>>> {
         let texts = train.iter().map(|document| Ok(Document::new(&document.text)));
         let min_documents = settings.get(MIN_DOCUMENTS);
-        let archives = &[archive, &Archive::new(texts, settings.get(WINDOW), min_documents, self.stop)?];
+        let archives =
+            &[archive, &Archive::new(texts, self.reader(), settings.get(WINDOW), min_documents, self.stop)?];
         let settings = &vectors::default_settings().with(MIN_DOCUMENTS, min_documents);
         let learner = Learner { archives, settings, seed: self.seed, workers, stop: self.stop };
         Ok(Vectors::learn(&learner, report)?.map(Arc::new))

@@ -73,11 +73,20 @@ impl PseudoEpoch {
         let count = (share.min(1.0) * archive.blocks() as f64).ceil() as usize;
         let numbers = draw(archive.blocks(), count, epoch, seed);
         let blocks: Vec<Block> = numbers.iter().map(|&block| archive.read(block)).collect::<Result<_>>()?;
-        let passages = blocks.iter().zip(numbers).flat_map(|(block, number)| {
-            let gold = move |at: usize| taught.map_or(Vec::new(), |taught| taught.gold[at].clone());
-            block.passages().zip((archive.first_passages[number]..).map(gold))
-        });
-        let dataset = labelled.for_text(network, Examples::of_text(passages), ratio);
+        let passages = || {
+            blocks
+                .iter()
+                .zip(&numbers)
+                .flat_map(|(block, &number)| block.passages().zip(archive.first_passages[number]..))
+        };
+        let gold = |at: usize| taught.map_or(Vec::new(), |taught| taught.gold[at].clone());
+        let mut text = Examples::of_text(passages().map(|(words, at)| (words, gold(at))));
+        if let Some(states) = taught.and_then(|taught| taught.states.as_ref()) {
+            for (example, (_, at)) in text.examples.iter_mut().zip(passages()) {
+                example.teacher_states = Some(states.read(at)?);
+            }
+        }
+        let dataset = labelled.for_text(network, text, ratio);
         let batches = dataset.batches(&mut rng_at([seed, epoch as u64, u64::MAX - 2]));
         let source = match (taught, config.labeller) {
             (Some(taught), _) => Source::Teacher { outer_only: taught.outer_only },

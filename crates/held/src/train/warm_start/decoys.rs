@@ -5,6 +5,7 @@
 
 use held_core::document::entities;
 use held_core::names::given_names;
+use held_core::spelling::capitalised;
 use held_core::tokenise::{align, tokenise};
 use held_core::{Document, Entity, LabelTree, Result};
 use held_nn::Rng;
@@ -28,10 +29,6 @@ fn scrambled(text: &str, pool: &[char], rng: &mut Rng) -> String {
         _ => c.to_string(),
     };
     text.chars().map(other).collect()
-}
-
-fn capitalised(word: &str) -> String {
-    word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
 }
 
 /// The words outside entities.

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
+use super::layout::{Break, Kind, breaks};
 use crate::names::is_title;
 use crate::tokenise::Token;
-
-/// Nobody wraps lines at more bytes than this.
-const LONGEST_WRAPPED_LINE: usize = 130;
 
 /// A text's sentences, as runs of its tokens.
 pub struct Sentences {
@@ -17,20 +15,21 @@ pub struct Sentences {
 impl Sentences {
     /// Divides the `tokens` of `text`.
     pub fn new(text: &str, tokens: &[Token]) -> Self {
-        let longest = text.split(['\n', '\r']).map(str::len).max().unwrap_or(0);
+        Self::with_breaks(text, tokens, &breaks(text))
+    }
+
+    /// The same, where the text's `breaks` are at hand.
+    pub(super) fn with_breaks(text: &str, tokens: &[Token], breaks: &[Break]) -> Self {
+        let mut new_lines = breaks.iter().filter(|own| own.kind != Kind::Cell).peekable();
         let has_capitals = text.contains(char::is_uppercase);
         let word = |at: usize| tokens[at].bytes.of(text);
         let mut starts = vec![0];
-        let mut line_start = 0;
         for at in 1..tokens.len() {
             let gap = tokens[at - 1].bytes.until(tokens[at].bytes).of(text);
-            let has_break = gap.len() > usize::from(gap == " ") && gap.contains(['\n', '\r']);
-            // A line that had room for more was ended on purpose.
-            let ends_paragraph = has_break && {
-                let length =
-                    tokens[at].bytes.start() - std::mem::replace(&mut line_start, tokens[at].bytes.start());
-                longest > LONGEST_WRAPPED_LINE || 3 * length < 2 * longest || gap.matches('\n').count() > 1
-            };
+            let mut ends_paragraph = false;
+            while new_lines.next_if(|own| own.byte <= tokens[at].bytes.start()).is_some() {
+                ends_paragraph = true;
+            }
             let is_closing = |at: usize| matches!(word(at), "\"" | "”" | "’" | "'" | ")" | "»" | "“");
             let mark = at - 1 - usize::from(at > 1 && is_closing(at - 1));
             let is_open = || !(gap.is_empty() || (has_capitals && word(at).starts_with(char::is_lowercase)));
@@ -49,6 +48,10 @@ impl Sentences {
         }
         starts.push(tokens.len());
         Self { starts }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = Range<usize>> {
+        self.starts.windows(2).map(|pair| pair[0]..pair[1])
     }
 
     /// The sentences that some `tokens` lie in, cut to at most `reach` tokens on either side of them.

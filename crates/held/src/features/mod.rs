@@ -1,16 +1,20 @@
 //! What the network sees of a word: hashes of its spelling, its parts and its shape.
 //!
-//! Features depend on the word alone, so that tagging can cache all that follows from them. They ignore
-//! spacing, so that raw text looks the same as the spaced-out text of a column file.
+//! Features depend only on what is [`Seen`], so that tagging can cache all that follows from them. They ignore
+//! spacing, so that raw text looks the same as the spaced-out text of a column file. Stored models depend on every
+//! key, so a change needs a new [`Reader`](crate::reading::Reader).
+
+mod kinds;
 
 use std::borrow::Cow;
 
-use held_core::tokenise::Token;
+use held_core::names::folded;
+use held_core::spelling::Case;
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// Stored in each model. Any change to the keys below needs a new version beside this one.
-pub(crate) const VERSION: u32 = 1;
+use crate::reading::{BINDING_HYPHEN, Seen, is_break, spelling};
+
 /// The hash function, stored in each model.
 pub(crate) const HASH: &str = "xxh3-64";
 
@@ -21,9 +25,8 @@ const SHAPE_SLOT: u32 = 2;
 /// Of a longer word, only half this many characters at each end count.
 const LONGEST: usize = 40;
 
-/// A hyphen with no space on either side binds a compound, where a spaced one separates. It is the one
-/// piece of spacing that column files keep, and no token can be spelled like this stand-in.
-const BINDING_HYPHEN: &str = "a-a";
+/// The shape of a word whose case says nothing.
+const CASELESS: &str = "?";
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -34,6 +37,9 @@ enum Kind {
     Gram,
     Shape,
     Length,
+    Misread,
+    Listed,
+    Inflected,
 }
 
 /// One table row's key, and its weight in a slot.
@@ -42,21 +48,6 @@ pub(crate) struct Feature {
     pub key: u64,
     pub slot: u32,
     pub weight: f32,
-}
-
-/// The word that stands for token number `index`.
-pub(crate) fn word<'a>(text: &'a str, tokens: &[Token], index: usize) -> &'a str {
-    let word = tokens[index].bytes.of(text);
-    let binds = || {
-        matches!(tokens.get(index.wrapping_sub(1)..index + 2),
-            Some([before, hyphen, after]) if before.end == hyphen.start && hyphen.end == after.start)
-    };
-    if word == "-" && binds() { BINDING_HYPHEN } else { word }
-}
-
-/// The word as a list of vectors would spell it.
-pub(crate) fn spelling(word: &str) -> &str {
-    if word == BINDING_HYPHEN { "-" } else { word }
 }
 
 /// Composes accents, and undoes typography: ligatures, wide forms, curly quotes, soft hyphens.
@@ -116,21 +107,76 @@ pub(crate) fn brief(word: &str, features: &mut Vec<Feature>) -> u64 {
 
 /// Many features in three slots: the word, its character n-grams, and its shape and affixes.
 pub(crate) fn rich(word: &str, features: &mut Vec<Feature>) -> u64 {
-    let mut add =
-        |kind, text: &str, slot, weight| features.push(Feature { key: key(kind, text), slot, weight });
-    if word == BINDING_HYPHEN {
-        add(Kind::Exact, word, SHAPE_SLOT, 1.0);
-    }
     let exact = exact(word);
     let lower = exact.to_lowercase();
-    add(Kind::Lower, &lower, WORD_SLOT, 1.0);
-    if lower != exact {
-        add(Kind::Exact, &exact, WORD_SLOT, 1.0);
+    add_rich(word, &lower, Some(&exact), features)
+}
+
+/// The same with the word's [`kinds`]. Only the word as it is spelled has its accents, and a caseless word has no case at all.
+pub(crate) fn tolerant(seen: &Seen, features: &mut Vec<Feature>) -> u64 {
+    let exact = exact(&seen.word);
+    let is_caseless = seen.is_caseless && Case::of(&exact) != Case::None;
+    let plain = plain(&exact);
+    let identity = add_rich(&seen.word, &plain, (!is_caseless).then_some(&exact), features);
+    for (kind, is_inflected) in kinds::of(&plain) {
+        features.push(Feature { key: key(Kind::Listed, kind), slot: WORD_SLOT, weight: 1.0 });
+        features.extend(is_inflected.then(|| Feature {
+            key: key(Kind::Inflected, kind),
+            slot: WORD_SLOT,
+            weight: 1.0,
+        }));
+    }
+    identity
+}
+
+/// What [`tolerant`] returns for `word`. It is the key of a feature too.
+pub(crate) fn plain_identity(word: &str) -> u64 {
+    key(Kind::Lower, &plain(&exact(word)))
+}
+
+/// Adds the features that say that an unknown word may be a misreading of the one that was `meant`.
+pub(crate) fn misreading(meant: &Seen, features: &mut Vec<Feature>) {
+    let mut own = Vec::new();
+    tolerant(meant, &mut own);
+    features.extend(own.into_iter().filter(|feature| feature.slot == WORD_SLOT).chain([misread()]));
+}
+
+/// The keys that only caseless and misread words have. They tell nothing of any document.
+pub(crate) fn of_retyped_words() -> impl Iterator<Item = u64> {
+    let lengths = (1..=7).map(|size_class| key(Kind::Length, &format!("{CASELESS}{size_class}")));
+    lengths.chain([key(Kind::Shape, CASELESS), misread().key])
+}
+
+/// The feature of every word that may be misread.
+fn misread() -> Feature {
+    Feature { key: key(Kind::Misread, ""), slot: SHAPE_SLOT, weight: 1.0 }
+}
+
+/// The feature of every capitalised word.
+pub(crate) fn capital() -> u64 {
+    key(Kind::Shape, "Xx")
+}
+
+/// Without case and accents, unless nothing else is there.
+fn plain(exact: &str) -> String {
+    Some(folded(exact)).filter(|plain| !plain.is_empty()).unwrap_or_else(|| exact.to_owned())
+}
+
+/// `exact` is missing if the word is caseless.
+fn add_rich(word: &str, lower: &str, exact: Option<&str>, features: &mut Vec<Feature>) -> u64 {
+    let mut add =
+        |kind, text: &str, slot, weight| features.push(Feature { key: key(kind, text), slot, weight });
+    if word == BINDING_HYPHEN || is_break(word) {
+        add(Kind::Exact, word, SHAPE_SLOT, 1.0);
+    }
+    add(Kind::Lower, lower, WORD_SLOT, 1.0);
+    if let Some(exact) = exact.filter(|&exact| exact != lower) {
+        add(Kind::Exact, exact, WORD_SLOT, 1.0);
     }
 
     let edges: Vec<usize> = lower.char_indices().map(|(at, _)| at).chain([lower.len()]).collect();
     let length = edges.len() - 1;
-    let shape = shape(&exact);
+    let shape = exact.map_or_else(|| CASELESS.into(), shape);
     add(Kind::Shape, &shape, SHAPE_SLOT, 1.0);
     let size_class = length.min(if length < 12 { 6 } else { 7 });
     add(Kind::Length, &format!("{shape}{size_class}"), SHAPE_SLOT, 0.5);
@@ -142,7 +188,7 @@ pub(crate) fn rich(word: &str, features: &mut Vec<Feature>) -> u64 {
         || (3..=5).flat_map(|size| edges.windows(size + 1)).map(|gram| &lower[gram[0]..gram[gram.len() - 1]]);
     let weight = 1.0 / (grams().count() as f32).sqrt();
     grams().for_each(|gram| add(Kind::Gram, gram, PARTS_SLOT, weight));
-    key(Kind::Lower, &lower)
+    key(Kind::Lower, lower)
 }
 
 fn shorten(word: Cow<str>) -> Cow<str> {

@@ -1,0 +1,9 @@
+//! One word as it was written and as it was meant. Stored models depend on all of it.
+
+mod case;
+mod look_alikes;
+mod mend;
+
+pub use case::{Case, capitalised};
+pub use look_alikes::swaps;
+pub use mend::{mended, whole_words};
