@@ -2,7 +2,6 @@
 
 import os
 import statistics
-import tomllib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,13 +14,13 @@ from parts.retyping import Document
 
 SEEDS = (1, 2, 3)
 PEOPLE = {
-    "germeval2014": "PER",
-    "court-roles": "PERSON",
-    "meddocan": None,
-    "tab": "PERSON",
-    "ulysses": None,
+    "germeval2014": ["PER"],
+    "court-roles": ["PERSON", "PETITIONER", "RESPONDENT", "JUDGE", "WITNESS", "OTHER_PERSON"],
+    "meddocan": [],
+    "tab": ["PERSON"],
+    "ulysses": [],
 }
-"""The corpora, the slowest to train first, each with the label whose names are put in lists."""
+"""The corpora, the slowest to train first. Each has the label whose names are put in lists, and then its roles."""
 
 
 def documents_of(held: Held, corpus: Corpus, split: str) -> list[Document]:
@@ -42,17 +41,12 @@ def losses(held: Held, models: list[Path], documents: list[Document]) -> Iterato
         yield f"{mean_f1(held, models, retyping.changed(documents, change)) - clean:+.1f}"
 
 
-def names_in_lists(
-    held: Held, corpus: Corpus, models: list[Path], documents: list[Document], root: str
-) -> Iterator[str]:
+def names_in_lists(held: Held, models: list[Path], documents: list[Document], people: list[str]) -> Iterator[str]:
     """A list does not show a role, so only the root label counts."""
-    tree = corpus.folder / "labels.toml"
-    below = tomllib.loads(tree.read_text(encoding="utf-8")).get(root, []) if tree.exists() else []
-    # A root that is among its own labels has kinds of word below it, and no roles.
-    roles = [] if root in below else below
+    root, *roles = people
     merged = [word for role in roles for word in ("--map", f"{role}={root}")]
     for style in retyping.LISTS:
-        yield f"{mean_f1(held, models, retyping.lists(documents, {root, *roles}, style), *merged):.1f}"
+        yield f"{mean_f1(held, models, retyping.lists(documents, set(people), style), *merged):.1f}"
 
 
 def main() -> None:
@@ -68,8 +62,8 @@ def main() -> None:
         models = [job.result() for job in jobs[corpus]]
         documents = documents_of(held, corpus, arguments.split)
         changed[corpus.name] = list(losses(held, models, documents))
-        if root := PEOPLE[corpus.name]:
-            listed[corpus.name] = list(names_in_lists(held, corpus, models, documents, root))
+        if people := PEOPLE[corpus.name]:
+            listed[corpus.name] = list(names_in_lists(held, models, documents, people))
     print(f"{machine()}\n")
     print_table(["F1", *changed], zip(["Clean", *retyping.CHANGES], *changed.values(), strict=True))
     print_table(["Names in a list, F1", *listed], zip(retyping.LISTS, *listed.values(), strict=True))

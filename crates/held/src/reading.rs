@@ -7,6 +7,7 @@ use held_core::spelling::mended;
 use held_core::tokenise::{Token, is_line_end, tokenise};
 use held_core::typed::{self, Mark};
 use held_encoder::Encoder;
+use unicode_normalization::char::is_combining_mark;
 
 /// A hyphen with no space on either side binds a compound, where a spaced one separates. It is the one
 /// piece of spacing that column files keep. No token can be spelled like this stand-in, or like those for breaks.
@@ -90,9 +91,12 @@ impl<'a> Reading<'a> {
 
     fn is_binding_hyphen(&self, at: usize) -> bool {
         let Some([before, hyphen, after]) = self.tokens.get(at.wrapping_sub(1)..at + 2) else { return false };
+        let starts_word =
+            |c: char| (c.is_uppercase() || c.is_lowercase() || c.is_ascii_digit()) && !is_combining_mark(c);
         let is_wrapped = || {
             self.reader == Reader::Tolerant
                 && hyphen.bytes.until(after.bytes).of(self.text).starts_with(is_line_end)
+                && after.bytes.of(self.text).starts_with(starts_word)
         };
         hyphen.bytes.of(self.text) == "-"
             && before.end == hyphen.start
