@@ -31,7 +31,7 @@ def documents_of(held: Held, corpus: Corpus, split: str) -> list[Document]:
 
 def mean_f1(held: Held, models: list[Path], documents: Iterable[Document], *options: str) -> float:
     gold = write_documents(held.work / "retyped.jsonl", documents)
-    return statistics.mean(100 * held.evaluate(gold, "--model", model, *options)["micro"]["f1"] for model in models)
+    return statistics.mean(100 * float(held.evaluate(gold, "--model", one, *options)["micro"]["f1"]) for one in models)
 
 
 def losses(held: Held, models: list[Path], documents: list[Document]) -> Iterator[str]:
