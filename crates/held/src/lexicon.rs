@@ -116,10 +116,12 @@ impl Lexicon {
             return (identity, row);
         }
         let others = || swaps(&seen.word).map(|parts| Seen { word: parts.concat().into(), is_caseless });
-        let meant =
-            others().find(|other| keys.row(features::plain_identity(&other.word)).is_some()).or_else(|| {
-                self.vectors.as_ref().and_then(|_| others().find(|other| self.vector(other).is_some()))
-            });
+        let identities = features::swapped_identities(&seen.word);
+        keys.fetch(identities.iter().copied());
+        let known = identities.iter().position(|&identity| keys.row(identity).is_some());
+        let meant = known.and_then(|at| others().nth(at)).or_else(|| {
+            self.vectors.as_ref().and_then(|_| others().find(|other| self.vector(other).is_some()))
+        });
         meant.iter().for_each(|meant| features::misreading(meant, list));
         (identity, meant.and_then(|meant| self.vector(&meant)))
     }

@@ -22,7 +22,10 @@ pub(super) fn letter_for(digit: char, is_capital: bool) -> Option<char> {
 
 /// Every reading of `word` with one letter taken for another: what comes before that letter, the other, and what comes after.
 pub fn swaps(word: &str) -> impl Iterator<Item = [&str; 3]> {
-    PAIRS.into_iter().flat_map(|(a, b)| [(b, a), (a, b)]).flat_map(move |(seen, other)| {
+    // A word has few of the letters, and is searched only for those.
+    let present = word.bytes().filter(u8::is_ascii).fold(0u128, |present, byte| present | 1 << byte);
+    let pairs = PAIRS.iter().flat_map(|&(a, b)| [(b, a), (a, b)]);
+    pairs.filter(move |(seen, _)| present >> seen.as_bytes()[0] & 1 == 1).flat_map(move |(seen, other)| {
         let first = seen.as_bytes()[0];
         let places =
             word.bytes().enumerate().filter(move |&(at, byte)| byte == first && word[at..].starts_with(seen));

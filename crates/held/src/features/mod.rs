@@ -9,7 +9,8 @@ mod kinds;
 use std::borrow::Cow;
 
 use held_core::names::folded;
-use held_core::spelling::Case;
+use held_core::spelling::{Case, swaps};
+use smallvec::{SmallVec, smallvec};
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -129,9 +130,28 @@ pub(crate) fn tolerant(seen: &Seen, features: &mut Vec<Feature>) -> u64 {
     identity
 }
 
-/// What [`tolerant`] returns for `word`. It is the key of a feature too.
-pub(crate) fn plain_identity(word: &str) -> u64 {
-    key(Kind::Lower, &plain(&exact(word)))
+/// What [`tolerant`] would return for each of the [`swaps`] of `word`. These are the keys of features too.
+pub(crate) fn swapped_identities(word: &str) -> SmallVec<[u64; 64]> {
+    // The word is folded once. Each character's place in it is kept under the character's first byte.
+    let mut plain = String::with_capacity(word.len());
+    let mut places: SmallVec<[usize; 32]> = smallvec![0; word.len() + 1];
+    for (at, c) in word.char_indices() {
+        match c.is_ascii() {
+            true => plain.push(c.to_ascii_lowercase()),
+            false => plain += &folded(&normalise(&word[at..at + c.len_utf8()])),
+        }
+        places[at + c.len_utf8()] = plain.len();
+    }
+    let mut swapped = String::with_capacity(plain.len() + 1);
+    let mut identities = SmallVec::new();
+    swaps(word).for_each(|[before, other, after]| {
+        swapped.clear();
+        swapped += &plain[..places[before.len()]];
+        swapped.extend(other.bytes().map(|letter| char::from(letter.to_ascii_lowercase())));
+        swapped += &plain[places[word.len() - after.len()]..];
+        identities.push(key(Kind::Lower, &swapped));
+    });
+    identities
 }
 
 /// Adds the features that say that an unknown word may be a misreading of the one that was `meant`.
@@ -214,4 +234,17 @@ fn shape(word: &str) -> String {
     let mut classes: Vec<char> = word.chars().map(class).collect();
     classes.dedup();
     classes.into_iter().take(5).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_identities_of_swaps_are_those_of_the_swapped_words() {
+        for word in ["Marrow", "QUILL", "Straße", "Łodz", "Zoe\u{308}lle", "ﬁrn", "Ørneé", "語"] {
+            let identity = |parts: [&str; 3]| tolerant(&Seen::cased(&parts.concat()), &mut Vec::new());
+            assert_eq!(swapped_identities(word)[..], Vec::from_iter(swaps(word).map(identity)), "{word}");
+        }
+    }
 }
