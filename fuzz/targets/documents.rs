@@ -51,7 +51,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         }
         writer.write(&document).unwrap();
         let mut copy = document.clone();
-        held_core::redact::Redaction::begin(&mut copy, &Default::default()).finish(&mut copy, &[entities]);
+        let mut redaction = held_redact::Redaction::begin(&mut copy, &Default::default());
+        let masks = held_redact::Masks { sure: entities, ..Default::default() };
+        redaction.hide(&[masks], &Default::default(), held_redact::Style::Surrogate);
+        redaction.finish(&mut copy);
         checker.add(document);
     }
 });

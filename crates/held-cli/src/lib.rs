@@ -71,8 +71,10 @@ enum Command {
     Eval(commands::eval::Eval),
     /// Show a model's labels, training and recipe
     Info(commands::info::Info),
-    /// Replace the entities in texts by placeholders such as [VICTIM_1]
+    /// Replace the entities in texts by placeholders such as [VICTIM_1], made-up names or bars
     Redact(commands::redact::Redact),
+    /// Put the originals back into redacted texts, from their key
+    Restore(commands::restore::Restore),
     /// Write documents in another format
     Convert(commands::convert::Convert),
     /// Count the labels of labelled documents, and find what is wrong with them
@@ -96,6 +98,7 @@ impl Command {
             Self::Eval(command) => command.run(common),
             Self::Info(command) => command.run(common),
             Self::Redact(command) => command.run(common),
+            Self::Restore(command) => command.run(common),
             Self::Convert(command) => command.run(common),
             Self::Check(command) => command.run(common),
             Self::Split(command) => command.run(common),

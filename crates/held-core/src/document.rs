@@ -49,6 +49,8 @@ pub struct Entity {
 pub struct Inferred {
     /// The number of the model that found it, from 0.
     pub finder: u16,
+    /// A rule found it.
+    pub is_by_rule: bool,
     /// The number of its group, while that has no name.
     pub group: u32,
     /// Its group was worked out, and did not come with it.

@@ -1,4 +1,4 @@
-//! Documents, label trees, the tokeniser, redaction, scoring and safe output. No file formats and no tensors.
+//! Documents, label trees, the tokeniser, names, scoring and safe output. No file formats and no tensors.
 //!
 //! This crate is internal to `held`, which re-exports the few types that are public. Whatever must stay
 //! internal is therefore a free function or hidden, never a documented method of one of those types.
@@ -9,13 +9,14 @@ pub mod document;
 pub mod error;
 pub mod groups;
 pub mod holdout;
+pub mod kinds;
 pub mod limits;
 pub mod names;
 pub mod nesting;
 pub mod notes;
 pub mod offsets;
 pub mod output;
-pub mod redact;
+pub mod placeholder;
 pub mod register;
 pub mod relabel;
 pub mod rows;

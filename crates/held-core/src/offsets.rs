@@ -12,11 +12,13 @@ impl ByteSpan {
         Self { start: start as u32, end: end as u32 }
     }
 
-    pub(crate) fn start(self) -> usize {
+    /// Its first byte.
+    pub fn start(self) -> usize {
         self.start as usize
     }
 
-    pub(crate) fn end(self) -> usize {
+    /// One past its last byte.
+    pub fn end(self) -> usize {
         self.end as usize
     }
 

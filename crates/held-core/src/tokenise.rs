@@ -41,7 +41,7 @@ pub fn is_line_end(c: char) -> bool {
 }
 
 /// Scripts that put no space between words, or (Korean) none between a name and its particle.
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     matches!(c,
         '\u{0e00}'..='\u{109f}'       // Thai, Lao, Tibetan, Myanmar
         | '\u{1100}'..='\u{11ff}'     // Hangul letters

@@ -15,7 +15,7 @@ mod server;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use guard::Access;
-pub use serve::{Limits, Service, Tag};
+pub use serve::{Limits, Redact, Service, Tag};
 pub use server::Server;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

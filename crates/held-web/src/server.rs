@@ -128,7 +128,7 @@ impl Server {
     /// The same for the annotation page of the project called `name`. Training takes `threads`; 0 is all cores but one.
     pub fn annotate(
         self,
-        project: Project,
+        project: (Project, held::jobs::Advisers),
         name: String,
         threads: usize,
         ready: impl FnOnce(&str),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use held_core::spelling::{Case, capitalised, swaps};
+use held_rules::Rules;
 
 use crate::features::{self, Feature};
 use crate::keys::KeyIndex;
@@ -29,6 +30,8 @@ const LONGEST_MISREAD: usize = 30;
 
 pub(crate) struct Lexicon {
     pub reader: Reader,
+    /// What these match is a feature of a word.
+    pub rules: Arc<Rules>,
     pub vectors: Option<Arc<Vectors>>,
     /// A word without a vector takes that of the nearest word.
     pub replaces_unknown: bool,
@@ -41,7 +44,14 @@ impl Lexicon {
     pub fn new(features: Features, table_width: usize, vectors: Option<Arc<Vectors>>) -> Self {
         let tuned = vectors.as_ref().filter(|_| features == Features::Vector);
         let table_width = tuned.map_or(table_width, |vectors| vectors.width());
-        Self { reader: Reader::default(), vectors, replaces_unknown: false, features, table_width }
+        Self {
+            reader: Reader::default(),
+            rules: Arc::default(),
+            vectors,
+            replaces_unknown: false,
+            features,
+            table_width,
+        }
     }
 
     /// How many sums of table rows stand side by side.
@@ -99,6 +109,7 @@ impl Lexicon {
         if let Some((vectors, row)) = vectors.zip(row).filter(|_| self.features == Features::Vector) {
             list.push(Feature { key: vectors.index.keys()[row as usize], slot: 0, weight: 1.0 });
         }
+        features::of_rules(seen, self.slots().saturating_sub(1) as u32, list);
         (identity, row)
     }
 
@@ -110,12 +121,12 @@ impl Lexicon {
         }
         // A model that never met a capital knows only caseless words.
         let is_caseless = seen.is_caseless || keys.row(features::capital()).is_none();
-        let (identity, row) = self.describe(&Seen { word: (*seen.word).into(), is_caseless }, list);
+        let (identity, row) = self.describe(&Seen { is_caseless, ..seen.respelled(&*seen.word) }, list);
         let is_known = row.is_some() || keys.row(identity).is_some();
         if is_known || !(2..=LONGEST_MISREAD).contains(&seen.word.len()) {
             return (identity, row);
         }
-        let others = || swaps(&seen.word).map(|parts| Seen { word: parts.concat().into(), is_caseless });
+        let others = || swaps(&seen.word).map(|parts| Seen { is_caseless, ..seen.respelled(parts.concat()) });
         let identities = features::swapped_identities(&seen.word);
         keys.fetch(identities.iter().copied());
         let known = identities.iter().position(|&identity| keys.row(identity).is_some());

@@ -35,6 +35,7 @@ pub mod jobs;
 mod keys;
 mod labels;
 mod lexicon;
+mod masking;
 mod model;
 mod network;
 mod pipeline;
@@ -59,7 +60,7 @@ pub use held_core::score::{GroupScores, Mistakes, Report, Score, Scores, evaluat
 pub use held_core::{Document, Entity, Error, ErrorKind, LabelTree, Result};
 use held_formats::output::{Product, Target};
 use held_formats::read::{Options, Reader};
-pub use model::{Info, Model};
+pub use model::{Info, Model, RulesInfo};
 pub use pipeline::Tagger;
 pub use recipes::Recipe;
 pub use train::Trainer;

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use held_core::spelling::mended;
-use held_core::tokenise::{Token, is_line_end, tokenise};
+use held_core::tokenise::{Token, align, is_line_end, tokenise};
 use held_core::typed::{self, Mark};
 use held_encoder::Encoder;
+use held_rules::Rules;
 use unicode_normalization::char::is_combining_mark;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// A hyphen with no space on either side binds a compound, where a spaced one separates. It is the one
 /// piece of spacing that column files keep. No token can be spelled like this stand-in, or like those for breaks.
@@ -31,15 +33,30 @@ pub(crate) struct Seen<'a> {
     pub word: Cow<'a, str>,
     /// Its case says nothing, as in a report that is all in capitals.
     pub is_caseless: bool,
+    pub matches: Matches,
 }
+
+/// For the first two rules that match a word, a hash of the rule and of the word's place in the match. 0 is none.
+pub(crate) type Matches = [u32; 2];
+pub(crate) const UNMATCHED: Matches = [0; 2];
 
 impl<'a> Seen<'a> {
     pub fn cased(word: &'a str) -> Self {
-        Self { word: word.into(), is_caseless: false }
+        Self { word: word.into(), is_caseless: false, matches: UNMATCHED }
     }
 
     pub fn into_owned(self) -> Seen<'static> {
-        Seen { word: self.word.into_owned().into(), is_caseless: self.is_caseless }
+        Seen { word: self.word.into_owned().into(), is_caseless: self.is_caseless, matches: self.matches }
+    }
+
+    /// Another word in its place.
+    pub fn respelled<'b>(&self, word: impl Into<Cow<'b, str>>) -> Seen<'b> {
+        Seen { word: word.into(), is_caseless: self.is_caseless, matches: self.matches }
+    }
+
+    /// All but its spelling, as one number.
+    pub fn circumstances(&self) -> u64 {
+        (u64::from(self.matches[0]) << 32 | u64::from(self.matches[1])) ^ u64::from(self.is_caseless)
     }
 }
 
@@ -66,7 +83,7 @@ impl Reader {
             Self::Literal => (tokenise(text), Vec::new()),
             Self::Tolerant => typed::tokens(text),
         };
-        Reading { reader: self, text, tokens, marks }
+        Reading { reader: self, text, tokens, marks, matches: Vec::new() }
     }
 }
 
@@ -77,9 +94,26 @@ pub(crate) struct Reading<'a> {
     /// A break is an empty one.
     pub tokens: Vec<Token>,
     marks: Vec<Mark>,
+    /// One for each token, unless no rule matches.
+    matches: Vec<Matches>,
 }
 
 impl<'a> Reading<'a> {
+    /// Notes what the `rules` match.
+    pub fn with(mut self, rules: &Rules) -> Self {
+        for found in rules.find(self.text).iter().filter(|found| !found.is_doubtful) {
+            let tokens = align(&self.tokens, found.extent.start, found.extent.end).0;
+            self.matches.resize(self.tokens.len(), UNMATCHED);
+            for at in tokens.clone() {
+                let place = [at == tokens.start, at + 1 == tokens.end].map(u8::from);
+                // The last bit is left to the word's case.
+                let hash = (xxh3_64_with_seed(&place, found.rule) as u32 | 2) & !1;
+                self.matches[at].iter_mut().filter(|slot| **slot == 0).take(1).for_each(|slot| *slot = hash);
+            }
+        }
+        self
+    }
+
     pub fn is_break(&self, at: usize) -> bool {
         matches!(self.marks.get(at), Some(Mark::Break(_)))
     }
@@ -107,7 +141,7 @@ impl<'a> Reading<'a> {
     /// What stands for token number `at`.
     pub fn seen(&self, at: usize) -> Seen<'a> {
         let written = self.tokens[at].bytes.of(self.text);
-        match self.marks.get(at) {
+        let seen = match self.marks.get(at) {
             _ if written == "-" && self.is_binding_hyphen(at) => Seen::cased(BINDING_HYPHEN),
             None => Seen::cased(written),
             Some(&Mark::Break(kind)) => Seen::cased(BREAKS[kind as usize]),
@@ -116,9 +150,10 @@ impl<'a> Reading<'a> {
                 // "5mith" may have had a capital or not.
                 let has_lost_its_case =
                     written.starts_with(char::is_numeric) && !word.starts_with(char::is_numeric);
-                Seen { word, is_caseless: mark == Mark::Caseless || has_lost_its_case }
+                Seen { word, is_caseless: mark == Mark::Caseless || has_lost_its_case, matches: UNMATCHED }
             }
-        }
+        };
+        Seen { matches: self.matches.get(at).copied().unwrap_or(UNMATCHED), ..seen }
     }
 
     /// A text with one plain token for each of `tokens`, for a transformer. Caseless words are spelled as the `encoder` knows them best.
@@ -132,7 +167,7 @@ impl<'a> Reading<'a> {
         }
         let mut passage = String::new();
         for at in tokens.clone() {
-            let Seen { word, is_caseless } = self.seen(at);
+            let Seen { word, is_caseless, .. } = self.seen(at);
             let is_spaced =
                 || self.tokens[at - 1].end < self.tokens[at].start && !self.is_binding_hyphen(at - 1);
             if at > tokens.start && (self.is_break(at) || is_spaced()) {

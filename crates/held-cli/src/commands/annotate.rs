@@ -24,6 +24,9 @@ pub(crate) struct Annotate {
     /// A model that suggests from the start, and from which every training starts; the project keeps it
     #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
+    /// Also suggest what this model finds, such as rules:FILE or hf:NAME; may be repeated
+    #[arg(long, value_name = "MODEL")]
+    with: Vec<PathBuf>,
     /// For a new project: the share of the documents that is set aside for testing [default: 0.1]
     #[arg(long, value_name = "P", value_parser = share)]
     test_share: Option<f64>,
@@ -42,11 +45,11 @@ fn share(argument: &str) -> Result<f64, &'static str> {
 
 impl Annotate {
     pub fn run(self, common: &Common) -> Result<()> {
-        let Self { project: path, inputs, labels, init, test_share, seed, address, input } = self;
+        let Self { project: path, inputs, labels, init, with, test_share, seed, address, input } = self;
         let mut server = address.bind(8701, Access::Address)?;
         let context = input.context(common, false)?;
-        let job = jobs::Annotate { project: path.clone(), inputs, labels, init, test_share, seed };
-        let project = job.run(&context, || server.proceed())?;
+        let job = jobs::Annotate { project: path.clone(), inputs, labels, init, with, test_share, seed };
+        let (project, advisers) = job.run(&context, || server.proceed())?;
         let counts = project.counts()?;
         let summary = format!(
             "{} {}: {}, {} done.",
@@ -56,6 +59,6 @@ impl Annotate {
             counts.done
         );
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        server.annotate(project, name, context.threads, |url| announce(&summary, url, &context))
+        server.annotate((project, advisers), name, context.threads, |url| announce(&summary, url, &context))
     }
 }

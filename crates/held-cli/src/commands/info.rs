@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use console::style;
 use held::{Model, Result, jobs};
+use held_core::error::counted;
 use held_core::tree::families;
 
 use crate::Common;
@@ -14,7 +15,7 @@ use crate::terminal::{self, percent};
 
 #[derive(Args)]
 pub(crate) struct Info {
-    /// A model from `held train`, or hf:NAME for a Hugging Face token-classification model
+    /// A model from `held train`, hf:NAME for one from Hugging Face, rules:FILE or rules:builtin
     model: PathBuf,
     /// Print the facts as JSON
     #[arg(long)]
@@ -80,11 +81,43 @@ fn facts(info: &held::Info) -> String {
     let imported =
         [("Imported", "trained elsewhere; flat labels, and scores that are not calibrated".to_owned())];
     let encoder = info.encoder.clone().map(|name| ("Encoder", name));
-    let lines = if info.documents == 0 { &imported[..] } else { &lines }.iter().chain(&encoder);
+    let masking = info.masking_recall.zip(info.masking_precision).map(|(recall, precision)| {
+        (
+            "Masking",
+            format!(
+                "on dev, redaction has a recall of {} at a precision of {}",
+                percent(recall),
+                percent(precision)
+            ),
+        )
+    });
+    let rules = info.rules.as_ref().map(|own| ("Rules", rules(own)));
+    let lines = if info.documents > 0 { &lines[..] } else { &imported[..usize::from(encoder.is_some())] };
+    let lines = lines.iter().chain(&encoder).chain(&masking).chain(&rules);
     lines
         .map(|(name, value)| format!("{:<9} {}", style(name).bold(), terminal::shown(value)))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+fn rules(rules: &held::RulesInfo) -> String {
+    let lists = rules
+        .lists
+        .iter()
+        .map(|(label, entries)| format!("a list of {} for {label}", counted(*entries, "name")));
+    let others = [
+        (rules.never > 0).then(|| format!("a list of {} for `never`", counted(rules.never, "name"))),
+        (rules.patterns > 0).then(|| counted(rules.patterns, "pattern")),
+        rules.builtin.then(|| "the builtin rules".to_owned()),
+    ];
+    let all = Vec::from_iter(lists.chain(others.into_iter().flatten())).join(", ");
+    let role = if rules.are_features { ", as features" } else { "" };
+    let risk = if rules.lists.is_empty() && rules.never == 0 {
+        ""
+    } else {
+        "; whoever has the file can test whether a name is on a list"
+    };
+    format!("it stores {all}{role}{risk}")
 }
 
 /// The labels as an indented tree, with their numbers of training entities.

@@ -8,6 +8,7 @@ pub(crate) mod demo;
 pub(crate) mod eval;
 pub(crate) mod info;
 pub(crate) mod redact;
+pub(crate) mod restore;
 pub(crate) mod serve;
 pub(crate) mod split;
 pub(crate) mod tag;

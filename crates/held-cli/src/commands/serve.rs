@@ -1,13 +1,14 @@
 //! `held serve`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use held::Result;
-use held::jobs::{Tagging, facts_as_json, load_with};
+use held::jobs::{Redacting, Tagging, facts_as_json, load_with};
 use held_core::Notes;
 use held_core::document::approximate_bytes;
-use held_web::{Access, Limits, Service, Tag};
+use held_web::{Access, Limits, Redact, Service, Tag};
 
 use crate::Common;
 use crate::address::{Address, announce};
@@ -18,7 +19,7 @@ const LARGE_BYTES: usize = 1 << 20;
 
 #[derive(Args)]
 pub(crate) struct Serve {
-    /// A model from `held train`, or hf:NAME for a Hugging Face token-classification model
+    /// A model from `held train`, hf:NAME for one from Hugging Face, rules:FILE or rules:builtin
     model: PathBuf,
     /// Add the spans of this model too; may be repeated
     #[arg(long, value_name = "MODEL")]
@@ -40,7 +41,7 @@ impl Serve {
     pub fn run(self, common: &Common) -> Result<()> {
         let server = self.address.bind(8700, Access::Open)?;
         let context = InputOptions { map: self.map, ..InputOptions::default() }.context(common, false)?;
-        let model = load_with(&self.model, &self.with, &context)?;
+        let model = Arc::new(load_with(&self.model, &self.with, &context)?);
         let tagging = Tagging::new(&model, false, &context);
         let tag: Tag = Box::new(move |tagger, documents, wants_rows| {
             let is_large = documents.iter().map(approximate_bytes).sum::<usize>() > LARGE_BYTES;
@@ -51,8 +52,11 @@ impl Serve {
             give_back();
             tagged
         });
+        let (own_model, own_context) = (model.clone(), context.clone());
+        let redacting: Redact = Box::new(move |hiding| Redacting::new(&own_model, hiding, &own_context));
         let limits = Limits { body_bytes: usize::from(self.max_body) << 20, requests: self.max_queue.into() };
-        let service = Service { facts: facts_as_json(&model), model, tag, threads: context.threads, limits };
+        let service =
+            Service { facts: facts_as_json(&model), model, tag, redacting, threads: context.threads, limits };
         server.serve(service, |url| announce(&format!("Serving {}.", self.model.display()), url, &context))
     }
 }

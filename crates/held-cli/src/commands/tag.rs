@@ -11,7 +11,7 @@ use crate::output::OutputOptions;
 
 #[derive(Args)]
 pub(crate) struct Tag {
-    /// A model from `held train`, or hf:NAME for a Hugging Face token-classification model
+    /// A model from `held train`, hf:NAME for one from Hugging Face, rules:FILE or rules:builtin
     model: PathBuf,
     /// Text files, folders, tables or any labelled format [default: standard input]
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]

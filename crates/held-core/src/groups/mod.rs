@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::document::entities;
-use crate::names::{Fit, Name, may_abbreviate};
+use crate::names::{Fit, Name, folded, may_abbreviate};
 use crate::offsets::{ByteSpan, CharIndex};
 use crate::sets::Sets;
 use crate::{Document, Entity};
@@ -27,6 +27,8 @@ pub struct Mention<'a> {
     pub weight: f32,
     /// The number of the model that found it. Two models may find one name with different edges.
     pub finder: u16,
+    /// It is an address or a number that a rule found, and so means only what has the same letters and digits.
+    pub is_code: bool,
 }
 
 impl<'a> Mention<'a> {
@@ -37,6 +39,8 @@ impl<'a> Mention<'a> {
             root: &entity.path[0],
             weight: 1.0,
             finder: entity.inferred.finder,
+            is_code: entity.inferred.is_by_rule
+                && entity.text.contains(|c: char| c.is_numeric() || "@/".contains(c)),
         }
     }
 }
@@ -77,7 +81,7 @@ impl Grouper {
         {
             let own = Vec::from_iter(same_root.iter().map(|&at| mentions[at]));
             let mut firsts = vec![None; own.len()];
-            for (&at, set) in same_root.iter().zip(self.sets(text, &own)) {
+            for (&at, set) in same_root.iter().zip(self.sets_with_codes(text, &own)) {
                 groups[at] = *firsts[set].get_or_insert(at);
             }
         }
@@ -117,6 +121,24 @@ impl Grouper {
     }
 
     /// For mentions under one root, a number below their count that is equal within a group.
+    fn sets_with_codes(&self, text: &str, mentions: &[Mention]) -> Vec<usize> {
+        if !mentions.iter().any(|mention| mention.is_code) {
+            return self.sets(text, mentions);
+        }
+        let letters =
+            |mention: &Mention| folded(mention.bytes.of(text)).replace(|c: char| !c.is_alphanumeric(), "");
+        let mut codes = HashMap::new();
+        for (at, code) in mentions.iter().enumerate().filter(|(_, mention)| mention.is_code) {
+            codes.entry(letters(code)).or_insert(at);
+        }
+        let firsts = Vec::from_iter(mentions.iter().map(|mention| codes.get(&letters(mention)).copied()));
+        let (places, names): (Vec<usize>, Vec<Mention>) =
+            mentions.iter().copied().enumerate().filter(|&(at, _)| firsts[at].is_none()).unzip();
+        let mut sets = if names.is_empty() { Vec::new() } else { self.sets(text, &names) }.into_iter();
+        firsts.into_iter().filter_map(|first| first.or_else(|| Some(places[sets.next()?]))).collect()
+    }
+
+    /// The same where there are only names.
     fn sets(&self, text: &str, mentions: &[Mention]) -> Vec<usize> {
         let allows = |fit| self.refused.get(mentions[0].root).is_none_or(|refused| !refused.contains(&fit));
         let mut spellings: Vec<Spelling> = Vec::new();

@@ -65,7 +65,7 @@ static NAMES: LazyLock<HashMap<&str, (Address, &str)>> = LazyLock::new(|| {
 });
 
 /// `Male`, `Female` or `Unknown`.
-pub(super) fn bearer(name: &str) -> Address {
+pub fn bearer(name: &str) -> Address {
     NAMES.get(name).map_or(Address::Unknown, |&(address, _)| address)
 }
 

@@ -6,7 +6,7 @@ mod lexicon;
 mod variants;
 
 pub use fit::{Fit, is_acronym, may_abbreviate};
-pub use given::{given_names, short_forms};
+pub use given::{bearer, given_names, short_forms};
 pub use lexicon::Address;
 use lexicon::Kind;
 use unicode_normalization::UnicodeNormalization;

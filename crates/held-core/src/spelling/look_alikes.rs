@@ -9,7 +9,7 @@ const PAIRS: [(&str, &str); 30] = [
 ];
 
 /// The letter that a digit inside a word stands for.
-pub(super) fn letter_for(digit: char, is_capital: bool) -> Option<char> {
+pub fn letter_for(digit: char, is_capital: bool) -> Option<char> {
     let [small, capital] = match digit {
         '0' => ['o', 'O'],
         '1' => ['l', 'I'],

@@ -9,7 +9,7 @@ use super::look_alikes::letter_for;
 use crate::tokenise::{Token, is_gap, is_letter, is_line_end, tokenise};
 
 /// Characters with no width, which editors, web pages and PDF files leave inside words.
-fn is_invisible(c: char) -> bool {
+pub fn is_invisible(c: char) -> bool {
     (is_gap(c) && !c.is_whitespace())
         || matches!(c, '\u{ad}' | '\u{34f}' | '\u{200c}' | '\u{200d}' | '\u{2060}'..='\u{2064}')
 }

@@ -87,7 +87,7 @@ impl Contents {
     /// Whether its text has a placeholder such as `[VICTIM_1]`, with one of these labels.
     pub fn has_placeholder(&self, labels: &[String]) -> bool {
         let (Self::Scored(text) | Self::Page(text) | Self::Unknown(text)) = self else { return false };
-        held_core::redact::placeholders(text).any(|(label, _)| labels.iter().any(|own| own == label))
+        held_core::placeholder::placeholders(text).any(|(label, _)| labels.iter().any(|own| own == label))
     }
 }
 

@@ -7,7 +7,6 @@ mod doubt;
 mod names;
 mod offsets;
 mod reading;
-mod redaction;
 mod scoring;
 mod tables;
 mod writing;

@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use held::Result;
+use held::jobs::Advisers;
 use held_formats::project::Project;
 
 pub(crate) use learner::Learner;
@@ -30,6 +31,7 @@ const REQUESTS: usize = 256;
 /// What the routes and the learner share.
 struct Session {
     project: Project,
+    advisers: Advisers,
     name: String,
     queue: Mutex<Queue>,
     learning: Mutex<Learning>,
@@ -50,10 +52,14 @@ impl Session {
 }
 
 /// The learner works until it is dropped.
-pub(crate) fn routes(project: Project, name: String, threads: usize) -> Result<(Router, Learner)> {
+pub(crate) fn routes(
+    (project, advisers): (Project, Advisers),
+    name: String,
+    threads: usize,
+) -> Result<(Router, Learner)> {
     let (queue, learning, signals, downloading) = Default::default();
     let room = Room::new(REQUESTS, BODY_BYTES);
-    let session = Arc::new(Session { project, name, queue, learning, signals, room, downloading });
+    let session = Arc::new(Session { project, advisers, name, queue, learning, signals, room, downloading });
     // One core is left to the browser.
     let spare_cores = || std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
     let learner = Learner::start(session.clone(), if threads == 0 { spare_cores() } else { threads })?;

@@ -174,12 +174,21 @@ fn document(call: Call) -> Answer {
 /// `null` where there can be none.
 fn suggestions(call: Call) -> Answer {
     let Record { document, held_out, work, .. } = call.record()?;
+    if held_out || work.state == project::State::Done {
+        return Ok(json(&()));
+    }
     let suggester = call.session.suggester()?;
-    let Some(suggester) = suggester.filter(|_| !held_out && work.state != project::State::Done) else {
+    let Some(found) =
+        call.session.advisers.suggest(suggester.as_ref().map(|own| &own.model), &document.text)?
+    else {
         return Ok(json(&()));
     };
-    let found = suggester.model.tag(&document.text)?;
-    let suggestion = |entity| Some(json!({"span": suggester.span(entity)?, "score": entity.score}));
+    let ids = call.session.project.labels()?.ids();
+    let suggestion = |entity: &held::Entity| {
+        let own = suggester.as_ref().and_then(|own| own.span(entity));
+        let span = own.or_else(|| Some(project::Span::of(entity, *ids.get(&entity.label)?)))?;
+        Some(json!({"span": span, "score": entity.score}))
+    };
     Ok(json(&Vec::from_iter(found.iter().filter_map(suggestion))))
 }
 

@@ -27,7 +27,7 @@ pub(super) struct TagRequest {
     is_list: bool,
 }
 
-fn take<T: DeserializeOwned>(keys: &mut Keys, key: &str, kind: &str) -> Answer<Option<T>> {
+pub(super) fn take<T: DeserializeOwned>(keys: &mut Keys, key: &str, kind: &str) -> Answer<Option<T>> {
     let parse = |raw: &RawValue| serde_json::from_str(raw.get());
     let refuse = |cause: serde_json::Error| match cause.is_data() {
         true => Problem::bad_request(format!("`{key}` must be {kind}")),
@@ -36,13 +36,33 @@ fn take<T: DeserializeOwned>(keys: &mut Keys, key: &str, kind: &str) -> Answer<O
     keys.shift_remove(key).map_or(Ok(None), parse).map_err(refuse)
 }
 
+pub(super) fn keys_of(body: &[u8]) -> Answer<Keys<'_>> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    serde_json::from_slice(body).map_err(|cause| match cause.is_data() {
+        true => Problem::bad_request(format!("the body is not a JSON object; {SHAPE}")),
+        false => Problem::bad_request(format!("the body is not JSON in UTF-8 ({cause}); {SHAPE}")),
+    })
+}
+
+/// Takes out the `text` or the `texts`, and says whether they are a list.
+pub(super) fn take_documents(keys: &mut Keys) -> Answer<(Vec<Document>, bool)> {
+    match (
+        take::<String>(keys, "text", "a string")?,
+        take::<Vec<String>>(keys, "texts", "a list of strings")?,
+    ) {
+        (Some(text), None) => Ok((vec![Document::new(text)], false)),
+        (None, Some(texts)) if texts.len() > MOST_TEXTS => Err(Problem::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("there are more than the limit of {MOST_TEXTS} texts; send them in parts"),
+        )),
+        (None, Some(texts)) => Ok((texts.into_iter().map(Document::new).collect(), true)),
+        _ => Err(Problem::bad_request(format!("the body needs exactly one of `text` and `texts`; {SHAPE}"))),
+    }
+}
+
 impl TagRequest {
     pub fn parse(body: &[u8]) -> Answer<Self> {
-        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-        let mut keys: Keys = serde_json::from_slice(body).map_err(|cause| match cause.is_data() {
-            true => Problem::bad_request(format!("the body is not a JSON object; {SHAPE}")),
-            false => Problem::bad_request(format!("the body is not JSON in UTF-8 ({cause}); {SHAPE}")),
-        })?;
+        let mut keys = keys_of(body)?;
         let score = "a number from 0 to 1";
         let min_score: f32 = take(&mut keys, "min_score", score)?.unwrap_or(0.0);
         if !(0.0..=1.0).contains(&min_score) {
@@ -51,34 +71,17 @@ impl TagRequest {
         // Any other value is the user's own, and passes through as it always has.
         let rows = keys.get("rows").and_then(|rows| serde_json::from_str::<Rows>(rows.get()).ok());
         let rows = rows.inspect(|_| _ = keys.shift_remove("rows")).unwrap_or_default();
-        let text: Option<String> = take(&mut keys, "text", "a string")?;
-        let texts: Option<Vec<String>> = take(&mut keys, "texts", "a list of strings")?;
-        match (text, texts) {
-            (Some(text), None) => {
-                let mut document = Document::new(text);
-                keys.shift_remove("entities");
-                keys.into_iter().for_each(|(key, value)| set_raw_key(&mut document, key, value.to_owned()));
-                Ok(Self { documents: vec![document], min_score, rows, is_list: false })
-            }
-            (None, Some(_)) if let Some(key) = keys.keys().next() => Err(Problem::bad_request(format!(
+        let (mut documents, is_list) = take_documents(&mut keys)?;
+        if let Some(key) = keys.keys().next().filter(|_| is_list) {
+            return Err(Problem::bad_request(format!(
                 "the key {} is unknown or wrong; beside `texts` there are only `min_score`, and `rows` as \
                  \"entities\", \"groups\" or \"documents\"",
                 quoted(key)
-            ))),
-            (None, Some(texts)) if texts.len() > MOST_TEXTS => Err(Problem::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("there are more than the limit of {MOST_TEXTS} texts; send them in parts"),
-            )),
-            (None, Some(texts)) => Ok(Self {
-                documents: texts.into_iter().map(Document::new).collect(),
-                min_score,
-                rows,
-                is_list: true,
-            }),
-            _ => Err(Problem::bad_request(format!(
-                "the body needs exactly one of `text` and `texts`; {SHAPE}"
-            ))),
+            )));
         }
+        keys.shift_remove("entities");
+        keys.into_iter().for_each(|(key, value)| set_raw_key(&mut documents[0], key, value.to_owned()));
+        Ok(Self { documents, min_score, rows, is_list })
     }
 
     /// Its least score, and whether each document is to become a row. Requests that agree in these are tagged together.

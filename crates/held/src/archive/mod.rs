@@ -13,15 +13,18 @@ use std::sync::{Mutex, PoisonError};
 use census::{Census, Tallies};
 use held_core::error::scratch_error;
 use held_core::{Document, Result};
+use held_rules::Rules;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::reading::{Reader, Reading, Seen};
+use crate::reading::{Reader, Reading, Seen, UNMATCHED};
 use crate::{check_stop, windows};
 
 /// Small enough that shuffling the blocks mixes sorted text, and large enough that their index is small.
 const BLOCK_BYTES: usize = 4096;
 /// This stands before a caseless word.
 const CASELESS: char = '\t';
+/// This stands after a word, before the hash of each rule that matches it.
+const MATCH: char = '\r';
 
 pub(crate) struct Archive {
     /// The file has no name, so that it is gone when the process ends, however it ends.
@@ -43,7 +46,11 @@ pub(crate) struct Block(String);
 impl Block {
     pub fn passages(&self) -> impl Iterator<Item = impl Iterator<Item = Seen<'_>>> {
         fn seen(word: &str) -> Seen<'_> {
-            Seen { word: word.trim_start_matches(CASELESS).into(), is_caseless: word.starts_with(CASELESS) }
+            let mut parts = word.trim_start_matches(CASELESS).split(MATCH);
+            let spelling = parts.next().unwrap_or_default();
+            let matches =
+                UNMATCHED.map(|none| parts.next().and_then(|hash| hash.parse().ok()).unwrap_or(none));
+            Seen { word: spelling.into(), is_caseless: word.starts_with(CASELESS), matches }
         }
         self.0.split_terminator('\n').map(|passage| passage.split(' ').map(seen))
     }
@@ -53,7 +60,7 @@ impl Archive {
     /// Cuts the documents into passages of at most `window` tokens.
     pub fn new(
         documents: impl Iterator<Item = Result<Document>>,
-        reader: Reader,
+        reader: (Reader, &Rules),
         window: usize,
         min_documents: usize,
         stop: Option<&AtomicBool>,
@@ -66,7 +73,7 @@ impl Archive {
     /// `cut` divides each document's tokens into passages.
     pub fn cut_by(
         documents: impl Iterator<Item = Result<Document>>,
-        reader: Reader,
+        reader: (Reader, &Rules),
         min_documents: usize,
         stop: Option<&AtomicBool>,
         mut cut: impl FnMut(&Document, &Reading) -> Result<Vec<Range<usize>>>,
@@ -87,16 +94,19 @@ impl Archive {
         for document in documents {
             check_stop(stop, "training was stopped while reading the unlabelled text")?;
             let document = document?;
-            let reading = reader.read(&document.text);
+            let reading = reader.0.read(&document.text).with(reader.1);
             total += reading.tokens.len() as u64;
             census.add(&document, &reading);
             for passage in cut(&document, &reading)? {
                 first_passages.extend(block.is_empty().then_some(passages));
                 passages += 1;
                 for index in passage.clone() {
-                    let Seen { word, is_caseless } = reading.seen(index);
+                    let Seen { word, is_caseless, matches } = reading.seen(index);
                     block.extend(is_caseless.then_some(CASELESS));
                     block.push_str(&word);
+                    block.extend(
+                        matches.iter().filter(|&&hash| hash != 0).map(|hash| format!("{MATCH}{hash}")),
+                    );
                     block.push(if index + 1 == passage.end { '\n' } else { ' ' });
                 }
                 if block.len() >= BLOCK_BYTES {
@@ -151,9 +161,14 @@ mod tests {
                 .collect()
         };
         let texts: Vec<String> = (0..200).map(&mut text).collect();
-        let archive =
-            Archive::new(texts.iter().map(|text| Ok(Document::new(text))), Reader::Literal, 50, 2, None)
-                .unwrap();
+        let archive = Archive::new(
+            texts.iter().map(|text| Ok(Document::new(text))),
+            (Reader::Literal, &Rules::default()),
+            50,
+            2,
+            None,
+        )
+        .unwrap();
         let blocks: Vec<Block> = (0..archive.blocks()).map(|block| archive.read(block).unwrap()).collect();
         let passages: Vec<Vec<_>> = blocks
             .iter()

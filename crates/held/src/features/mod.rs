@@ -4,10 +4,9 @@
 //! spacing, so that raw text looks the same as the spaced-out text of a column file. Stored models depend on every
 //! key, so a change needs a new [`Reader`](crate::reading::Reader).
 
-mod kinds;
-
 use std::borrow::Cow;
 
+use held_core::kinds;
 use held_core::names::folded;
 use held_core::spelling::{Case, swaps};
 use smallvec::{SmallVec, smallvec};
@@ -26,6 +25,9 @@ const SHAPE_SLOT: u32 = 2;
 /// Of a longer word, only half this many characters at each end count.
 const LONGEST: usize = 40;
 
+/// A rule's match is one feature among a dozen in its slot, and must stand out.
+const RULE_WEIGHT: f32 = 3.0;
+
 /// The shape of a word whose case says nothing.
 const CASELESS: &str = "?";
 
@@ -41,6 +43,7 @@ enum Kind {
     Misread,
     Listed,
     Inflected,
+    Rule,
 }
 
 /// One table row's key, and its weight in a slot.
@@ -159,6 +162,16 @@ pub(crate) fn misreading(meant: &Seen, features: &mut Vec<Feature>) {
     let mut own = Vec::new();
     tolerant(meant, &mut own);
     features.extend(own.into_iter().filter(|feature| feature.slot == WORD_SLOT).chain([misread()]));
+}
+
+/// Adds a feature for each rule that matches the word.
+pub(crate) fn of_rules(seen: &Seen, slot: u32, features: &mut Vec<Feature>) {
+    let key = |hash: &u32| xxh3_64_with_seed(&hash.to_le_bytes(), Kind::Rule as u64);
+    features.extend(seen.matches.iter().filter(|&&hash| hash != 0).map(|hash| Feature {
+        key: key(hash),
+        slot,
+        weight: RULE_WEIGHT,
+    }));
 }
 
 /// The keys that only caseless and misread words have. They tell nothing of any document.

@@ -129,7 +129,7 @@ impl WordCache {
         let look_up = |seen: Seen| {
             let entry = self
                 .entries
-                .entry(xxh3_64_with_seed(seen.word.as_bytes(), seen.is_caseless.into()))
+                .entry(xxh3_64_with_seed(seen.word.as_bytes(), seen.circumstances()))
                 .or_insert_with(|| {
                     let embedded = first_embedded + new.identities.len() as u32;
                     network.embedder.look_up(&seen, &mut features, &mut word);

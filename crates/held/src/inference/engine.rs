@@ -9,7 +9,7 @@ use held_nn::{Params, TILE, Workers};
 
 use super::cache::WordCache;
 use super::stitch::stitch;
-use crate::network::{Found, Input, Mask, Network};
+use crate::network::{Chance, Found, Input, Mask, Network};
 use crate::reading::Reading;
 use crate::windows;
 
@@ -27,6 +27,8 @@ pub(crate) struct Tagged {
     pub found: Vec<Found>,
     /// What a transformer made of each token, if the engine keeps that.
     pub context: Vec<Vec<f32>>,
+    /// The same for these.
+    pub chances: Vec<Chance>,
 }
 
 struct Window {
@@ -34,6 +36,7 @@ struct Window {
     tokens: Range<usize>,
     found: Vec<Found>,
     context: Vec<Vec<f32>>,
+    chances: Vec<Chance>,
 }
 
 /// One worker's caches: for the main network, and for the coarse one.
@@ -46,6 +49,7 @@ pub(crate) struct Engine<'a> {
     /// If there is one, it finds the spans, and the main network only gives them roles.
     pub coarse: Option<(&'a Network, &'a Params)>,
     pub keeps_context: bool,
+    pub keeps_chances: bool,
     /// In place of the recipe's.
     pub threshold: Option<f32>,
     /// See [`Input`].
@@ -53,17 +57,23 @@ pub(crate) struct Engine<'a> {
 }
 
 impl Tagged {
-    /// What was `found` among the tokens of a `reading`, without its breaks.
-    fn new(reading: Reading, mut found: Vec<Found>, context: Vec<Vec<f32>>) -> Self {
+    /// What was found among the tokens of a `reading`, without its breaks.
+    fn without_breaks(self, reading: Reading) -> Self {
         if !(0..reading.tokens.len()).any(|at| reading.is_break(at)) {
-            return Self { tokens: reading.tokens, found, context };
+            return Self { tokens: reading.tokens, ..self };
         }
+        let Self { mut found, context, mut chances, .. } = self;
         let tokens = reading.written_tokens();
         found.iter_mut().for_each(|found| realign(found, &reading.tokens, &tokens));
         found.retain(|found| !found.span.tokens.is_empty());
         found.sort_by_key(|found| (found.span.tokens.start, Reverse(found.span.tokens.end)));
+        chances.retain(|chance| !reading.is_break(chance.token));
+        for chance in &mut chances {
+            let start = reading.tokens[chance.token].start;
+            chance.token = tokens.partition_point(|token| token.start < start);
+        }
         let context = context.into_iter().enumerate().filter(|&(at, _)| !reading.is_break(at));
-        Self { tokens, found, context: context.map(|(_, state)| state).collect() }
+        Self { tokens, found, context: context.map(|(_, state)| state).collect(), chances }
     }
 }
 
@@ -95,6 +105,7 @@ impl<'a> Engine<'a> {
             main: (network, params),
             coarse: None,
             keeps_context: false,
+            keeps_chances: false,
             threshold: None,
             outside_penalty: 0.0,
         }
@@ -119,7 +130,7 @@ impl<'a> Engine<'a> {
     pub fn tokenise(&self, workers: &Workers, texts: &[&str]) -> Vec<Tagged> {
         self.read(workers, texts)
             .into_iter()
-            .map(|reading| Tagged::new(reading, Vec::new(), Vec::new()))
+            .map(|reading| Tagged::default().without_breaks(reading))
             .collect()
     }
 
@@ -137,7 +148,11 @@ impl<'a> Engine<'a> {
         }
         let mut tagged = vec![Tagged::default(); texts.len()];
         let mut previous_end = 0;
-        for Window { text, tokens, found, context } in windows {
+        for Window { text, tokens, found, context, chances } in windows {
+            let seam = if tokens.start == 0 { 0 } else { tokens.start.midpoint(previous_end) };
+            let kept = &mut tagged[text].chances;
+            kept.truncate(kept.partition_point(|chance| chance.token < seam));
+            kept.extend(chances.into_iter().filter(|chance| chance.token >= seam));
             let known = tagged[text].context.len().saturating_sub(tokens.start);
             tagged[text].context.extend(context.into_iter().skip(known));
             match tokens.start {
@@ -146,11 +161,7 @@ impl<'a> Engine<'a> {
             }
             previous_end = tokens.end;
         }
-        readings
-            .into_iter()
-            .zip(tagged)
-            .map(|(reading, own)| Tagged::new(reading, own.found, own.context))
-            .collect()
+        readings.into_iter().zip(tagged).map(|(reading, own)| own.without_breaks(reading)).collect()
     }
 
     /// Gives roles to the spans in `tagged`, each in the window where it has the most context.
@@ -196,6 +207,7 @@ impl<'a> Engine<'a> {
                 tokens,
                 found: Vec::new(),
                 context: Vec::new(),
+                chances: Vec::new(),
             }));
         }
         windows
@@ -266,8 +278,15 @@ impl Pass<'_> {
                 context,
                 threshold,
                 outside_penalty: self.engine.outside_penalty,
+                wants_chances: self.engine.keeps_chances,
             };
-            for found in network.predict(params, &input, mask.map(|mask| (given, mask))) {
+            let (found, chances) = network.predict(params, &input, mask.map(|mask| (given, mask)));
+            for chance in chances {
+                let sequence = sequences.partition_point(|rows| rows.end <= chance.token);
+                let token = chance.token - sequences[sequence].start + batch[sequence].tokens.start;
+                batch[sequence].chances.push(Chance { token, ..chance });
+            }
+            for found in found {
                 let (window, start) = (&mut batch[found.span.sequence], sequences[found.span.sequence].start);
                 window.found.push(moved(found, 0, start, window.tokens.start));
             }

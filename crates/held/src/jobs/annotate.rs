@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use held_core::error::counted;
 use held_core::relabel::LabelMap;
-use held_core::{LabelTree, Place, Result};
+use held_core::{Entity, LabelTree, Place, Result};
 use held_formats::project::{Batch, Kind, Project, Settings, StoredModel};
 use held_formats::read::Wanted;
 use held_formats::tree_file::load_with_names;
+use held_rules::Rules;
 
 use super::input::{first_project, labels_in};
 use super::{Context, labels_of, load};
@@ -21,22 +22,71 @@ pub struct Annotate {
     pub inputs: Vec<PathBuf>,
     pub labels: Option<PathBuf>,
     pub init: Option<PathBuf>,
+    pub with: Vec<PathBuf>,
     pub test_share: Option<f64>,
     pub seed: Option<u64>,
 }
 
+/// The models of `--with`, which add to a project's suggestions.
+pub struct Advisers {
+    models: Vec<Model>,
+    map: LabelMap,
+}
+
+impl Advisers {
+    /// The entities in `text`, of the project's `own` model too. There are none without any model.
+    pub fn suggest(&self, own: Option<&Model>, text: &str) -> Result<Option<Vec<Entity>>> {
+        match own {
+            _ if self.models.is_empty() => own.map(|own| own.tag(text)).transpose(),
+            Some(own) => own.joined(&self.models, &self.map).tag(text).map(Some),
+            None => Model::of_rules(Rules::default()).joined(&self.models, &self.map).tag(text).map(Some),
+        }
+    }
+
+    /// A file of rules was written for the project, and brings its labels. Those of a general model would crowd a project's own.
+    fn offer_labels(&self, project: &Project, context: &Context) -> Result<()> {
+        let was_empty = project.labels()?.all.is_empty();
+        for model in &self.models {
+            let known = labels_of(model);
+            let (names, own) = (renamed(&known, &self.map), project.labels()?.ids());
+            if was_empty || !(model.trained.has_network() || model.trained.rules.has_builtin()) {
+                project.adopt_labels(&names, &self.map.apply_to_tree(model.labels(), &known), true)?;
+            } else {
+                let lacking = Vec::from_iter(
+                    names
+                        .into_iter()
+                        .filter(|name| !own.contains_key(name) && model.labels().path(name).len() == 1),
+                );
+                if !lacking.is_empty() {
+                    context.notice(format!("The project has no {}, so --with suggests none; add a label, or rename one with --map.", lacking.join(", ")));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Annotate {
     /// Opens or creates the project, and adds to it. Wherever it can stop cleanly, it asks whether to `proceed`.
-    pub fn run(self, context: &Context, mut proceed: impl FnMut() -> Result<()>) -> Result<Project> {
+    pub fn run(
+        self,
+        context: &Context,
+        mut proceed: impl FnMut() -> Result<()>,
+    ) -> Result<(Project, Advisers)> {
         self.check_name()?;
         // Other files are read first, so that a bad one leaves no trace, and because of what `is_project` says.
         let tree = self.labels.clone().or(first_project(&self.inputs));
         let tree = tree.map(|path| load_with_names(&path)).transpose()?;
         let model = self.init.as_deref().map(|path| trainable(path, context)).transpose()?;
+        let models = self.with.iter().map(|path| load(path, context)).collect::<Result<_>>()?;
+        let advisers = Advisers { models, map: context.map.clone() };
         let mut documents: Vec<_> = context.stream(&self.inputs, Wanted::All).collect::<Result<_>>()?;
         let mut in_use = labels_in(&documents);
-        in_use
-            .extend(tree.iter().flat_map(|(_, names)| names.clone()).chain(model.iter().flat_map(labels_of)));
+        in_use.extend(
+            tree.iter()
+                .flat_map(|(_, names)| names.clone())
+                .chain(model.iter().chain(&advisers.models).flat_map(labels_of)),
+        );
         context.renamed(&LabelTree::default(), &in_use);
         let map = &context.map;
         documents.iter_mut().for_each(|document| map.apply(document));
@@ -63,7 +113,8 @@ impl Annotate {
                 imported.done
             ));
         }
-        Ok(project)
+        advisers.offer_labels(&project, context)?;
+        Ok((project, advisers))
     }
 
     fn check_name(&self) -> Result<()> {

@@ -32,7 +32,7 @@ impl Context {
             product,
             inputs: inputs
                 .into_iter()
-                .cloned()
+                .map(|input| held_rules::named(input).unwrap_or(input).to_owned())
                 .chain(self.reading.texts.iter().map(|texts| texts.path.clone()))
                 .collect(),
             force: self.force,

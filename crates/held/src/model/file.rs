@@ -7,6 +7,7 @@ use held_core::{ErrorKind, LabelTree, Result};
 use held_encoder::Encoder;
 use held_formats::output::MODEL_MAGIC;
 use held_nn::arrays::{Array, Arrays, Dtype, find, prefixed, take_prefixed};
+use held_rules::Rules;
 
 use super::container::{Sealed, seal, unseal};
 use super::header::{Header, VERSION};
@@ -23,6 +24,7 @@ const VECTOR_KEYS: &str = "lexicon.vector_keys";
 const VECTOR_VALUES: &str = "lexicon.vector_values";
 const VECTOR_MEAN: &str = "lexicon.vector_mean";
 const VECTOR_WORDS: &str = "lexicon.vector_words";
+const RULE_LISTS: &str = "rules.lists";
 /// This stands before the names of the coarse recogniser's arrays.
 const COARSE: &str = "coarse.";
 /// This stands before those of the pre-trained transformer's.
@@ -31,6 +33,7 @@ const ENCODER: &str = "encoder.";
 pub(super) fn write(trained: &Trained) -> Vec<u8> {
     let Trained { main: Part { recipe, network, .. }, calibration, history, .. } = trained;
     let reader = network.embedder.lexicon.reader as u32;
+    let (rules, lists) = (!trained.rules.is_empty()).then(|| trained.rules.store()).unzip();
     let header = Header {
         tokeniser: reader,
         features: reader,
@@ -45,9 +48,13 @@ pub(super) fn write(trained: &Trained) -> Vec<u8> {
         encoder: trained.encoder().map(|encoder| encoder.description().clone()),
         grouper: trained.grouper.clone(),
         pooling: trained.pooling.as_ref().map(|pooling| pooling.policy.clone()),
+        masking: trained.masking.clone(),
+        rules,
+        reported: trained.reported.clone(),
     };
     let choosers = trained.pooling.iter().flat_map(|pooling| &pooling.choosers);
     let mut arrays: Arrays = choosers.enumerate().flat_map(|(root, chooser)| chooser.store(root)).collect();
+    arrays.extend(lists.as_ref().map(|lists| (RULE_LISTS.into(), Array::from_u64(lists))));
     for (prefix, part) in ["", COARSE].into_iter().zip(trained.parts()) {
         arrays.extend(prefixed(prefix, &part.stored));
         arrays.insert(format!("{prefix}{TABLE_KEYS}"), Array::from_u64(part.network.embedder.keys.keys()));
@@ -96,8 +103,10 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
         other => return Err(format!("there was never a format {other}")),
     };
     let recipe = Recipe::from_stored(&header.recipe)?;
-    let reader =
-        header.reader().filter(|_| header.is_possible()).ok_or("its header holds impossible values")?;
+    let reader = header
+        .reader()
+        .filter(|_| header.is_possible(recipe.base.has_network()))
+        .ok_or("its header holds impossible values")?;
     let tree = LabelTree::from_toml(&header.tree).map_err(|problem| problem.to_string())?;
     let labels = Labels::new(tree, header.classes);
     let pooling = header.pooling.map(|policy| pooling(policy, &labels, &mut arrays)).transpose()?;
@@ -108,7 +117,17 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
     if !recipe.base.fits(&recipe.settings, vectors.is_some(), encoder.as_deref()) {
         return Err("its vectors or its encoder do not fit its recipe".into());
     }
-    let pretrained = Pretrained { reader, vectors, encoder };
+    let restore =
+        |stored| Rules::restore(stored, &Vec::from_iter(find(&arrays, RULE_LISTS, Dtype::U64, None)?.u64s()));
+    let rules = Arc::new(header.rules.map(restore).transpose()?.unwrap_or_default());
+    arrays.remove(RULE_LISTS);
+    let are_features = header.reported.is_empty() && recipe.base.has_network();
+    let pretrained = Pretrained {
+        reader,
+        rules: if are_features { rules.clone() } else { Arc::default() },
+        vectors,
+        encoder,
+    };
     let part = |recipe: Recipe, labels, mut stored: Arrays<'static>| {
         let keys = index(&stored, TABLE_KEYS)?;
         let shape = [keys.keys().len(), recipe.lexicon(&pretrained).table_width];
@@ -121,8 +140,19 @@ fn assemble(sealed: &Sealed) -> Result<Trained, String> {
     let coarse = recipe.coarse().map(coarse).transpose()?;
     let mut main = part(recipe, labels, take_prefixed("", &mut arrays))?;
     main.network.clues = header.clues;
-    let Header { calibration, grouper, history, .. } = header;
-    Ok(Trained { main, coarse, calibration, grouper, pooling, history, format_version: sealed.version })
+    let Header { calibration, grouper, masking, reported, history, .. } = header;
+    Ok(Trained {
+        main,
+        coarse,
+        calibration,
+        grouper,
+        pooling,
+        masking,
+        rules,
+        reported,
+        history,
+        format_version: sealed.version,
+    })
 }
 
 fn pooling(policy: Policy, labels: &Labels, arrays: &mut Arrays) -> Result<Pooling, String> {

@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use crate::calibration::Calibration;
 use crate::features;
 use crate::labels::{Class, MOST_LABELS};
+use crate::masking::Masking;
 use crate::network::{Clues, Extent};
 use crate::pooling::Policy;
 use crate::reading::Reader;
@@ -40,6 +41,11 @@ pub(super) struct Header {
     /// A model that chooses roles mention by mention has none.
     #[serde(deserialize_with = "Option::deserialize")]
     pub pooling: Option<Policy>,
+    pub masking: Masking,
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub rules: Option<held_rules::Stored>,
+    /// If it has any label, the rules find entities and are no features.
+    pub reported: BTreeMap<String, String>,
 }
 
 /// How a model came about. It holds no time or path, which would make equal trainings give different files.
@@ -67,12 +73,18 @@ impl Header {
     }
 
     /// A right checksum proves no more than that the file arrived as it was written.
-    pub fn is_possible(&self) -> bool {
+    pub fn is_possible(&self, has_network: bool) -> bool {
         let Self { classes, extent, .. } = self;
+        let is_counted = !has_network || (1..=MOST_LABELS).contains(&classes.len());
         let labelled =
-            (1..=MOST_LABELS).contains(&classes.len()) && classes.is_sorted() && !classes[0].path.is_empty();
+            is_counted && classes.is_sorted() && classes.iter().all(|class| !class.path.is_empty());
         let bounded =
             (1..=Extent::MOST_LEVELS).contains(&extent.levels) && extent.longest <= Extent::MOST_TOKENS;
-        self.hash == features::HASH && labelled && bounded
+        let is_masked = self
+            .masking
+            .points
+            .iter()
+            .all(|point| (0.0..1.0).contains(&point.threshold) && point.threshold > 0.0);
+        self.hash == features::HASH && labelled && bounded && is_masked
     }
 }

@@ -5,6 +5,7 @@ mod file;
 mod header;
 mod import;
 mod others;
+mod rules;
 mod version_1;
 pub(crate) mod weights;
 
@@ -24,12 +25,15 @@ use held_encoder::hub::checkpoint_name;
 use held_formats::output::{MODEL_MAGIC, Product};
 use held_nn::Params;
 use held_nn::arrays::Arrays;
+use held_rules::Rules;
 use others::Others;
+pub use rules::RulesInfo;
 use serde::Serialize;
 
 use crate::calibration::Calibration;
 use crate::features;
 use crate::inference::{Engine, Session};
+use crate::masking::Masking;
 use crate::network::Network;
 use crate::pooling::Pooling;
 use crate::reading::Reader;
@@ -41,8 +45,8 @@ pub struct Model {
     pub(crate) trained: Arc<Trained>,
     /// Only a job's model has any.
     pub(crate) others: Others,
-    /// [`Model::tag`] borrows one of these, so that its word cache outlives the call.
-    pub(crate) idle: Mutex<Vec<Session>>,
+    /// [`Model::tag`] borrows one of these, so that its word caches outlive the call. Each has a session for every model.
+    pub(crate) idle: Mutex<Vec<Vec<Session>>>,
 }
 
 /// One trained network.
@@ -77,6 +81,11 @@ pub(crate) struct Trained {
     pub grouper: Grouper,
     /// If there is one, it chooses a role for each group from all its mentions.
     pub pooling: Option<Pooling>,
+    pub masking: Masking,
+    /// They are the networks' features, unless their matches are `reported`.
+    pub rules: Arc<Rules>,
+    /// What each label of the rules is called among the model's own.
+    pub reported: BTreeMap<String, String>,
     pub history: History,
     /// The version of the file that it came from, or else the current one.
     pub format_version: u32,
@@ -87,6 +96,9 @@ impl Trained {
     pub fn new(main: Part, coarse: Option<Part>, history: History) -> Self {
         let calibration = Calibration::default();
         Self {
+            rules: main.network.embedder.lexicon.rules.clone(),
+            reported: BTreeMap::new(),
+            masking: Masking::default(),
             main,
             coarse,
             calibration,
@@ -110,11 +122,11 @@ impl Trained {
         self.main.network.transformer.as_ref().map(|transformer| &transformer.encoder)
     }
 
-    /// The parts that read vectors share them.
     pub fn reader(&self) -> Reader {
         self.main.network.embedder.lexicon.reader
     }
 
+    /// The parts that read vectors share them.
     pub fn vectors(&self) -> Option<&Arc<Vectors>> {
         self.parts().find_map(|part| part.network.embedder.lexicon.vectors.as_ref())
     }
@@ -151,6 +163,12 @@ pub struct Info {
     /// Each word or part of one that it stores stood in at least this many documents of its training, or of that of
     /// the model which it started from. Given vectors and an encoder bring words of their own.
     pub min_documents: usize,
+    /// The rules that it stores, if any.
+    pub rules: Option<RulesInfo>,
+    /// The share of the labelled words on dev that redaction hides by default, if that was measured.
+    pub masking_recall: Option<f64>,
+    /// The share of the words that it hides there which are labelled.
+    pub masking_precision: Option<f64>,
     /// The seed of its training.
     pub seed: u64,
     /// The number of training documents.
@@ -174,9 +192,17 @@ impl Model {
         Self { trained: Arc::new(trained), others: Others::default(), idle: Mutex::default() }
     }
 
+    /// While nothing else uses it.
+    pub(crate) fn trained_mut(&mut self) -> &mut Trained {
+        Arc::get_mut(&mut self.trained).expect("no tagger is left")
+    }
+
     /// Reads a model file. `hf:NAME` and `hf:FOLDER` stand for a Hugging Face token-classification checkpoint, which
-    /// is downloaded unless it is on this machine.
+    /// is downloaded unless it is on this machine. `rules:FILE` and `rules:builtin` stand for rules.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        if let Some(name) = held_rules::named(path.as_ref()) {
+            return Rules::load(name).map(Self::of_rules);
+        }
         if let Some(checkpoint) = checkpoint_name(path.as_ref()) {
             return import::import(checkpoint).map(Self::new);
         }
@@ -262,6 +288,9 @@ impl Model {
                 .recipe
                 .min_documents()
                 .min(inherited_min_documents.unwrap_or(usize::MAX)),
+            rules: RulesInfo::of(&self.trained),
+            masking_recall: self.trained.masking.default_point().map(|point| point.all.recall()),
+            masking_precision: self.trained.masking.default_point().map(|point| point.all.precision()),
             seed,
             documents,
             tokens,

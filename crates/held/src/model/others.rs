@@ -20,7 +20,17 @@ pub(crate) struct Others {
 
 impl Trained {
     fn known_labels(&self) -> BTreeSet<String> {
-        self.main.network.labels.classes.iter().flat_map(|class| &class.path).cloned().collect()
+        let of_rules = self.rules.tree();
+        let reported = self.reported.values().flat_map(|label| self.path_of_rule(label, &of_rules));
+        self.main
+            .network
+            .labels
+            .classes
+            .iter()
+            .flat_map(|class| &class.path)
+            .cloned()
+            .chain(reported)
+            .collect()
     }
 }
 
@@ -57,7 +67,9 @@ impl Model {
             let parents = (0..labels.roots.len())
                 .filter(has_bystanders)
                 .map(|root| labels.under(root)[0].path[0].as_str());
-            Vec::from_iter(labels.classes.iter().map(Class::label).chain(parents).map(str::to_owned))
+            // Rules have many labels that seldom occur.
+            let classes = labels.classes.iter().filter(|class| model.has_network() || class.path.len() == 1);
+            Vec::from_iter(classes.map(Class::label).chain(parents).map(str::to_owned))
         };
         let foreign = self.others.models.iter().flat_map(|other| usual(other));
         let renamed = foreign.filter_map(|label| self.others.map.name(&label).map(str::to_owned));

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::header;
 use crate::calibration::UNCHANGED_ROWS;
+use crate::masking::Masking;
 use crate::recipes::Recipe;
 
 /// Every model held all of these, whatever its base.
@@ -65,7 +66,7 @@ impl Header {
             "tokeniser": self.tokeniser, "features": self.features, "hash": self.hash, "recipe": self.recipe,
             "tree": self.tree, "classes": self.classes, "extent": self.extent, "clues": self.clues,
             "calibration": self.calibration, "history": self.history, "encoder": self.encoder,
-            "grouper": Grouper::default(), "pooling": null,
+            "grouper": Grouper::default(), "pooling": null, "masking": Masking::default(), "rules": null, "reported": {},
         });
         serde_json::from_value(current).map_err(|problem| format!("its header is invalid: {problem}"))
     }

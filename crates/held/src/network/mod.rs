@@ -57,6 +57,14 @@ pub(crate) struct Found {
     pub role_scores: Vec<f32>,
 }
 
+/// The probability that a token lies in any span under one root. Unlike a span's, it does not fall where the edges are unsure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Chance {
+    pub token: usize,
+    pub root: usize,
+    pub probability: f32,
+}
+
 impl AsRef<Span> for Gold {
     fn as_ref(&self) -> &Span {
         &self.span
@@ -115,6 +123,7 @@ pub(crate) struct Input<'a> {
     pub threshold: Option<f32>,
     /// What any other head takes off the score of O, so that it finds more.
     pub outside_penalty: f32,
+    pub wants_chances: bool,
 }
 
 /// What the training data showed of its entities.
@@ -267,7 +276,7 @@ impl Network {
     }
 
     pub fn read<'a>(&self, text: &'a str) -> Reading<'a> {
-        self.embedder.lexicon.reader.read(text)
+        self.embedder.lexicon.reader.read(text).with(&self.embedder.lexicon.rules)
     }
 
     /// One row for each word.
@@ -324,7 +333,12 @@ impl Network {
     }
 
     /// The rest of the forward pass: finds spans, or takes those `given`.
-    pub fn predict(&self, params: &Params, input: &Input, given: Option<(Vec<Found>, Mask)>) -> Vec<Found> {
+    pub fn predict(
+        &self,
+        params: &Params,
+        input: &Input,
+        given: Option<(Vec<Found>, Mask)>,
+    ) -> (Vec<Found>, Vec<Chance>) {
         let context = Context {
             network: self,
             states: &self.states(params, input),
@@ -335,12 +349,12 @@ impl Network {
             outside_penalty: input.outside_penalty,
         };
         match given {
-            Some((spans, mask)) => self
-                .head
-                .role_giver()
-                .expect("the caller asked `gives_roles`")
-                .give_roles(params, &context, spans, mask),
-            None => self.head.find(params, &context),
+            Some((spans, mask)) => {
+                let giver = self.head.role_giver().expect("the caller asked `gives_roles`");
+                (giver.give_roles(params, &context, spans, mask), Vec::new())
+            }
+            None if input.wants_chances => self.head.find_with_chances(params, &context),
+            None => (self.head.find(params, &context), Vec::new()),
         }
     }
 }

@@ -1,24 +1,30 @@
 //! The value that stages pass on.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use held_core::Entity;
 use held_core::groups::Grouper;
 use held_core::offsets::ByteSpan;
 use held_core::tokenise::Token;
+use held_rules::Rules;
 
 use super::Renaming;
 use crate::labels::{Class, Labels};
 use crate::model::Trained;
-use crate::network::Network;
+use crate::network::{Chance, Network};
 use crate::pooling::Pooling;
 
 /// What is known of one text.
 pub(crate) struct Analysis<'a> {
     pub text: &'a str,
+    /// Those of the first model.
+    pub labels: &'a Labels,
     pub tokens: Vec<Token>,
     /// A transformer's state for each token, if the search asked for them.
     pub states: Vec<Vec<f32>>,
+    /// The first network's chances for its tokens, if the search asked for them and it has any.
+    pub chances: Vec<Chance>,
     /// They stand in the order of the text, outer before inner.
     pub mentions: Vec<Mention<'a>>,
     /// At first these are the entities that are to be kept: they came with the text, or from other models.
@@ -105,6 +111,8 @@ pub(crate) struct Options<'a> {
     pub doubts_up_to: Option<f32>,
     pub min_score: f32,
     pub renaming: Option<&'a Renaming>,
+    /// The rules of all models.
+    pub never: &'a [Arc<Rules>],
 }
 
 impl<'a> Options<'a> {
@@ -120,6 +128,7 @@ impl<'a> Options<'a> {
             doubts_up_to: None,
             min_score: 0.0,
             renaming: None,
+            never: std::slice::from_ref(&network.embedder.lexicon.rules),
         }
     }
 

@@ -18,7 +18,13 @@ pub(super) fn group(analysis: &mut Analysis, options: &Options) {
     {
         if mention.entity().is_none() {
             let root = &mention.classes[0].path[0];
-            let span = groups::Mention { bytes: mention.bytes, root, weight: mention.confidence, finder: 0 };
+            let span = groups::Mention {
+                bytes: mention.bytes,
+                root,
+                weight: mention.confidence,
+                finder: 0,
+                is_code: false,
+            };
             spans.push(((mention.start, Reverse(mention.end)), at, span));
         }
     }

@@ -2,30 +2,51 @@
 //! the nesting.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use held_core::Entity;
 
 use super::{Analysis, Options};
 
 pub(super) fn merge(analysis: &mut Analysis, _: &Options) {
-    let last = analysis.entities.iter().map(|entity| entity.inferred.finder).max().unwrap_or(0);
-    (1..=last).for_each(|finder| yield_to_earlier(&mut analysis.entities, finder));
-    held_core::nesting::merge(&mut analysis.entities, |_, _| {});
+    let entities = &mut analysis.entities;
+    if entities.iter().any(|entity| entity.inferred.finder > 0) {
+        entities.sort_by_key(|entity| (entity.start, Reverse(entity.end)));
+        // A rule that leaves the role open has nothing against one.
+        drop_losers(entities, |own, rival| {
+            own.inferred.is_by_rule
+                && own.partial
+                && coincide(own, rival)
+                && rival.path.starts_with(&own.path)
+                && !rival.partial
+        });
+        for weakest in BTreeSet::from_iter(entities.iter().map(rank)).into_iter().skip(1) {
+            drop_losers(entities, |own, rival| rank(own) == weakest && rank(rival) < weakest);
+        }
+    }
+    held_core::nesting::merge(entities, |_, _| {});
 }
 
-/// Drops each entity of `finder` that crosses one of an earlier model, or has the same span.
-fn yield_to_earlier(entities: &mut Vec<Entity>, finder: u16) {
-    entities.sort_by_key(|entity| (entity.start, Reverse(entity.end)));
+/// The lower wins: rules, and then the earlier model.
+fn rank(entity: &Entity) -> (bool, u16) {
+    (!entity.inferred.is_by_rule, entity.inferred.finder)
+}
+
+fn coincide(one: &Entity, other: &Entity) -> bool {
+    (one.start, one.end) == (other.start, other.end)
+}
+
+/// Drops each of the sorted `entities` that `loses` to one which it crosses or coincides with.
+fn drop_losers(entities: &mut Vec<Entity>, loses: impl Fn(&Entity, &Entity) -> bool) {
     let mut has_lost = vec![false; entities.len()];
     let mut open: Vec<usize> = Vec::new();
     for (at, entity) in entities.iter().enumerate() {
         open.retain(|&other| entities[other].end > entity.start);
         for &other in &open {
             let around = &entities[other];
-            let clashes = around.end < entity.end || (around.start, around.end) == (entity.start, entity.end);
-            for (own, rival) in [(at, around), (other, entity)] {
-                has_lost[own] |=
-                    clashes && entities[own].inferred.finder == finder && rival.inferred.finder < finder;
+            if around.end < entity.end || coincide(around, entity) {
+                has_lost[at] |= loses(entity, around);
+                has_lost[other] |= loses(around, entity);
             }
         }
         open.push(at);

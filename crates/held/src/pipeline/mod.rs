@@ -10,26 +10,37 @@ mod find;
 mod group;
 mod label;
 mod merge;
+mod never;
 mod pool;
 mod redact;
 mod rename;
 mod review;
 mod rivals;
+mod suspects;
 mod tagger;
 
 pub(crate) use analysis::{Analysis, Options};
 pub(crate) use beliefs::{Belief, beliefs};
 pub(crate) use find::{Search, least_doubted, mentions};
 pub(crate) use pool::candidates;
-pub(crate) use redact::{MaskedLabels, Redactor};
+pub(crate) use redact::{Redactor, measure_masking};
 pub(crate) use rename::Renaming;
 pub(crate) use review::Review;
+pub(crate) use suspects::MaskedLabels;
 pub use tagger::Tagger;
 pub(crate) use tagger::texts;
 
 /// Each sees one whole text. Those before `label` work on mentions, and those after it on entities.
-const STAGES: &[fn(&mut Analysis, &Options)] =
-    &[rivals::withdraw, group::group, pool::pool, label::choose, merge::merge, rename::rename, group::name];
+const STAGES: &[fn(&mut Analysis, &Options)] = &[
+    never::forbid,
+    rivals::withdraw,
+    group::group,
+    pool::pool,
+    label::choose,
+    merge::merge,
+    rename::rename,
+    group::name,
+];
 
 impl Analysis<'_> {
     /// Takes what the finders gave through all later stages.

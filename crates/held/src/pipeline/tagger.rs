@@ -10,9 +10,11 @@ use held_core::score::Candidate;
 use held_core::tree::is_listed;
 use held_core::{Document, Entity, Result};
 use held_formats::read::too_long;
+use held_rules::Rules;
 
-use super::find::cautious_threshold;
-use super::{Analysis, Belief, Options, Renaming, Search, beliefs, label, redact};
+use super::redact::default_threshold;
+use super::suspects::{MaskedLabels, Suspects};
+use super::{Analysis, Belief, Options, Renaming, Search, beliefs, label};
 use crate::inference::Session;
 use crate::model::{Model, Trained};
 
@@ -31,40 +33,61 @@ pub struct Tagger {
     /// Their entities are added, under the names that the map gives them.
     others: Vec<Tagger>,
     map: LabelMap,
+    /// The rules of all these models.
+    pub(super) never: Vec<Arc<Rules>>,
 }
 
 impl Model {
     /// The entities of one text, sorted by start and then longest first. It uses one core.
     pub fn tag(&self, text: &str) -> Result<Vec<Entity>> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let session = idle().pop();
+        let sessions = idle().pop();
         let mut tagger =
-            session.map_or_else(|| self.tagger(1), |session| Ok(Tagger::new(&self.trained, session)))?;
+            sessions.map_or_else(|| self.tagger(1), |sessions| Ok(self.tagger_with(sessions)))?;
         let mut documents = [Document::new(text)];
         tagger.tag(&mut documents)?;
-        idle().push(tagger.session);
+        idle().push(
+            [tagger.session]
+                .into_iter()
+                .chain(tagger.others.into_iter().map(|other| other.session))
+                .collect(),
+        );
         Ok(documents[0].entities.take().unwrap_or_default())
     }
 
     /// A tagger for many documents, with this many `threads`; 0 means one for each core.
     pub fn tagger(&self, threads: usize) -> Result<Tagger> {
-        let start = |model: &Arc<Trained>| Ok(Tagger::new(model, Session::new(model.engine(), threads)?));
-        let others = self.others.models.iter().map(start).collect::<Result<_>>()?;
-        Ok(Tagger { others, map: self.others.map.clone(), ..start(&self.trained)? })
+        let sessions = self.all().map(|model| Session::new(model.engine(), threads));
+        Ok(self.tagger_with(sessions.collect::<Result<_>>()?))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Arc<Trained>> {
+        [&self.trained].into_iter().chain(&self.others.models)
+    }
+
+    fn tagger_with(&self, sessions: Vec<Session>) -> Tagger {
+        let mut all = self.all().zip(sessions).map(|(model, session)| Tagger::new(model, session));
+        let first = all.next().expect("each model has a session");
+        Tagger { map: self.others.map.clone(), ..all.fold(first, Tagger::joined) }
     }
 }
 
 impl Tagger {
     fn new(model: &Arc<Trained>, session: Session) -> Self {
-        let map = LabelMap::default();
-        Self { model: model.clone(), session, min_score: 0.0, search: Search::Usual, others: Vec::new(), map }
+        let (others, map, never) = (Vec::new(), LabelMap::default(), vec![model.rules.clone()]);
+        Self { model: model.clone(), session, min_score: 0.0, search: Search::Usual, others, map, never }
     }
 
-    /// Adds the entities of another model. Nested ones are all kept, and of two that cross or coincide the earlier
-    /// model's wins. One with a label that has roles in the first model is given a role, if its context shows one.
-    pub fn with(mut self, other: &Model) -> Result<Self> {
-        self.others.push(other.tagger(self.session.workers.count())?);
-        Ok(self)
+    fn joined(mut self, other: Self) -> Self {
+        self.never.extend(other.never.iter().cloned());
+        self.others.push(other);
+        self
+    }
+
+    /// Adds the entities of another model. Nested ones are all kept, and of two that cross or coincide a rule's wins, and then
+    /// the earlier model's. One with a label that has roles in the first model is given a role, if its context shows one.
+    pub fn with(self, other: &Model) -> Result<Self> {
+        other.tagger(self.session.workers.count()).map(|other| self.joined(other))
     }
 
     /// Keeps only entities that score at least this. An unsure role first backs off to its parent.
@@ -170,10 +193,15 @@ impl Tagger {
     ) -> Result<Vec<T>> {
         search.check(&self.model)?;
         let added = self.added(texts, search)?;
-        let Self { model, session, min_score, .. } = self;
+        let Self { model, session, min_score, never, .. } = self;
         let threshold = if let Search::From(threshold) = search { Some(threshold) } else { None };
-        let options = Options { min_score: *min_score, renaming, threshold, ..Options::of(model) };
-        let options = if matches!(search, Search::WithDoubts) { options.doubting() } else { options };
+        let min_score = if matches!(search, Search::Cautious(_)) { 0.0 } else { *min_score };
+        let options = Options { min_score, renaming, threshold, never, ..Options::of(model) };
+        let options = if matches!(search, Search::WithDoubts | Search::Cautious(_)) {
+            options.doubting()
+        } else {
+            options
+        };
         let mut results: Vec<Option<T>> = texts.iter().map(|_| None).collect();
         session.run(|workers, caches| {
             let mut tagged = search.run(model, workers, caches, texts, &added);
@@ -188,33 +216,54 @@ impl Tagger {
         Ok(results.into_iter().flatten().collect())
     }
 
-    /// For each text, what the other models find in it. With no such models the list is empty.
+    /// For each text, what the model's own rules and the other models find in it. With neither the list is empty.
     fn added(&mut self, texts: &[&str], search: Search) -> Result<Vec<Vec<Entity>>> {
-        let tree = &self.model.main.network.labels.tree;
-        let mut all: Vec<Vec<Entity>> = Vec::new();
-        for (finder, other) in (1..).zip(&mut self.others).filter(|_| !matches!(search, Search::Given(_))) {
-            other.min_score = self.min_score;
-            let threshold = cautious_threshold(&other.model);
+        let Self { model, session, min_score, others, map, never, .. } = self;
+        if matches!(search, Search::Given(_)) || (model.reported.is_empty() && others.is_empty()) {
+            return Ok(Vec::new());
+        }
+        let mut all = vec![Vec::new(); texts.len()];
+        session.run(|workers, _| {
+            workers.for_each(all.chunks_mut(CHUNK).zip(texts.chunks(CHUNK)), |(all, texts)| {
+                for (own, text) in all.iter_mut().zip(texts) {
+                    *own = model.matches(text, matches!(search, Search::Cautious(_)));
+                    own.iter_mut().for_each(|entity| entity.inferred.finder = 1);
+                }
+            });
+        });
+        let tree = &model.main.network.labels.tree;
+        for (finder, other) in (2..).zip(others) {
+            other.min_score = *min_score;
             let found = match search {
-                Search::Cautious => {
-                    other.run(texts, search, None, |analysis| redact::suspects(&analysis, threshold))?
+                Search::Cautious(least) => {
+                    // Its own default, unless the first model is more cautious than by default.
+                    let own = default_threshold(&other.model);
+                    let least = if least < default_threshold(model) { least.min(own) } else { own };
+                    let (labels, joined) =
+                        (MaskedLabels::default(), other.model.main.network.labels.tree.clone());
+                    let take =
+                        |analysis: Analysis| Suspects::of(&analysis, &labels, &joined, &[]).masks(least);
+                    let masks = other.run(texts, Search::Cautious(least), None, take)?.into_iter();
+                    masks.map(|masks| [masks.sure, masks.doubted].concat()).collect()
                 }
                 _ => other.run(texts, Search::Usual, None, |analysis| analysis.entities)?,
             };
             let adopt = |mut entity: Entity| {
-                let label = self.map.name(&entity.label)?;
+                let label = map.name(&entity.label)?;
                 // A label that the first model knows stands where that has it.
                 if label != entity.label || is_listed(tree, label) {
                     entity.label = label.to_owned();
                     place_in_tree(&mut entity, tree);
                 }
                 entity.group = None;
-                entity.inferred = Inferred { finder, ..Inferred::default() };
+                entity.inferred =
+                    Inferred { finder, is_by_rule: entity.inferred.is_by_rule, ..Inferred::default() };
                 Some(entity)
             };
-            all.resize(texts.len(), Vec::new());
             all.iter_mut().zip(found).for_each(|(all, own)| all.extend(own.into_iter().filter_map(adopt)));
         }
+        all.iter_mut()
+            .for_each(|own| own.retain(|entity| !never.iter().any(|rules| rules.forbids(&entity.text))));
         Ok(all)
     }
 }

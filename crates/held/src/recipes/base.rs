@@ -37,6 +37,10 @@ pub(crate) trait Base: Sync {
 
     fn training(&self, settings: &Settings) -> Training;
 
+    fn has_network(&self) -> bool {
+        true
+    }
+
     /// The most levels of nesting that it can learn.
     fn levels(&self) -> usize {
         1

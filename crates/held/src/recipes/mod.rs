@@ -12,6 +12,7 @@ use held_core::{ErrorKind, Result};
 use held_encoder::Encoder;
 use held_formats::read::Source;
 use held_nn::Params;
+use held_rules::Rules;
 use serde_json::{Map, Value};
 
 use crate::keys::KeyIndex;
@@ -30,6 +31,7 @@ mod fast;
 mod held;
 pub(crate) mod imported;
 mod plsner;
+pub(crate) mod rules;
 
 /// Every base, in the order in which users are offered them.
 const BASES: &[&dyn Base] = &[
@@ -40,6 +42,7 @@ const BASES: &[&dyn Base] = &[
     &plsner::Plsner,
     &accurate::Accurate,
     &imported::Imported,
+    &rules::OnlyRules,
 ];
 
 const BASE: Key<String> = Key::new("base");
@@ -62,6 +65,7 @@ pub struct Recipe {
 pub(crate) struct Pretrained {
     /// Stored weights fit only the one that they were trained with.
     pub reader: Reader,
+    pub rules: Arc<Rules>,
     pub vectors: Option<Arc<Vectors>>,
     pub encoder: Option<Arc<Encoder>>,
 }
@@ -228,7 +232,11 @@ impl Recipe {
     }
 
     pub(crate) fn lexicon(&self, pretrained: &Pretrained) -> Lexicon {
-        Lexicon { reader: pretrained.reader, ..self.base.lexicon(&self.settings, pretrained.vectors.clone()) }
+        Lexicon {
+            reader: pretrained.reader,
+            rules: pretrained.rules.clone(),
+            ..self.base.lexicon(&self.settings, pretrained.vectors.clone())
+        }
     }
 
     /// Its main network, and that network's weights at zero. `keys` are the features that have a row in the table.

@@ -6,6 +6,7 @@ mod documents;
 mod fit;
 mod options;
 mod prepare;
+mod rules;
 mod run;
 mod unlabelled;
 mod warm_start;
@@ -79,6 +80,8 @@ impl<'a> Trainer<'a> {
 
     /// A model that finds the people whom the labels leave out, such as a general one from Hugging Face. Its spans under a
     /// label with roles are learned as having none. The new model does not need it.
+    ///
+    /// Rules become features instead, and the new model stores them. They take the place of those of [`Trainer::init`].
     pub fn with(mut self, model: &'a Model) -> Self {
         self.options.finders.push(model);
         self
@@ -132,7 +135,8 @@ impl<'a> Trainer<'a> {
         Self { listener: Box::new(listener), ..self }
     }
 
-    /// Trains in memory, and writes nothing.
+    /// Trains in memory, and writes nothing. With no `documents`, the [teacher](Trainer::teacher) and the models of
+    /// [`Trainer::with`] label some of the unlabelled text in their place.
     pub fn train(mut self, documents: &[Document]) -> Result<Model> {
         self.options.run(documents, self.unlabelled, None, &mut self.listener)
     }

@@ -101,7 +101,7 @@ impl Options<'_> {
             self.init.and_then(|model| Some((model.trained.encoder()?, &model.trained.main.recipe.settings)));
         let request = EncoderRequest { name: self.encoder.as_deref(), inherited, stop: self.stop, report };
         let encoder = recipe.base.transformer(&mut recipe.settings, request)?;
-        Ok(Pretrained { reader: self.reader(), vectors, encoder })
+        Ok(Pretrained { reader: self.reader(), rules: self.rules.clone(), vectors, encoder })
     }
 
     pub(super) fn prepare(
@@ -119,6 +119,11 @@ impl Options<'_> {
         let inherited = init.as_ref().map_or(Vec::new(), |init| init.labels(&tree));
         let mut data = Data::new(documents, self.dev, &tree, &inherited, &recipe.settings, &mut notes)?;
         let mut pretrained = self.pretrained(&mut recipe, &mut notes, report)?;
+        if !self.rules.is_empty() && recipe.lexicon(&pretrained).slots() == 0 {
+            return refuse(
+                "with these settings a network has no features of words, and so none of rules; leave out --with",
+            );
+        }
         let freeze = init
             .as_ref()
             .map_or(Ok(None), |init| init.keep(&mut data, (&recipe, &tree), self.threads, report))?;

@@ -15,6 +15,7 @@ use super::fit::checkpoint::{Checkpoint, Saved, remove_scratch};
 use super::fit::{Fit, Progress, Stage, State, dev};
 use super::options::Options;
 use super::prepare::Prepared;
+use super::rules::announce_lists;
 use super::unlabelled::Texts;
 use crate::event::Event;
 use crate::model::{History, Model, Part, Trained};
@@ -22,14 +23,42 @@ use crate::pipeline;
 
 impl Options<'_> {
     pub(super) fn run(
-        &self,
+        mut self,
         documents: &[Document],
-        unlabelled: Vec<Texts>,
+        mut unlabelled: Vec<Texts>,
         target: Option<&Target>,
         report: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Model> {
         // A path that cannot be written should fail now, not after the training.
         target.map(Target::check).transpose()?;
+        let has_labellers = self.teacher.is_some() || !self.finders.is_empty();
+        let first = (documents.is_empty() && !unlabelled.is_empty() && has_labellers)
+            .then(|| self.first_labels(&mut unlabelled, report))
+            .transpose()?;
+        if first.is_none() {
+            self.separate_rules();
+        }
+        announce_lists(first.as_ref().map_or(&self.rules, |first| &first.rules), report);
+        let (mut model, checkpoint) = self.train(
+            first.as_ref().map_or(documents, |first| &first.documents),
+            unlabelled,
+            target,
+            report,
+        )?;
+        first.into_iter().for_each(|first| first.hand_rules_to(model.trained_mut()));
+        target.map(|target| target.write(&model.to_bytes())).transpose()?;
+        checkpoint.as_ref().map(Checkpoint::remove).transpose()?;
+        self.journal.as_deref().map(remove_scratch).transpose()?;
+        Ok(model)
+    }
+
+    fn train(
+        &self,
+        documents: &[Document],
+        unlabelled: Vec<Texts>,
+        target: Option<&Target>,
+        report: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<(Model, Option<Checkpoint>)> {
         let workers = crate::start_workers(self.threads)?;
         let Prepared { mut data, unlabelled, stages, freeze } =
             self.prepare(documents, unlabelled, &workers, report)?;
@@ -122,12 +151,13 @@ impl Options<'_> {
             trained.calibration.fit_rows(&dev::row_outcomes(&trained, &data.dev, &workers));
         }
         trained.history.dev_f1 = figures.spans;
-        trained.main.network.transformer.iter_mut().for_each(|transformer| transformer.forget());
-        let model = Model::new(trained);
-        target.map(|target| target.write(&model.to_bytes())).transpose()?;
-        checkpoint.as_ref().map(Checkpoint::remove).transpose()?;
-        self.journal.as_deref().map(remove_scratch).transpose()?;
-        Ok(model)
+        let mut model = Model::new(trained);
+        // A model's labels lack the very names that redaction would miss.
+        if self.dev.is_some() || !self.is_self_labelled {
+            model.trained_mut().masking = pipeline::measure_masking(&model, &data.dev, self.threads)?;
+        }
+        model.trained_mut().main.network.transformer.iter_mut().for_each(|transformer| transformer.forget());
+        Ok((model, checkpoint))
     }
 
     fn open(&self, checkpoint: &Checkpoint, report: &mut dyn FnMut(Event)) -> Result<Option<Saved>> {

@@ -103,7 +103,13 @@ impl<'a> VectorTrainer<'a> {
         let mut output = target.open_named()?;
         let binary = self.binary.unwrap_or(extension(&target.path) == "bin");
         let documents = documents.into_iter().filter(|document| !document.as_ref().is_ok_and(is_held_out));
-        let archive = Archive::new(documents, Reader::default(), PASSAGE, settings.get(MIN_DOCUMENTS), stop)?;
+        let archive = Archive::new(
+            documents,
+            (Reader::default(), &Default::default()),
+            PASSAGE,
+            settings.get(MIN_DOCUMENTS),
+            stop,
+        )?;
         archive.warning.iter().for_each(|warning| (self.listener)(Event::Warning(warning.clone())));
         let workers = crate::start_workers(self.threads)?;
         let learner = Learner { archives: &[&archive], settings, seed, workers: &workers, stop };

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use held_core::document::place_of;
 use held_core::error::quoted;
-use held_core::redact::Redaction;
 use held_core::relabel::LabelMap;
 use held_core::tree::is_partial;
 use held_core::{Document, Entity, LabelTree, Notes};
+use held_redact::Redaction;
 
 use crate::Model;
 use crate::jobs::labels_of;

@@ -1,38 +1,42 @@
 //! `held redact`
 
 mod leaks;
+mod redacting;
+mod reviewed;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use held_core::error::quoted;
-use held_core::redact::{Elsewhere, Redaction, Replacement, Selection};
-use held_core::{Place, Result};
+use held_core::{Document, Notes, Place, Result};
 use held_formats::output::{Output, Product};
 use held_formats::read::{Options, Wanted};
 use held_formats::write::{Purpose, Writer};
+pub use held_redact::{KeyLine, Redaction, Style};
+use leaks::Leaks;
+pub use redacting::{Hiding, Redacting};
 
 use super::batches::Batches;
-use super::{Context, Destination, labels_of, load_with};
+use super::input::labels_in;
+use super::{Context, Destination, Given, join, labels_of};
 use crate::Model;
-use crate::pipeline::{MaskedLabels, Redactor};
-use leaks::Leaks;
 
 /// A warning names at most this many keys.
 const MOST_KEYS: usize = 30;
 
 pub struct Redact {
-    pub model: PathBuf,
-    pub with: Vec<PathBuf>,
+    /// Without one, the inputs' own entities are masked, as `--reviewed` asks.
+    pub model: Option<Given<Arc<Model>>>,
+    pub with: Vec<Given<Arc<Model>>>,
     pub inputs: Vec<PathBuf>,
     pub output: Destination,
-    pub only: Vec<String>,
-    pub column: Vec<String>,
-    pub keep: Vec<String>,
+    pub hiding: Hiding,
     pub key: Option<PathBuf>,
 }
 
 /// What a redaction did.
+#[derive(serde::Serialize)]
 pub struct Redacted {
     pub documents: usize,
     pub mentions: usize,
@@ -40,17 +44,6 @@ pub struct Redacted {
     pub annotated: usize,
     /// Those of them in which a labelled entity can still be read.
     pub leaking: usize,
-}
-
-/// One line of the key.
-#[derive(serde::Serialize)]
-struct KeyLine<'a> {
-    document: usize,
-    /// As it was in the input.
-    id: Option<String>,
-    replacements: &'a [Replacement],
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    elsewhere: Vec<Elsewhere<'a>>,
 }
 
 #[derive(Default)]
@@ -81,7 +74,7 @@ impl Tally {
 
 impl Redact {
     fn sources(&self) -> impl Iterator<Item = &PathBuf> {
-        self.inputs.iter().chain([&self.model]).chain(&self.with)
+        self.inputs.iter().chain(self.model.iter().chain(&self.with).filter_map(Given::path))
     }
 
     fn create_key(&self, path: &Path, context: &Context) -> Result<Output> {
@@ -98,8 +91,7 @@ impl Redact {
         context.target(path, Product::Key, self.sources()).open()
     }
 
-    fn create_output(&self, model: &Model, context: &Context) -> Result<Writer> {
-        let own = labels_of(model);
+    fn create_output(&self, own: BTreeSet<String>, context: &Context) -> Result<Writer> {
         let labels =
             own.iter().filter_map(|label| context.map.name(label)).chain(own.iter().map(String::as_str));
         let product = Product::Redaction(labels.map(str::to_owned).collect());
@@ -111,10 +103,11 @@ impl Redact {
 
     fn check_names(&self, tally: &Tally) -> Result<()> {
         let named = self
+            .hiding
             .column
             .iter()
             .map(|name| ("--column", name))
-            .chain(self.keep.iter().map(|name| ("--keep", name)));
+            .chain(self.hiding.keep.iter().map(|name| ("--keep", name)));
         let Some((flag, name)) =
             named.filter(|_| tally.documents > 0).find(|(_, name)| !tally.matched.contains(*name))
         else {
@@ -129,31 +122,99 @@ impl Redact {
     }
 
     pub fn run(self, context: &Context) -> Result<Redacted> {
-        let model = load_with(&self.model, &self.with, context)?;
-        let labels = MaskedLabels { only: self.only.clone(), map: context.map.clone() };
-        let selection = Selection { columns: self.column.clone(), kept: self.keep.clone() };
-        let mut redactor = Redactor::new(&model, labels, selection, context.threads)?;
-        let mut writer = self.create_output(&model, context)?;
-        let mut key = self.key.as_deref().map(|path| self.create_key(path, context)).transpose()?;
-        let mut leaks = Leaks::new(&model, &self.only, &context.map);
-        let mut tally = Tally::default();
-        let named_columns = [&self.column[..], &self.keep].concat();
-        let options = Options { is_for_sharing: true, named_columns, ..context.options(Wanted::All) };
-        for originals in Batches::new(context.stream_with(self.inputs.clone(), options)) {
+        let Hiding { column, keep, .. } = &self.hiding;
+        let options = Options {
+            is_for_sharing: true,
+            named_columns: [&column[..], keep].concat(),
+            ..context.options(Wanted::All)
+        };
+        let batches = || Batches::new(context.stream_with(self.inputs.clone(), options));
+        match self.model.clone() {
+            Some(model) => {
+                let others = Given::models(self.with.clone(), context)?;
+                self.run_with(
+                    &join(&*model.model(context)?, others.iter().map(Arc::as_ref), context),
+                    batches,
+                    context,
+                )
+            }
+            None => self.run_reviewed(batches(), context),
+        }
+    }
+
+    fn run_with(
+        &self,
+        model: &Model,
+        batches: impl FnOnce() -> Batches,
+        context: &Context,
+    ) -> Result<Redacted> {
+        let redacting = Redacting::new(model, &self.hiding, context)?;
+        match &redacting.outlook {
+            Some(Ok(outlook)) => context.notice(outlook),
+            Some(Err(warning)) => context.warn(warning),
+            None => {}
+        }
+        let mut tagger = model.tagger(context.threads)?;
+        let labels = labels_of(model).into_iter().chain(redacting.redactor.secrets()).collect();
+        let mut leaks = Leaks::new(model, &self.hiding.only, &context.map);
+        let redacted = std::iter::once_with(batches).flatten().map(|originals| {
             let originals = originals?;
             let mut batch = originals.clone();
-            let redactions = redactor.redact(&mut batch)?;
-            for ((redaction, document), original) in redactions.iter().zip(&batch).zip(&originals) {
-                tally.add(redaction);
-                leaks.add(original, redaction);
-                writer.write(document)?;
+            let redactions = redacting.redact(&mut tagger, &mut batch)?;
+            originals
+                .iter()
+                .zip(&redactions)
+                .for_each(|(original, redaction)| leaks.add(original, redaction));
+            Ok(batch.into_iter().zip(redactions).collect())
+        });
+        let done = self.write(labels, redacted, context)?;
+        context.warn_of(&leaks.notes);
+        Ok(Redacted { annotated: leaks.annotated, leaking: leaks.leaking, ..done })
+    }
+
+    fn run_reviewed(&self, batches: Batches, context: &Context) -> Result<Redacted> {
+        let Hiding { only, column, recall, .. } = &self.hiding;
+        if !(self.with.is_empty() && only.is_empty() && column.is_empty() && recall.is_none()) {
+            return Err(Place::file("--reviewed")
+                .error("this masks exactly the marked spans of the text; leave out --with, --only, --column and --recall"));
+        }
+        let mut notes = Notes::default();
+        let checked = batches.map(|batch| {
+            let mut batch = batch?;
+            reviewed::keep_checked(&mut batch, &mut notes);
+            Ok(batch)
+        });
+        // All are read first, for the labels by which an earlier output is known.
+        let documents = checked.collect::<Result<Vec<_>>>()?.concat();
+        if documents.is_empty() {
+            return Err(Place::file("--reviewed").error(
+                "no document of the input has been checked; give a project with documents that are done, or a labelled file",
+            ));
+        }
+        let labels = labels_in(&documents);
+        let redacted = documents.into_iter().map(|mut document| {
+            let redaction = reviewed::redact(&mut document, &self.hiding, &context.map, &mut notes)?;
+            Ok(vec![(document, redaction)])
+        });
+        self.write(labels, redacted, context).inspect(|_| context.warn_of(&notes))
+    }
+
+    /// Writes the `batches` and their key. Their placeholders have these `labels`.
+    fn write(
+        &self,
+        labels: BTreeSet<String>,
+        batches: impl Iterator<Item = Result<Vec<(Document, Redaction)>>>,
+        context: &Context,
+    ) -> Result<Redacted> {
+        let mut writer = self.create_output(labels, context)?;
+        let mut key = self.key.as_deref().map(|path| self.create_key(path, context)).transpose()?;
+        let mut tally = Tally::default();
+        for batch in batches {
+            for (document, redaction) in batch? {
+                tally.add(&redaction);
+                writer.write(&document)?;
                 if let Some(key) = &mut key {
-                    key.write_json(&KeyLine {
-                        document: tally.documents,
-                        id: original.id(),
-                        replacements: redaction.replacements(),
-                        elsewhere: redaction.elsewhere().collect(),
-                    })?;
+                    key.write_json(&redaction.key_line(tally.documents))?;
                     key.write(b"\n")?;
                 }
             }
@@ -170,8 +231,6 @@ impl Redact {
                 tally.left_out()
             ));
         }
-        context.warn_of(&leaks.notes);
-        let Tally { documents, mentions, .. } = tally;
-        Ok(Redacted { documents, mentions, annotated: leaks.annotated, leaking: leaks.leaking })
+        Ok(Redacted { documents: tally.documents, mentions: tally.mentions, annotated: 0, leaking: 0 })
     }
 }

@@ -11,8 +11,8 @@ use held_nn::{Gradients, Matrix, Mlp, Params};
 
 use super::Context;
 use super::flat::Entities;
-use super::select::{Reading, select};
-use crate::network::{Batch, Found, Span};
+use super::select::Reading;
+use crate::network::{Batch, Span};
 use crate::unknown::Unknown;
 
 /// What an inner level reads of the span around a token, after its root label: the token's position in it,
@@ -30,7 +30,7 @@ struct Level {
 }
 
 /// All inner levels share their weights, because the deep ones have only a handful of examples.
-pub(crate) struct Finder {
+pub(super) struct Finder {
     outer: Level,
     inner: Option<Level>,
     roots: usize,
@@ -137,8 +137,8 @@ impl Finder {
         (loss + inner_loss, d_states)
     }
 
-    /// The spans whose probability, at any depth, is above `threshold`.
-    pub fn find(&self, params: &Params, context: &Context, threshold: f32) -> Vec<Found> {
+    /// All that may add up to a span whose probability, at any depth, is above `threshold`.
+    pub fn readings(&self, params: &Params, context: &Context, threshold: f32) -> Vec<Reading> {
         let Context { states, sequences, .. } = *context;
         let floor = if self.inner.is_some() { threshold.min(LEAST_EXPLORED) } else { threshold };
         let mut readings = Vec::new();
@@ -154,7 +154,7 @@ impl Finder {
                 });
             }
         }
-        let Some(inner) = &self.inner else { return select(&readings, threshold) };
+        let Some(inner) = &self.inner else { return readings };
 
         let mut lattice = inner.crf.lattice(params);
         let mut level_start = 0;
@@ -179,6 +179,6 @@ impl Finder {
                 }
             }
         }
-        select(&readings, threshold)
+        readings
     }
 }

@@ -27,7 +27,7 @@ pub(crate) use moves::Moves;
 pub(crate) use nested::{Nested, NestedConfig};
 
 use super::embed::BREAK;
-use super::{Batch, Found, Network};
+use super::{Batch, Chance, Found, Network};
 
 /// A lead that no other scores make up for, and whose exponential is still far from the limits of a float.
 const CERTAIN: f32 = 40.0;
@@ -74,6 +74,11 @@ pub(crate) trait Head: Send + Sync {
 
     /// Spans with their roles, in the order of the text.
     fn find(&self, params: &Params, context: &Context) -> Vec<Found>;
+
+    /// The same, and if it weighs each span on its own, the chances of its tokens in their order.
+    fn find_with_chances(&self, params: &Params, context: &Context) -> (Vec<Found>, Vec<Chance>) {
+        (self.find(params, context), Vec::new())
+    }
 
     /// `None` if it cannot choose roles for spans that were found elsewhere.
     fn role_giver(&self) -> Option<&dyn RoleGiver> {

@@ -5,9 +5,13 @@ use held_nn::{Gradients, Matrix, Params};
 use super::find::Finder;
 use super::language::LanguageTask;
 use super::roles::RoleChooser;
+use super::select::{chances, select};
 use super::{Context, Head, Mask, RoleGiver};
 use crate::labels::Labels;
-use crate::network::{Batch, Found};
+use crate::network::{Batch, Chance, Found};
+
+/// A token's chance is the sum over the spans that are at least this likely.
+const LEAST_SUMMED: f32 = 0.0003;
 
 #[derive(Clone, Copy)]
 pub(crate) struct NestedConfig {
@@ -56,8 +60,14 @@ impl Head for Nested {
 
     fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
         let threshold = context.threshold.unwrap_or(self.threshold);
-        let found = self.finder.find(params, context, threshold);
-        self.give_roles(params, context, found, Mask::Span)
+        let readings = self.finder.readings(params, context, threshold);
+        self.give_roles(params, context, select(&readings, threshold), Mask::Span)
+    }
+
+    fn find_with_chances(&self, params: &Params, context: &Context) -> (Vec<Found>, Vec<Chance>) {
+        let threshold = context.threshold.unwrap_or(self.threshold);
+        let readings = self.finder.readings(params, context, threshold.min(LEAST_SUMMED));
+        (self.give_roles(params, context, select(&readings, threshold), Mask::Span), chances(&readings))
     }
 
     fn role_giver(&self) -> Option<&dyn RoleGiver> {

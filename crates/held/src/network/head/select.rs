@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::iter::successors;
 
-use crate::network::{Found, Span};
+use crate::network::{Chance, Found, Span};
 
 /// A span at one depth, inside one chain of other readings.
 pub(super) struct Reading {
@@ -85,6 +85,21 @@ pub(super) fn select(readings: &[Reading], threshold: f32) -> Vec<Found> {
     found
 }
 
+/// For each token and root, the sum over the readings that cover it.
+pub(super) fn chances(readings: &[Reading]) -> Vec<Chance> {
+    let mut chances = Vec::new();
+    for &Reading { span: Span { ref tokens, root, .. }, probability } in readings {
+        chances.extend(tokens.clone().map(|token| Chance { token, root, probability }));
+    }
+    chances.sort_by_key(|chance| (chance.token, chance.root));
+    chances.dedup_by(|next, kept| {
+        let is_same = (next.token, next.root) == (kept.token, kept.root);
+        kept.probability = (kept.probability + f32::from(is_same) * next.probability).min(1.0);
+        is_same
+    });
+    chances
+}
+
 #[cfg(test)]
 mod tests {
     use std::ops::Range;
@@ -105,6 +120,17 @@ mod tests {
         let readings =
             [(0..4, 0, None, 0.3), (0..5, 0, None, 0.3), (3..4, 1, Some(0), 0.3), (3..4, 1, Some(1), 0.3)];
         assert_eq!(selected(&readings), [(3..4, 1, 0)]);
+    }
+
+    #[test]
+    fn a_token_has_the_chances_of_all_rivals_that_cover_it() {
+        let reading = |(tokens, root, probability)| Reading {
+            span: Span { tokens, root, sequence: 0, depth: 0, parent: None },
+            probability,
+        };
+        let chances = chances(&[(0..2, 0, 0.25), (1..2, 0, 0.5), (1..3, 1, 0.125)].map(reading));
+        let listed = Vec::from_iter(chances.iter().map(|one| (one.token, one.root, one.probability)));
+        assert_eq!(listed, [(0, 0, 0.25), (1, 0, 0.75), (1, 1, 0.125), (2, 1, 0.125)]);
     }
 
     #[test]

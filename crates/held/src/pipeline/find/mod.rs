@@ -16,17 +16,6 @@ use crate::labels::Labels;
 use crate::model::Trained;
 use crate::network::Found;
 
-/// Redaction masks a span from this probability on: a name that is missed costs more than a word that is masked.
-const CAUTIOUS_THRESHOLD: f32 = 0.1;
-/// A head that takes its likeliest tags has no threshold, and has this taken off the score of O instead. It is
-/// logit(0.5) − logit(CAUTIOUS_THRESHOLD).
-const OUTSIDE_PENALTY: f32 = 2.2;
-
-/// That, or the model's own threshold if it is lower.
-pub(super) fn cautious_threshold(model: &Trained) -> f32 {
-    model.main.network.threshold().map_or(CAUTIOUS_THRESHOLD, |own| own.min(CAUTIOUS_THRESHOLD))
-}
-
 /// Somebody may be missing from a row from this probability on.
 const LEAST_DOUBTED: f32 = 0.03;
 
@@ -47,8 +36,8 @@ pub(crate) enum Search<'a> {
     WithDoubts,
     /// All from this probability on.
     From(f32),
-    /// All that may be an entity.
-    Cautious,
+    /// The same as [`Self::WithDoubts`], and the chances of all tokens. A head that knows none finds all from this probability on.
+    Cautious(f32),
     /// Those of each text's own entities.
     Given(&'a [&'a [Entity]]),
 }
@@ -78,6 +67,9 @@ impl Search<'_> {
         added: &[Vec<Entity>],
     ) -> Vec<Findings> {
         let network = &model.main.network;
+        if !model.has_network() {
+            return texts.iter().map(|_| Findings::default()).collect();
+        }
         // Pooling needs unlikely spans too.
         let floor = model.pooling.as_ref().map(|pooling| pooling.policy.floor);
         let engine = Engine { threshold: floor, ..model.engine() };
@@ -91,12 +83,18 @@ impl Search<'_> {
             Self::From(threshold) => {
                 Engine { threshold: from(threshold), ..engine }.find(workers, caches, texts)
             }
-            Self::Cautious => {
-                let threshold = network.threshold().and(from(cautious_threshold(model)));
-                let cautious = Engine { threshold, outside_penalty: OUTSIDE_PENALTY, ..engine };
+            Self::Cautious(least) => {
+                let outside_penalty =
+                    if network.threshold().is_some() { 0.0 } else { ((1.0 - least) / least).ln() };
+                let cautious = Engine {
+                    threshold: least_doubted(model),
+                    keeps_chances: true,
+                    outside_penalty,
+                    ..engine
+                };
                 let mut tagged = cautious.find(workers, caches, texts);
                 // A best path that changes can lose a word too, and nothing that `tag` reports may stay.
-                if network.takes_best_path() {
+                if outside_penalty > 0.0 && network.takes_best_path() {
                     for (tagged, usual) in tagged.iter_mut().zip(engine.find(workers, caches, texts)) {
                         tagged.found.extend(usual.found);
                         tagged
@@ -162,9 +160,18 @@ pub(crate) fn mentions<'a>(
     labels: &'a Labels,
     calibration: &Calibration,
 ) -> Analysis<'a> {
-    let Tagged { tokens, found, context } = tagged;
+    let Tagged { tokens, found, context, chances } = tagged;
     let mentions = found.into_iter().map(|found| mention(&found, &tokens, labels, calibration)).collect();
-    Analysis { text, tokens, states: context, mentions, entities: Vec::new(), unjudged: Vec::new() }
+    Analysis {
+        text,
+        labels,
+        tokens,
+        states: context,
+        chances,
+        mentions,
+        entities: Vec::new(),
+        unjudged: Vec::new(),
+    }
 }
 
 fn mention<'a>(

@@ -11,7 +11,7 @@ use super::examples::{Example, Examples};
 use super::typing::{Retyped, Typist};
 use crate::labels::Labels;
 use crate::network::{Batch, Clues, Gold, Network, Span, Word, WordClasses, Words};
-use crate::reading::Seen;
+use crate::reading::{Seen, UNMATCHED};
 use crate::recipes::Recipe;
 use crate::settings::Settings;
 use crate::settings::training::{BATCH_TOKENS, JOIN, SHARDS, Typing, WORD_DROPOUT};
@@ -23,6 +23,9 @@ const LONGEST_JOINED: usize = 128;
 
 /// The commonest features are those that are hidden less often than this.
 const COMMONEST: f32 = 0.02;
+
+/// This share of the rules' matches is hidden, so that a network also learns the names that are on no list.
+const RULE_DROPOUT: f64 = 0.3;
 
 /// The examples that are read as one sequence.
 type Sequence = Vec<usize>;
@@ -274,17 +277,28 @@ impl Dataset {
                     if noise == Noise::None { Typist::FAITHFUL } else { Typist::draw(self.typing, rng) };
                 let mut is_in_entity = vec![false; example.words.len()];
                 example.gold.iter().for_each(|gold| is_in_entity[gold.span.tokens.clone()].fill(true));
+                // Whether the match that is being read is hidden.
+                let mut is_forgotten = None;
                 for (&number, is_in_entity) in example.words.iter().zip(is_in_entity) {
                     let Entry { seen, word, class } = &self.words[number as usize];
                     let case = typist.case(seen, is_in_entity);
+                    is_forgotten = (seen.matches != UNMATCHED && noise != Noise::None)
+                        .then(|| is_forgotten.unwrap_or_else(|| rng.f64() < RULE_DROPOUT));
+                    let matches = if is_forgotten == Some(true) { UNMATCHED } else { seen.matches };
                     let mut push_retyped = |seen: &Seen, words: &mut Words, rng: &mut Rng| {
-                        network.embedder.look_up(&case.apply(seen), &mut features, &mut retyped);
+                        network.embedder.look_up(
+                            &Seen { matches, ..case.apply(seen) },
+                            &mut features,
+                            &mut retyped,
+                        );
                         self.push(network, words, &retyped, noise, rng)
                     };
                     let place = match typist.misread(seen, rng) {
                         Some(misread) => push_retyped(&misread, &mut batch.words, rng),
-                        None => *places.entry((number, case)).or_insert_with(|| match case {
-                            Retyped::Not => self.push(network, &mut batch.words, word, noise, rng),
+                        None => *places.entry((number, case, matches)).or_insert_with(|| match case {
+                            Retyped::Not if matches == seen.matches => {
+                                self.push(network, &mut batch.words, word, noise, rng)
+                            }
                             _ => push_retyped(seen, &mut batch.words, rng),
                         }),
                     };

@@ -74,7 +74,7 @@ impl<'a> Examples<'a> {
         let window = settings.get(WINDOW);
         let min_documents = settings.get(MIN_DOCUMENTS);
         for (document, unknown) in documents.iter().zip(Unknown::of_each(documents, labels)) {
-            let reading = pretrained.reader.read(&document.text);
+            let reading = pretrained.reader.read(&document.text).with(&pretrained.rules);
             note_unreachable(document, &reading.tokens, notes);
             let source = fingerprint(&document.text) as u64;
             for (range, gold) in cut(document, &reading.tokens, labels, window, notes)? {

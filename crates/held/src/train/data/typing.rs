@@ -53,17 +53,18 @@ impl Typist {
             return None;
         }
         let parts = rng.choice(Vec::from_iter(swaps(&seen.word)))?;
-        Some(Seen { word: parts.concat().into(), is_caseless: seen.is_caseless })
+        Some(seen.respelled(parts.concat()))
     }
 }
 
 impl Retyped {
     pub fn apply<'a>(self, seen: &'a Seen) -> Seen<'a> {
         match self {
-            Self::Not | Self::Caseless => {
-                Seen { word: (*seen.word).into(), is_caseless: seen.is_caseless || self == Self::Caseless }
-            }
-            Self::InCapitals => Seen { word: seen.word.to_uppercase().into(), is_caseless: false },
+            Self::Not | Self::Caseless => Seen {
+                is_caseless: seen.is_caseless || self == Self::Caseless,
+                ..seen.respelled(&*seen.word)
+            },
+            Self::InCapitals => Seen { is_caseless: false, ..seen.respelled(seen.word.to_uppercase()) },
         }
     }
 }

@@ -97,6 +97,9 @@ impl Checkpoint {
             add(&store_matrix(&tensor.values).bytes);
         }
         add(network.labels.tree.to_toml().as_bytes());
+        let (rules, lists) = network.embedder.lexicon.rules.store();
+        add(&serde_json::to_vec(&rules).ok()?);
+        add(&Vec::from_iter(lists.into_iter().flat_map(u64::to_le_bytes)));
         unlabelled.iter().for_each(|text| add(&text.archive.digest.to_le_bytes()));
         network.transformer.iter().for_each(|transformer| add(&transformer.encoder.digest().to_le_bytes()));
         let taught = unlabelled.and_then(|text| text.taught.as_ref());

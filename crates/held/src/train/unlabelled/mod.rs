@@ -1,5 +1,6 @@
 //! What is made of the unlabelled text before training starts.
 
+pub(super) mod first_labels;
 mod journal;
 pub(super) mod pseudo;
 mod states;
@@ -66,7 +67,7 @@ impl Options<'_> {
                 report(Event::Notice("Reading the unlabelled text.".into()));
                 let archive = Archive::new(
                     documents,
-                    self.reader(),
+                    (self.reader(), &self.rules),
                     settings.get(WINDOW),
                     settings.get(MIN_DOCUMENTS),
                     self.stop,
@@ -102,8 +103,16 @@ impl Options<'_> {
     ) -> Result<Option<Arc<Vectors>>> {
         let texts = train.iter().map(|document| Ok(Document::new(&document.text)));
         let min_documents = settings.get(MIN_DOCUMENTS);
-        let archives =
-            &[archive, &Archive::new(texts, self.reader(), settings.get(WINDOW), min_documents, self.stop)?];
+        let archives = &[
+            archive,
+            &Archive::new(
+                texts,
+                (self.reader(), &Default::default()),
+                settings.get(WINDOW),
+                min_documents,
+                self.stop,
+            )?,
+        ];
         let settings = &vectors::default_settings().with(MIN_DOCUMENTS, min_documents);
         let learner = Learner { archives, settings, seed: self.seed, workers, stop: self.stop };
         Ok(Vectors::learn(&learner, report)?.map(Arc::new))

@@ -150,7 +150,7 @@ impl Teacher<'_> {
         let mut done = 0;
         let window = recipe.settings.get(WINDOW);
         let min_documents = recipe.settings.get(MIN_DOCUMENTS);
-        let reader = self.options.reader();
+        let reader = (self.options.reader(), &*self.options.rules);
         let archive =
             Archive::cut_by(labelled, reader, min_documents, self.options.stop, |document, reading| {
                 let tokens = &reading.tokens;

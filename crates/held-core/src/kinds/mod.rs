@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use held_core::names::{Part, part};
+use crate::names::{Part, part};
 
 /// Each paragraph has the name of a kind, and then its words without case or accents.
 const LISTS: &str = include_str!("kinds.txt");
@@ -32,7 +32,7 @@ static KINDS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 });
 
 /// The kinds of a word that has no case or accents, each with whether it is inflected.
-pub(super) fn of(plain: &str) -> impl Iterator<Item = (&'static str, bool)> {
+pub fn of(plain: &str) -> impl Iterator<Item = (&'static str, bool)> {
     let in_names = match part(plain) {
         Part::Title => Some("title"),
         Part::Particle => Some("particle"),
@@ -51,11 +51,15 @@ pub(super) fn of(plain: &str) -> impl Iterator<Item = (&'static str, bool)> {
     in_names.map(|kind| (kind, false)).into_iter().chain(listed)
 }
 
+/// Whether such a word is listed, just as it is, under one of these `kinds`.
+pub fn is_any(plain: &str, kinds: &[&str]) -> bool {
+    of(plain).any(|(kind, is_inflected)| !is_inflected && kinds.contains(&kind))
+}
+
 #[cfg(test)]
 mod tests {
-    use held_core::names::folded;
-
     use super::*;
+    use crate::names::folded;
 
     #[test]
     fn a_word_has_its_kinds_in_any_form() {

@@ -3,11 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use held_core::Document;
+use held_core::document::{TableColumn, TableShape, column_named};
 use serde_json::value::{RawValue, to_raw_value};
-
-use crate::Document;
-use crate::document::column_named;
-use crate::document::{TableColumn, TableShape};
 
 /// The keys or columns that are written beside the id and the text. In a table, a number from 1 names one too.
 #[derive(Clone, Debug, Default)]
@@ -19,7 +17,7 @@ pub struct Selection {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Treatment {
+pub(crate) enum Treatment {
     Text,
     Id,
     Kept,
@@ -27,11 +25,19 @@ pub(super) enum Treatment {
 
 /// The text of a record, or one string or number under one of its keys.
 #[derive(Clone, Debug)]
-pub(super) struct Field {
+pub(crate) struct Field {
     pub text: String,
     pub treatment: Treatment,
     /// The key, and the bytes of the literal in its JSON. `None` for the record's text.
     pub source: Option<(String, Range<usize>)>,
+    /// The strings and numbers of a list or an object are counted from 1.
+    pub item: Option<usize>,
+}
+
+impl Field {
+    pub fn key(&self) -> Option<&str> {
+        self.source.as_ref().map(|(key, _)| key.as_str())
+    }
 }
 
 /// What [`select`] did to a document.
@@ -74,7 +80,7 @@ fn literals(json: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Removes all keys but the id and those of the `selection`, and returns the texts that are left.
-pub(super) fn select(document: &mut Document, selection: &Selection) -> (Vec<Field>, Selected) {
+pub(crate) fn select(document: &mut Document, selection: &Selection) -> (Vec<Field>, Selected) {
     let mut treatments = vec![("id".to_owned(), Treatment::Id)];
     let mut selected = Selected::default();
     // A key that is named twice takes the later treatment, which is the stricter one.
@@ -101,34 +107,46 @@ pub(super) fn select(document: &mut Document, selection: &Selection) -> (Vec<Fie
         let columns = shape.columns.iter().enumerate().filter_map(column).collect();
         *shape = Arc::new(TableShape { columns, id_column: None, ..**shape });
     }
+    (take(document, |key| treatment(key).unwrap_or(Treatment::Text)), selected)
+}
 
-    let mut fields =
-        vec![Field { text: std::mem::take(&mut document.text), treatment: Treatment::Text, source: None }];
+/// Takes the text out of a `document`. It comes first, and then a copy of each string and number under the keys.
+pub(crate) fn take(document: &mut Document, treatment: impl Fn(&str) -> Treatment) -> Vec<Field> {
+    let text = std::mem::take(&mut document.text);
+    let mut fields = vec![Field { text, treatment: Treatment::Text, source: None, item: None }];
     for (key, value) in &document.other_keys {
-        for literal in literals(value.get()) {
+        for (literal, item) in literals(value.get()).zip(1..) {
             let json = &value.get()[literal.clone()];
             // A string that is no valid Unicode is read with its escapes as they stand.
             let text = serde_json::from_str(json).unwrap_or_else(|_| json.trim_matches('"').to_owned());
+            let item = (literal.start > 0).then_some(item);
             fields.push(Field {
                 text,
-                treatment: treatment(key).unwrap_or(Treatment::Text),
+                treatment: treatment(key),
                 source: Some((key.clone(), literal)),
+                item,
             });
         }
     }
-    (fields, selected)
+    fields
 }
 
-/// Puts new texts in the place of a key's literals, which come in order.
-pub(super) fn rewrite(value: &mut Box<RawValue>, texts: impl Iterator<Item = (Range<usize>, String)>) {
-    let mut json = String::new();
-    let mut done = 0;
-    for (literal, text) in texts {
-        json.extend([
-            &value.get()[done..literal.start],
-            to_raw_value(&text).expect("a string is JSON").get(),
-        ]);
-        done = literal.end;
+/// The reverse, with one of the new `texts` for each field.
+pub(crate) fn put(document: &mut Document, fields: &[Field], texts: Vec<String>) {
+    let mut texts = fields.iter().zip(texts).peekable();
+    document.text = texts.next().map(|(_, text)| text).unwrap_or_default();
+    for (key, value) in &mut document.other_keys {
+        let own = std::iter::from_fn(|| texts.next_if(|(field, _)| field.key() == Some(key)));
+        let mut json = String::new();
+        let mut done = 0;
+        for (field, text) in own.filter(|(field, text)| field.text != *text) {
+            let Some((_, literal)) = &field.source else { continue };
+            json.extend([
+                &value.get()[done..literal.start],
+                to_raw_value(&text).expect("a string is JSON").get(),
+            ]);
+            done = literal.end;
+        }
+        *value = RawValue::from_string(json + &value.get()[done..]).expect("only literals were changed");
     }
-    *value = RawValue::from_string(json + &value.get()[done..]).expect("only literals were changed");
 }
