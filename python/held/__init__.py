@@ -14,8 +14,10 @@ from ._documents import Document, Entity, to_pandas
 from ._jobs import evaluate, read, train
 from ._messages import DataWarning
 from ._model import Model, load
+from ._redacted import Redacted
+from ._redaction import redact, restore
 
-__all__ = ["DataWarning", "Document", "Entity", "Model", "evaluate", "load", "read", "to_pandas", "train"]
+__all__ = ["DataWarning", "Document", "Entity", "Model", "Redacted", "evaluate", "load", "read", "redact", "restore", "to_pandas", "train"]
 __version__: str = _held.VERSION
 
 # Pickles and tracebacks then hold the public names, which stay.

@@ -4,6 +4,7 @@ from typing import TypeAlias, final
 from ._arguments import Options
 from ._documents import Document
 from ._jobs import Method
+from ._redacted import Hiding
 
 __all__ = [
     "VERSION",
@@ -18,6 +19,10 @@ __all__ = [
     "html",
     "names",
     "read",
+    "redact",
+    "redact_one",
+    "restore",
+    "restore_one",
     "run",
     "train",
 ]
@@ -96,3 +101,17 @@ def compare(
     listener: _Listener,
 ) -> str: ...
 def fill(model: Model, register: _Documents, output: str | None, options: Options, listener: _Listener) -> str: ...
+def redact_one(model: Model, record: list[Document], hiding: Hiding, options: Options) -> tuple[str, str | None]: ...
+def restore_one(record: list[Document], key: str) -> str: ...
+def redact(
+    first: str | Model | None,
+    with_: list[str | Model],
+    inputs: list[str],
+    output: str,
+    to: str | None,
+    hiding: Hiding,
+    key: str | None,
+    options: Options,
+    listener: _Listener,
+) -> str: ...
+def restore(inputs: list[str], key: str, output: str, to: str | None, options: Options, listener: _Listener) -> str: ...

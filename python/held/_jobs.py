@@ -86,7 +86,7 @@ def read(
 
 
 def train(
-    train: Path | Iterable[Path] | Iterable[Record],
+    train: Path | Iterable[Path] | Iterable[Record] = (),
     *,
     output: Path | None = None,
     force: bool = False,
@@ -111,6 +111,7 @@ def train(
 
     Args:
         train: A file or folder of labelled documents, a list of such paths, or the documents themselves.
+            With none, `with_` and `teacher` label some of the unlabelled text.
         output: The model file to write. With one, a checkpoint is kept beside it, for `resume`.
         force: Replaces whatever is at `output`, and keeps no copy of it.
         dev: Labelled documents that choose the best epoch and calibrate scores. The default is a tenth of `train`.
@@ -123,7 +124,7 @@ def train(
         unlabelled: Text to learn from without labels: a path, a list of `pathlib.Path`, or an iterable of texts,
             which is read once and may be larger than memory.
         teacher: A slower, better model that labels the unlabelled text for this one.
-        with_: A model that marks the people whom the labels leave out, or a list of such.
+        with_: Rules that become features, a model that marks the people whom the labels leave out, or a list of such.
         seed: The seed of all random choices.
         resume: Goes on from the checkpoint of a run that was cut off.
         map: New names for labels of the data, `init`, `teacher` or `with_`. `None` as a new name drops the label.

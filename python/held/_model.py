@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from . import _arguments, _held, _messages
 from ._arguments import Path, Reading, Record, Renaming
 from ._documents import Document, Entity
+from ._redacted import Names, Redacted, Style, hiding
 
 if sys.version_info >= (3, 11):
     from typing import Unpack
@@ -151,13 +152,44 @@ class Model:
         filled: list[dict[str, Any]] = json.loads(_held.fill(model, rows, path, options, _messages.listener(False)))
         return filled
 
+    def redact(
+        self,
+        text: str | Record,
+        *,
+        only: Names = (),
+        column: Names = (),
+        keep: Names = (),
+        recall: float | None = None,
+        style: Style = "placeholder",
+        with_: "Others" = (),
+        map: Renaming | None = None,
+    ) -> Redacted:
+        """Redacts a string, or a document or dict. Of its keys only `id` and those of `column` and `keep` stay.
+
+        The options are those of `held.redact`, which takes files.
+        """
+        document, renaming = _arguments.document(text, None, False), _arguments.renaming(map)
+        threads = _arguments.thread_count(self.threads) if len(document.text) > _LONG_TEXT else 1
+        written, warning = _held.redact_one(
+            self._with(with_, renaming),
+            [document],
+            hiding(only, column, keep, recall, style),
+            _arguments.Options(_arguments.reading({}), renaming, False, threads),
+        )
+        if warning is not None:
+            _messages.warn(warning)
+        record, key = json.loads(written)
+        return Redacted(record.pop("text"), record.pop("id", None), record, key)
+
     def _with(self, with_: "Others", renaming: list[tuple[str, str]]) -> _held.Model:
         given = others(with_)
         if not given:
             return self._native
         changed = [os.stat(other).st_mtime_ns for other in given if isinstance(other, str) and os.path.exists(other)]
         key, joined = (given, changed, renaming), self._joined
-        if joined is None or joined[0] != key:
+        # Any of the lists of a file of rules may have changed.
+        has_lists = any(str(other).startswith("rules:") and other != "rules:builtin" for other in given)
+        if joined is None or joined[0] != key or has_lists:
             loaded = [load(other)._native if isinstance(other, str) else other for other in given]
             joined = self._joined = key, self._native.join(loaded, renaming)
         return joined[1]
@@ -184,6 +216,8 @@ def others(with_: Others) -> list[str | _held.Model]:
 
 def load(path: Path, *, threads: int | None = None, quiet: bool = False) -> Model:
     """Reads a model file. `hf:NAME` stands for a Hugging Face token-classification model, which may be downloaded.
+
+    `rules:FILE` and `rules:builtin` stand for rules.
 
     Args:
         path: The file, from `held train` or `Model.save`.

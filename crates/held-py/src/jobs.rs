@@ -54,12 +54,12 @@ impl Method<'_> {
     }
 }
 
-fn models(arguments: Vec<Any>) -> PyResult<Vec<Given<Arc<held::Model>>>> {
+pub(crate) fn models(arguments: Vec<Any>) -> PyResult<Vec<Given<Arc<held::Model>>>> {
     arguments.into_iter().map(model).collect()
 }
 
 /// Runs a job, and gives its result as JSON.
-fn run_to_json<T: Serialize>(
+pub(crate) fn run_to_json<T: Serialize>(
     options: Options,
     listener: Any,
     job: impl FnOnce(&Context) -> held::Result<T> + Send + 'static,

@@ -7,6 +7,7 @@ mod errors;
 mod jobs;
 mod model;
 mod options;
+mod redaction;
 mod tagging;
 
 use pyo3::prelude::*;
@@ -26,6 +27,7 @@ mod _held {
         documents::{Origin, groups, html, names},
         jobs::{compare, cross_validate, evaluate, fill, read, train},
         model::Model,
+        redaction::{redact, redact_one, restore, restore_one},
         tagging::Tagging,
     };
 

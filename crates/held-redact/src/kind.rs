@@ -41,7 +41,8 @@ impl Kind {
         path.iter().find_map(|label| Self::of_label(label)).unwrap_or_else(|| Self::of_text(text))
     }
 
-    fn of_label(label: &str) -> Option<Self> {
+    /// If the `label` has a word that tells.
+    pub fn of_label(label: &str) -> Option<Self> {
         let label = folded(&label.replace(' ', "_"));
         let has = |word: &str| label.split(|c: char| !c.is_alphabetic()).any(|own| own == word);
         LABEL_WORDS.iter().find(|(_, words)| words.split_whitespace().any(has)).map(|&(kind, _)| kind)

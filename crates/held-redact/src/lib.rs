@@ -17,6 +17,7 @@ mod style;
 mod tally;
 
 pub use fields::{Selected, Selection};
+pub use forms::{is_function_word, is_ordinary};
 pub use key::{KeyLine, Replacement};
 pub use kind::Kind;
 pub use redaction::{Masks, Redaction};

@@ -9,6 +9,7 @@ use std::ops::Range;
 use held_core::offsets::CharIndex;
 use held_core::tokenise::{is_gap, is_line_end};
 
+use crate::forms::{Gap, Letters, is_function_word, is_generic};
 use crate::groups::Group;
 use crate::kind::Kind;
 
@@ -107,5 +108,19 @@ pub(crate) fn lay(
         last.extent.end = next.extent.end;
         true
     });
+    laid.retain(|one| {
+        let letters = || Letters::new(text.slice(one.extent.start, one.extent.end).unwrap_or_default());
+        !one.is_doubted() || groups[one.group].kind == Kind::Person || names_something(&letters())
+    });
     laid
+}
+
+/// "Court of Appeal" does not, and nor does a lone letter.
+fn names_something(letters: &Letters) -> bool {
+    letters.runs(Gap::Joint).any(|run| {
+        let word = &letters.plain[run];
+        !(is_function_word(word)
+            || is_generic(word)
+            || (word.len() == 1 && word.starts_with(char::is_alphabetic)))
+    })
 }

@@ -6,13 +6,13 @@ use held_redact::Tally;
 use serde::{Deserialize, Serialize};
 
 /// A word is masked from one of these probabilities on. The first is the default of a model that has measured nothing.
-pub(crate) const THRESHOLDS: [f32; 14] =
-    [0.12, 0.1, 0.08, 0.06, 0.045, 0.03, 0.02, 0.014, 0.01, 0.007, 0.005, 0.003, 0.002, 0.001];
+pub(crate) const THRESHOLDS: [f32; 15] =
+    [0.15, 0.12, 0.1, 0.08, 0.06, 0.045, 0.03, 0.02, 0.014, 0.01, 0.007, 0.005, 0.003, 0.002, 0.001];
 const MOST_CAUTIOUS: f32 = THRESHOLDS[THRESHOLDS.len() - 1];
 /// The default goes down as far as this, while that costs no more than the next share of precision. Going further would be
 /// cheap only on text that is just like the dev data.
 const LOWEST_DEFAULT: f32 = 0.02;
-const CHEAP: f64 = 0.02;
+const CHEAP: f64 = 0.01;
 /// It takes so many dev entities to see that.
 const ENOUGH: usize = 100;
 /// A recall can be told if dev has enough entities for this many to be missed at it.
@@ -132,15 +132,15 @@ mod tests {
             let choice = masking(entities, &points).choose(
                 recall,
                 &Vec::from_iter(only.iter().map(|&label| label.into())),
-                0.12,
+                0.15,
             );
             (choice.threshold, choice.outlook.is_ok())
         };
         assert_eq!(
             [0.5, 0.9, 0.95].map(|recall| chosen(100, recall, &[])),
-            [(0.12, true), (0.1, true), (0.08, true)]
+            [(0.15, true), (0.12, true), (0.1, true)]
         );
-        assert_eq!(chosen(100, 0.9, &["P"]), (0.08, true));
+        assert_eq!(chosen(100, 0.9, &["P"]), (0.1, true));
         assert_eq!(
             [chosen(1000, 0.97, &[]), chosen(99, 0.95, &[]), chosen(100, 0.5, &["ROLE"])],
             [(MOST_CAUTIOUS, false); 3]
@@ -153,7 +153,7 @@ mod tests {
         let points = [(900, 900), (930, 920), (1000, 940), (950, 950)];
         assert_eq!(
             [100, 99].map(|entities| masking(entities, &points).default_point().unwrap().threshold),
-            [0.1, 0.12]
+            [0.12, 0.15]
         );
     }
 }

@@ -13,5 +13,7 @@ mod outputs;
 mod projects;
 mod redact;
 mod registers;
+mod restore;
 mod rows;
+mod rules;
 mod test_data;

@@ -50,6 +50,8 @@ fn readers_folder() -> Folder {
     folder.write("from-another-tool.jsonl", some(3).replace("SUSPECT", "PER").replace("VICTIM", "PER"));
     let place = |day| format!(r#"{{"text":"Harwick slept on day {day}","label":[[0,7,"LOC"]]}}"#) + "\n";
     folder.write("train.jsonl", some(0) + &(1..5).map(place).collect::<String>());
+    folder.write("rules.toml", &blocks(&page("docs/rules.md"), "toml")[0]);
+    folder.write("officers.txt", "Ivy\nJon\n");
     folder.write("report.txt", "Ada robbed Bea today\n");
     for name in ["reports", "archive", "more"] {
         fs::create_dir(folder.path(name)).unwrap();

@@ -100,3 +100,65 @@ fn every_recipe_masks_what_is_too_unsure_to_be_tagged() {
         assert_eq!(folder.succeed("redact model a.txt --to text"), "77 saw [PER_1]", "{recipe}");
     }
 }
+
+#[test]
+fn addresses_and_numbers_are_masked_unless_only_leaves_them_out() {
+    let folder = Folder::with_model();
+    let secrets = [
+        "zed@x.example",
+        "+49 30 901820",
+        "4111 1111 1111 1111",
+        "DE89 3704 0044 0532 0130 00",
+        "529.982.247-26",
+    ];
+    folder.write("a.jsonl", serde_json::json!({"id": "ivy.t@x.example", "text": format!("Ada robbed Bea today {}", secrets.join("; "))}).to_string());
+    let all = folder.succeed("redact model a.jsonl");
+    assert!(
+        all.contains("[EMAIL_1]")
+            && !all.contains("ivy")
+            && !secrets.iter().any(|secret| all.contains(secret)),
+        "{all}"
+    );
+    let some = folder.succeed("redact model a.jsonl --only EMAIL");
+    assert!(
+        some.contains("Ada robbed Bea")
+            && !some.contains(secrets[0])
+            && secrets[1..].iter().all(|secret| some.contains(secret))
+    );
+}
+
+#[test]
+fn a_recall_is_promised_only_as_far_as_dev_can_tell() {
+    let folder = Folder::with_model();
+    folder.write("a.txt", "Ada robbed Bea today");
+    assert!(folder.messages("redact model a.txt --recall 0.5").contains("expect a recall of 100.0%"));
+    let doubted = folder.messages("redact model a.txt --recall 0.99");
+    assert!(
+        doubted.contains("too small to tell") && doubted.contains("gives a recall of 100.0%"),
+        "{doubted}"
+    );
+    assert!(folder.messages("redact rules:builtin a.txt --recall 0.9").contains("measured no recall"));
+    assert_eq!(folder.run("redact model a.txt --recall 95").status.code(), Some(2));
+}
+
+#[test]
+fn reviewed_spans_are_applied_exactly_and_unchecked_documents_stay_out() {
+    let folder = Folder::empty();
+    let checked = r#"{"id":"quill","text":"Ada Quill met Quill, a@x.example","entities":[{"start":0,"end":9,"label":"P"}]}"#;
+    folder.write("a.jsonl", format!("{checked}\n{{\"text\":\"Bea ran\"}}\n"));
+    assert_eq!(
+        folder.succeed("redact --reviewed a.jsonl"),
+        "{\"id\":\"[P_1]\",\"text\":\"[P_1] met Quill, a@x.example\"}\n"
+    );
+    let said = folder.messages("redact --reviewed a.jsonl");
+    assert!(
+        said.contains("nobody has reviewed") && said.contains("14..19") && !said.contains("Bea"),
+        "{said}"
+    );
+    folder.write("b.txt", "Bea ran");
+    assert!(
+        folder.messages("redact --reviewed b.txt -o c.txt").contains("has been checked")
+            && !folder.path("c.txt").exists()
+    );
+    assert!(folder.messages("redact --reviewed a.jsonl --only P").contains("leave out"));
+}

@@ -8,5 +8,6 @@ mod search;
 
 pub(crate) use letters::{Gap, Letters};
 pub(crate) use names::Names;
-pub(crate) use ordinary::{is_function_word, is_generic};
+pub(crate) use ordinary::is_generic;
+pub use ordinary::{is_function_word, is_ordinary};
 pub(crate) use search::Setting;

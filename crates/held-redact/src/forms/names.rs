@@ -158,12 +158,14 @@ fn is_telling(letters: &Letters, word: &Range<usize>, span: &Span, in_lower_case
         )
 }
 
-/// What is only doubted is sought elsewhere if it looks like a name or a long number.
+/// What is only doubted is sought elsewhere if it looks like a name or a long number. "Court" alone names nothing.
 fn is_sought(letters: &Letters, span: &Span) -> bool {
-    let digits = letters.plain.chars().filter(|c| c.is_numeric()).count();
-    let is_name = letters.all.iter().any(|letter| letter.is_capital)
-        && (span.kind == Kind::Person || !is_ordinary(&letters.plain));
-    letters.count(0..letters.plain.len()) >= SHORTEST
+    let plain = &letters.plain;
+    let digits = plain.chars().filter(|c| c.is_numeric()).count();
+    let is_person = span.kind == Kind::Person;
+    let is_name = letters.all.iter().any(|letter| letter.is_capital) && (is_person || !is_ordinary(plain));
+    letters.count(0..plain.len()) >= SHORTEST
+        && (is_person || span.is_by_rule || !is_generic(plain))
         && (span.is_sure || is_name || digits >= SHORTEST_DOUBTED_NUMBER)
 }
 

@@ -28,17 +28,19 @@ fn is_in(list: &str, plain: &str) -> bool {
 }
 
 /// An article, a pronoun, a preposition or the like.
-pub(crate) fn is_function_word(plain: &str) -> bool {
+pub fn is_function_word(plain: &str) -> bool {
     is_in("function", plain) || part(plain) == Part::Particle
 }
 
 /// It says what sort of place or body is meant, and not which.
 pub(crate) fn is_generic(plain: &str) -> bool {
-    is_in("generic", plain) || kinds::is_any(plain, &["organisation", "company", "street"])
+    let is_listed =
+        |word| is_in("generic", word) || kinds::is_any(word, &["organisation", "company", "street"]);
+    is_listed(plain) || plain.strip_suffix('s').is_some_and(|one| one.len() > 4 && is_listed(one))
 }
 
 /// In lower case it is a common word.
-pub(super) fn is_ordinary(plain: &str) -> bool {
+pub fn is_ordinary(plain: &str) -> bool {
     let kinds = ["title", "month", "day", "number", "ordinal", "duration", "money", "kin", "occupation"];
     is_in("ordinary", plain) || is_function_word(plain) || is_generic(plain) || kinds::is_any(plain, &kinds)
 }

@@ -60,7 +60,10 @@ impl Names {
         {
             let found = search.inflected(start).into_iter().chain(search.longest(start, covered));
             if let Some((end, name)) = found.max_by_key(|&(end, _)| end).filter(|&(end, _)| end > covered) {
-                hits.push(Hit { extent: text.extent(&(start..end)), group: name.group });
+                hits.push(Hit {
+                    extent: text.extent(&(search.with_initial(start, name)..end)),
+                    group: name.group,
+                });
                 covered = end;
             }
         }
@@ -81,6 +84,26 @@ impl Search<'_> {
         let before = self.text.plain[..at].char_indices().rev().take(MOST_PROCLITICS);
         let mut proclitics = before.take_while(|&(_, c)| !c.is_ascii() && PROCLITICS.contains(c));
         self.text.gap(at) > Gap::None || proclitics.any(|(at, _)| self.text.gap(at) > Gap::None)
+    }
+
+    /// Where a name at `start` begins, if the initial of another of its words stands before it.
+    fn with_initial(&self, start: usize, name: &Name) -> usize {
+        let text = self.text;
+        let is_initial = |&at: &usize| {
+            let letter = text.plain.get(at..start).unwrap_or_default();
+            let from = self.names.all.partition_point(|other| other.plain.as_str() < letter);
+            let mut others =
+                self.names.all[from..].iter().take_while(|other| other.plain.starts_with(letter));
+            text.all[at].is_capital
+                && text.gap(at) >= Gap::Joint
+                && others.any(|other| other.group == name.group)
+        };
+        let has_full_stop = text.all[start].starts_sentence || text.gap(start) == Gap::Joint;
+        start
+            .checked_sub(1)
+            .filter(|_| name.is_person && name.is_part && has_full_stop)
+            .filter(is_initial)
+            .unwrap_or(start)
     }
 
     fn may_start(&self, at: usize) -> bool {

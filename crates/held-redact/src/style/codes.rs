@@ -2,12 +2,18 @@
 
 use fastrand::Rng;
 
-/// The letters and digits of a code like `text`. A country's calling code and leading zeros stay.
+const SHORTEST_IBAN: usize = 15;
+
+/// The letters and digits of a code like `text`. A country's code and leading zeros stay.
 pub(super) fn scrambled(text: &str, rng: &mut Rng) -> String {
     let old = Vec::from_iter(text.chars().filter(|c| c.is_alphanumeric()));
     let prefix =
         text.strip_prefix('+').map_or(0, |rest| rest.chars().take_while(char::is_ascii_digit).count().min(2));
     let kept = prefix.max(old.iter().take(2).take_while(|&&c| c == '0').count()).min(old.len() / 3);
+    let is_iban = old.len() >= SHORTEST_IBAN
+        && old[..2].iter().all(char::is_ascii_uppercase)
+        && old[2].is_ascii_digit();
+    let kept = if is_iban { 2 } else { kept };
     let new = |(at, &c): (usize, &char)| match c {
         _ if at < kept => c,
         _ if !c.is_numeric() => rng.lowercase(),

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use held_core::names::{Address, Name, Part, bearer, part, variant};
+use held_core::kinds;
+use held_core::names::{Address, Name, Part, bearer, is_title, part, variant};
 use held_core::offsets::CharIndex;
 use indexmap::IndexMap;
 
@@ -18,6 +19,9 @@ const TITLE_REACH: usize = 20;
 const PRONOUN_REACH: usize = 200;
 const MEN: [&str; 8] = ["he", "his", "him", "er", "seine", "ele", "dele", "él"];
 const WOMEN: [&str; 6] = ["she", "her", "ihre", "ela", "dela", "ella"];
+const GIVEN_FIELDS: [&str; 6] = ["first", "given", "forename", "vorname", "nombre", "nome"];
+const SURNAME_FIELDS: [&str; 8] =
+    ["last", "family", "surname", "nachname", "apellido", "apellidos", "apelido", "sobrenome"];
 
 #[derive(Default)]
 struct Person {
@@ -49,52 +53,86 @@ fn sounds_female(name: &str) -> Option<bool> {
         .or(ends(&["o", "os", "us", "son", "ton", "ert", "ard", "old"]).then_some(false))
 }
 
-/// What stands just `before` a name, and `after` it.
-fn context_shows_woman(before: &str, after: &str) -> [Option<bool>; 2] {
-    let titles = before.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).rev();
-    let titles = titles.take_while(|word| held_core::names::is_title(word));
-    let by_title =
-        titles.filter_map(|title| is_woman(Name::new(&format!("{title} X"), |_| false).address)).next();
-    let pronoun = |word: &str| {
-        let word = word.to_lowercase();
-        (MEN.contains(&&*word) || WOMEN.contains(&&*word)).then(|| WOMEN.contains(&&*word))
-    };
-    [by_title, after.split(|c: char| !c.is_alphabetic()).find_map(pronoun)]
+/// What stands around one mention.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    /// Whether a title before it is a woman's, and the first pronoun after it.
+    title: Option<bool>,
+    pronoun: Option<bool>,
+    /// In a form, whether its field asks for given names or for surnames.
+    is_given: Option<bool>,
+}
+
+impl Context {
+    fn new(before: &str, after: &str) -> Self {
+        let words = |text: &str| {
+            Vec::from_iter(
+                text.split(|c: char| !c.is_alphabetic())
+                    .filter(|word| !word.is_empty())
+                    .map(str::to_lowercase),
+            )
+        };
+        let choose = |word: &String, yes: &[&str], no: &[&str]| {
+            (yes.contains(&&**word) || no.contains(&&**word)).then(|| yes.contains(&&**word))
+        };
+        let earlier = words(before);
+        let mut titles = earlier.iter().rev().take_while(|word| is_title(word));
+        let field = earlier.iter().rev().take(2).filter(|_| before.trim_end().ends_with(':'));
+        Self {
+            title: titles.find_map(|title| is_woman(Name::new(&format!("{title} x"), |_| false).address)),
+            pronoun: words(after).iter().find_map(|word| choose(word, &WOMEN, &MEN)),
+            is_given: field.filter_map(|word| choose(word, &GIVEN_FIELDS, &SURNAME_FIELDS)).min(),
+        }
+    }
 }
 
 impl Person {
-    /// Each of its `mentions` has its text, and what a title and a pronoun around it say.
-    fn new(mentions: &[(&str, [Option<bool>; 2])]) -> Self {
+    /// The fullest of its `mentions` comes first.
+    fn new(mentions: &[(&str, Context)]) -> Self {
         let mut names = Vec::from_iter(mentions.iter().map(|(text, _)| Name::new(text, |_| false)));
         names.sort_by_key(|name| std::cmp::Reverse(name.words.len()));
         let plain = |word: &str| Letters::new(word).plain;
+        let around =
+            |ask: fn(&Context) -> Option<bool>| mentions.iter().find_map(|(_, context)| ask(context));
         let first = plain(&names[0].words[0].text);
-        let by_title = names
-            .iter()
-            .find_map(|name| is_woman(name.address))
-            .or(mentions.iter().find_map(|(_, [title, _])| *title));
-        let by_pronoun = || mentions.iter().find_map(|(_, [_, pronoun])| *pronoun);
-        let is_woman = by_title.or(is_woman(bearer(&first))).or(sounds_female(&first)).or_else(by_pronoun);
+        let by_title =
+            names.iter().find_map(|name| is_woman(name.address)).or(around(|context| context.title));
+        let is_woman = by_title
+            .or(is_woman(bearer(&first)))
+            .or(sounds_female(&first))
+            .or(around(|context| context.pronoun));
         let given = if is_woman == Some(true) { Pool::Women } else { Pool::Men };
-        let mut words = IndexMap::new();
+        let by_field = around(|context| context.is_given);
+        let mut person = Self::default();
         for name in &names {
             let last = name.words.len() - 1;
-            for (at, word) in name.words.iter().enumerate().filter(|(_, word)| !word.is_initial()) {
-                let is_listed = bearer(&word.text) != Address::Unknown;
-                let is_given = match at {
-                    0 if last == 0 => {
-                        is_listed
-                            || (by_title.is_none()
-                                && !name.has_title()
-                                && sounds_female(&word.text) == Some(true))
-                    }
-                    0 => true,
-                    _ => at < last && is_listed,
-                };
-                words.entry(plain(&word.text)).or_insert(if is_given { given } else { Pool::Surnames });
-            }
+            let is_given = |at: usize, word: &str| match at {
+                _ if by_field == Some(false) => false,
+                _ if bearer(word) != Address::Unknown => at == 0 || at < last,
+                0 if kinds::is_any(word, &["surname"]) => false,
+                0 if last == 0 => by_field
+                    .unwrap_or(by_title.is_none() && !name.has_title() && sounds_female(word) == Some(true)),
+                _ => at == 0,
+            };
+            let words = name.words.iter().enumerate().filter(|(_, word)| !word.is_initial());
+            let words = words.map(|(at, word)| {
+                (plain(&word.text), if is_given(at, &word.text) { given } else { Pool::Surnames })
+            });
+            person.words.extend(Vec::from_iter(words.filter(|(word, _)| person.base_of(word).is_none())));
         }
-        Self { words }
+        person
+    }
+
+    /// Its word of which `plain` is a form.
+    fn base_of(&self, plain: &str) -> Option<&str> {
+        let is_form = |word: &&String| {
+            (word.len() > 3 && plain.contains(word.as_str())) || variant(word, plain).is_some()
+        };
+        self.words
+            .get_key_value(plain)
+            .map(|(word, _)| word)
+            .or_else(|| self.words.keys().find(is_form))
+            .map(String::as_str)
     }
 
     /// The words in a `run` of letters, which may be run together.
@@ -125,12 +163,14 @@ impl People {
                 stretches.iter().filter(|stretch| record.groups[stretch.group].kind == Kind::Person)
             {
                 let Range { start, end } = stretch.extent;
-                let context = context_shows_woman(
+                let context = Context::new(
                     slice(start.saturating_sub(TITLE_REACH), start),
                     slice(end, end + PRONOUN_REACH),
                 );
                 let fullest = || {
-                    Vec::from_iter(record.groups[stretch.group].name.as_deref().map(|name| (name, [None; 2])))
+                    Vec::from_iter(
+                        record.groups[stretch.group].name.as_deref().map(|name| (name, Context::default())),
+                    )
                 };
                 mentions.entry(stretch.group).or_insert_with(fullest).push((slice(start, end), context));
             }
@@ -207,15 +247,7 @@ impl People {
             } else if letters.count(run) == 1 {
                 self.initial(plain, group, pools)?.to_string()
             } else {
-                let is_form =
-                    |word: &&String| plain.starts_with(word.as_str()) || variant(word, plain).is_some();
-                let is_plain_form = |word: &&String| plain.strip_suffix('s') == Some(word);
-                let base = words
-                    .keys()
-                    .find(is_plain_form)
-                    .or(words.get_key_value(plain).map(|(word, _)| word))
-                    .or(words.keys().find(is_form));
-                let base = base.map_or(plain, String::as_str).to_owned();
+                let base = self.of_group[&group].base_of(plain).unwrap_or(plain).to_owned();
                 let ending = if plain.strip_prefix(&base) == Some("s") { "s" } else { "" };
                 [self.draw(&base, written, group, pools)?, ending].concat()
             };

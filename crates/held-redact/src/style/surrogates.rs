@@ -101,9 +101,8 @@ impl<'a> Surrogates<'a> {
             _ if text.contains('@') || text.contains("://") || text.starts_with("www.") => self.address(text),
             // A short code may look like a year, and a long one like a date.
             _ if shifted.is_some() && (!is_code || text.len() > 7) => shifted,
-            Kind::Person if text.chars().all(|c| c < '\u{370}' || !c.is_alphabetic()) => {
-                self.people.of(text, group, &mut self.pools)
-            }
+            Kind::Person | Kind::Place | Kind::Organisation | Kind::Street if !is_latin(text) => None,
+            Kind::Person => self.people.of(text, group, &mut self.pools),
             Kind::Place | Kind::Organisation => self.place(text, Pool::Towns),
             Kind::Street => self.place(text, Pool::Surnames),
             Kind::Code if text.contains(char::is_numeric) => Some(self.code(text)),
@@ -151,6 +150,10 @@ impl<'a> Surrogates<'a> {
             if is_number(&run) {
                 changes.push((extent, self.code(old)));
             } else if is_own(&same[0]) {
+                // A town cannot stand for an acronym, or for a word that describes.
+                if Case::of(text) == Case::Mixed && Case::of(old) != Case::Mixed {
+                    return None;
+                }
                 let plain = &letters.plain[run];
                 let lower = old.to_lowercase();
                 let ending =
@@ -165,8 +168,12 @@ impl<'a> Surrogates<'a> {
                 changes.push((extent, cased_like(old, &self.known[plain])));
             }
         }
-        text.chars().all(|c| c < '\u{370}' || !c.is_alphabetic()).then(|| rewritten(text, changes))
+        Some(rewritten(text, changes))
     }
+}
+
+fn is_latin(text: &str) -> bool {
+    Letters::new(text).plain.chars().all(|c| c < '\u{370}')
 }
 
 fn may_be_date(kind: Kind) -> bool {

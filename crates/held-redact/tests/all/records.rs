@@ -1,33 +1,8 @@
-//! Placeholders. All names are fictional.
+use held_core::Document;
+use held_redact::{Masks, Needs, Selection, Style, Tally};
+use serde_json::json;
 
-use held_core::redact::{Redaction, Selection};
-use held_core::{Document, Entity};
-use proptest::prelude::*;
-use serde_json::{Value, json};
-
-/// Each name is found only where it occurs first in a text that the model reads.
-fn redact(document: &mut Document, selection: &Selection, names: &[(&str, &str)]) -> Redaction {
-    let mut redaction = Redaction::begin(document, selection);
-    let entities = |text: std::borrow::Cow<str>| {
-        let entity = |(name, label): &(&str, &str)| {
-            let start = text[..text.find(name)?].chars().count();
-            Some(Entity::new(start, start + name.chars().count(), *label))
-        };
-        names.iter().filter_map(entity).collect()
-    };
-    redaction.finish(document, &Vec::from_iter(redaction.texts().map(entities)));
-    redaction
-}
-
-fn redacted(text: &str, names: &[(&str, &str)]) -> String {
-    let mut document = Document::new(text);
-    redact(&mut document, &Selection::default(), names);
-    document.text
-}
-
-fn record(record: Value) -> Document {
-    crate::common::read("a.json", record.to_string()).unwrap().remove(0)
-}
+use crate::common::{marked, record, redact, redact_by, redacted};
 
 #[test]
 fn a_name_goes_from_an_id_in_any_spelling() {
@@ -67,34 +42,28 @@ fn only_chosen_keys_are_written_and_a_name_goes_from_all_of_them() {
         "notes": "Call [P_2] on [N_1].", "phone": "[N_1]",
     });
     assert_eq!((json!(document), &redaction.keys.left_out[..]), (expected, &["tokens".to_owned()][..]));
-    let elsewhere = json!(Vec::from_iter(redaction.elsewhere()));
+    let key = json!(redaction.key_line(1));
+    let under = |name: &str| {
+        Vec::from_iter(key["elsewhere"].as_array().unwrap().iter().filter(|other| other["key"] == name))
+    };
     assert_eq!(
-        (&elsewhere[0]["key"], &elsewhere[0]["replacements"][0]["start"], &elsewhere[3]["item"]),
-        (&json!("notes"), &json!(5), &json!(3))
+        (&under("notes")[0]["replacements"][0]["start"], &under("unit")[1]["item"]),
+        (&json!(5), &json!(3))
     );
 }
 
 #[test]
-fn a_name_that_is_left_under_another_key_leaks() {
-    let gold =
-        json!({"text": "Ada Quill left", "entities": [{"start": 0, "end": 9, "label": "P"}], "who": "Quill"});
-    let entities = record(gold.clone()).entities.unwrap();
-    let leaks = |kept: &[&str], found| {
+fn a_name_that_is_left_anywhere_leaks() {
+    let leaks = |gold: &str, found: &str, kept: &[&str]| {
+        let mut document = record(json!({"text": "Ada Quill met Bea", "who": "Bea"}));
+        let mut gold = marked(&document.text, &[(gold, "P")]);
+        gold[0].text = String::new();
         let selection =
             Selection { kept: kept.iter().map(|&key| key.into()).collect(), ..Selection::default() };
-        let names = [("Ada", "P"), (found, "P")];
-        redact(&mut record(gold.clone()), &selection, &names).leaks(&[&entities[0]]).len()
+        redact(&mut document, &selection, &[(found, "P")]).leaks(&[&gold[0]]).len()
     };
-    assert_eq!([leaks(&[], "Quill"), leaks(&["who"], "Quill"), leaks(&[], "left")], [0, 0, 1]);
-    let mut apart = record(
-        json!({"text": "Ada Quill left", "entities": [{"start": 0, "end": 9, "label": "P"}], "id": "adaquill"}),
-    );
-    assert_eq!(
-        redact(&mut apart, &Selection::default(), &[("Ada", "P"), ("Quill", "P")])
-            .leaks(&[&entities[0]])
-            .len(),
-        1
-    );
+    assert_eq!([leaks("Ada Quill", "Ada Quill", &[]), leaks("Ada Quill", "Ada", &[])], [0, 1]);
+    assert_eq!([leaks("Bea", "Bea", &["who"]), leaks("Bea", "Ada", &["who"])], [0, 1]);
 }
 
 #[test]
@@ -122,23 +91,60 @@ fn nested_and_crossing_spans_are_covered_and_a_taken_placeholder_is_passed_over(
     );
 }
 
-proptest! {
-    #![proptest_config(crate::common::seeded(300))]
-
-    #[test]
-    fn no_entity_leaks_and_the_key_restores_the_text(text in "(Ada|Bea|é|ß|🚚|語|-| | |\n|\\[P_1\\]){1,30}", spans in prop::collection::vec((0..60usize, 1..9usize), 0..5)) {
-        let chars: Vec<char> = text.chars().collect();
-        let entity = |&(start, length): &(usize, usize)| {
-            let mut entity = Entity::new(start % chars.len(), chars.len().min(start % chars.len() + length), "P");
-            entity.text = chars[entity.start..entity.end].iter().collect();
-            entity
+#[test]
+fn a_group_has_one_placeholder_and_given_groups_are_kept() {
+    let text = "Augusta Dias met Dr. Dias and A. Dias. Then Jo met Jo.";
+    assert_eq!(
+        redacted(text, &[("Augusta Dias", "P"), ("Dr. Dias", "P"), ("A. Dias", "P")]),
+        "[P_1] met [P_1] and [P_1]. Then Jo met Jo."
+    );
+    let mut document = Document::new("Jo met Jo, and Jo.");
+    let redaction = redact_by(&mut document, &Selection::default(), Style::Placeholder, |_| {
+        let jo = |(start, group): (usize, &str)| held_core::Entity {
+            group: Some(group.into()),
+            ..held_core::Entity::new(start, start + 2, "P")
         };
-        let (entities, mut document) = (Vec::from_iter(spans.iter().map(entity)), Document::new(&text));
-        let mut redaction = Redaction::begin(&mut document, &Selection::default());
-        let all = Vec::from_iter(&entities);
-        prop_assert_eq!(redaction.leaks(&all).len(), all.iter().filter(|entity| entity.text.contains(char::is_alphanumeric)).count());
-        redaction.finish(&mut document, std::slice::from_ref(&entities));
-        prop_assert!(redaction.leaks(&all).is_empty());
-        prop_assert_eq!(redaction.replacements().iter().fold(document.text, |text, one| text.replacen(&one.placeholder, &one.text, 1)), text);
-    }
+        Masks { sure: [(0, "a"), (7, "b")].map(jo).into(), is_reviewed: true, ..Masks::default() }
+    });
+    assert_eq!(
+        (&*document.text, redaction.overlooked.first().cloned()),
+        ("[P_1] met [P_2], and Jo.", Some(15..17))
+    );
+}
+
+#[test]
+fn what_is_doubted_fills_only_what_is_left() {
+    let hide = |text: &str, sure: &[(&str, &str)], doubted: &[(&str, &str)]| {
+        let mut document = Document::new(text);
+        let masks = |text: &str| Masks {
+            sure: marked(text, sure),
+            doubted: marked(text, doubted),
+            ..Masks::default()
+        };
+        redact_by(&mut document, &Selection::default(), Style::Placeholder, masks);
+        document.text
+    };
+    assert_eq!(
+        hide("Ada, Cy and Bea", &[("Ada", "P"), ("Bea", "P")], &[("Ada, Cy", "P")]),
+        "[P_1], [P_2] and [P_3]"
+    );
+    assert_eq!(
+        hide("Zed Quill ran. Zed fell.", &[("Quill", "P")], &[("Zed", "P")]),
+        "[P_1] ran. [P_1] fell."
+    );
+    assert_eq!(
+        hide("the Court of Tarn, a nurse, a nurse", &[], &[("Court", "ORG"), ("nurse", "DEM")]),
+        "the Court of Tarn, a [DEM_1], a nurse"
+    );
+}
+
+#[test]
+fn words_are_counted_once_for_each_annotator_and_only_if_wholly_hidden() {
+    let mut document =
+        record(json!({"text": "Mr Ada Quill_7 of Tarn left", "masks": [[[0, 14]], [[3, 6], [18, 22]]]}));
+    let gold = document.clone();
+    let redaction = redact(&mut document, &Selection::default(), &[("Mr Ada Quill", "P"), ("left", "X")]);
+    let mut all = Tally::default();
+    Needs::of(&gold).count(&redaction, &mut all, &mut Default::default());
+    assert_eq!(all, Tally { needed: 4, hidden: 4, right: 2 });
 }

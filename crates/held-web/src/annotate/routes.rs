@@ -132,6 +132,7 @@ fn status(call: Call) -> Answer {
         "labels": Vec::from_iter(labels.all.values()),
         "learning": *lock(learning),
         "model": model,
+        "has_advisers": !call.session.advisers.is_empty(),
         "revision": revision,
     })))
 }

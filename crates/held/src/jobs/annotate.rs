@@ -34,6 +34,10 @@ pub struct Advisers {
 }
 
 impl Advisers {
+    pub fn is_empty(&self) -> bool {
+        self.models.is_empty()
+    }
+
     /// The entities in `text`, of the project's `own` model too. There are none without any model.
     pub fn suggest(&self, own: Option<&Model>, text: &str) -> Result<Option<Vec<Entity>>> {
         match own {

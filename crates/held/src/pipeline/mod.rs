@@ -16,6 +16,7 @@ mod redact;
 mod rename;
 mod review;
 mod rivals;
+mod secrecy;
 mod suspects;
 mod tagger;
 

@@ -1,22 +1,20 @@
 //! All that redaction may mask in a text, whatever its threshold, and under which labels.
-//!
-//! Beyond the entities, it goes by the chance of each word. A span's own probability falls where its edges are unsure,
-//! though its words are no less a secret.
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use held_core::names::is_title;
+use held_core::names::folded;
 use held_core::relabel::LabelMap;
 use held_core::tokenise::{Token, align, is_line_end, is_unspaced};
 use held_core::{Entity, LabelTree};
-use held_redact::{Kind, Masks};
+use held_redact::{Masks, is_function_word};
 use held_rules::Rules;
 
 use super::Analysis;
 use super::analysis::{Mention, Source, Standing};
 use super::label::choices;
+use super::secrecy::chances;
 use crate::labels::Class;
 
 /// A mention is masked if it is at least this likely to lie under a chosen label.
@@ -26,9 +24,6 @@ const POSSIBLE: f32 = 0.1;
 const POOLED: f32 = 2.5;
 /// A placeholder names a role only if it is at least this likely, and else the role's parent.
 const SURE: f32 = 0.7;
-/// One missed mention gives a person away, so the chance of a name counts this many times, and after a title the next.
-const OF_PERSON: f32 = 4.0;
-const AFTER_TITLE: f32 = 20.0;
 
 /// Which labels of the model are masked, and what placeholders call them.
 #[derive(Default)]
@@ -45,6 +40,7 @@ struct Doubt {
     chance: f32,
     /// Its likeliest.
     root: usize,
+    /// A mask may begin or end with it.
     is_word: bool,
     /// It goes on with the line of the doubt before it, and with the word.
     follows: bool,
@@ -60,61 +56,6 @@ pub(super) struct Suspects {
     roots: Vec<[String; 2]>,
     exempt: Vec<Range<usize>>,
     text: String,
-}
-
-/// Each token's chance of being a secret, and its likeliest root.
-fn chances(
-    analysis: &Analysis,
-    roots: &[&String],
-    counts: impl Fn(usize, usize) -> bool,
-) -> Vec<(f32, usize)> {
-    let word = |at: usize| analysis.tokens[at].bytes.of(analysis.text);
-    let has_people =
-        Vec::from_iter(roots.iter().map(|&root| Kind::of(std::slice::from_ref(root), "") == Kind::Person));
-    // For each token, the sum for people and that for all else, and the highest chance with its root.
-    let mut sums = vec![([0.0; 2], (0.0, 0)); analysis.tokens.len()];
-    for chance in analysis.chances.iter().filter(|chance| counts(chance.token, chance.root)) {
-        let at = chance.token;
-        let follows_title = || {
-            (at.saturating_sub(2)..at)
-                .rfind(|&before| word(before) != ".")
-                .is_some_and(|before| is_title(word(before)))
-        };
-        let weight = match has_people[chance.root]
-            && word(at).starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
-        {
-            true => {
-                if follows_title() {
-                    AFTER_TITLE
-                } else {
-                    OF_PERSON
-                }
-            }
-            false => 1.0,
-        };
-        let (sum, best) = &mut sums[at];
-        sum[usize::from(!has_people[chance.root])] += weight * chance.probability;
-        *best = if weight * chance.probability > best.0 {
-            (weight * chance.probability, chance.root)
-        } else {
-            *best
-        };
-    }
-    // A place or a body is as much a secret in one sentence as in the next.
-    let mut of_spelling: HashMap<&str, (f32, f32, (f32, usize))> = HashMap::new();
-    for (at, ([_, other], best)) in
-        sums.iter().enumerate().filter(|&(at, _)| word(at).starts_with(char::is_uppercase))
-    {
-        let known = of_spelling.entry(word(at)).or_default();
-        *known = (known.0 + other.min(1.0), known.1 + 1.0, if best.0 > known.2.0 { *best } else { known.2 });
-    }
-    let chance = |(at, ([person, other], (best, root))): (usize, ([f32; 2], (f32, usize)))| match of_spelling
-        .get(word(at))
-    {
-        Some(&(sum, count, (_, usual))) => (person + sum / count, if best > 0.0 { root } else { usual }),
-        None => (person + other, root),
-    };
-    sums.into_iter().enumerate().map(chance).collect()
 }
 
 impl Suspects {
@@ -159,6 +100,10 @@ impl Suspects {
         let mut is_taken = vec![false; tokens.len()];
         sure.iter().for_each(|entity| is_taken[align(tokens, entity.start, entity.end).0].fill(true));
         let is_word = |at: usize| tokens[at].bytes.of(text).starts_with(char::is_alphanumeric);
+        let is_slight = |at: usize| {
+            let word = tokens[at].bytes.of(text);
+            word.starts_with(char::is_lowercase) && is_function_word(&folded(word))
+        };
         let doubt = |at: usize| {
             let follows = at > 0
                 && !is_taken[at - 1]
@@ -173,7 +118,7 @@ impl Suspects {
                 token: tokens[at],
                 chance: chances[at].0,
                 root: chances[at].1,
-                is_word: is_word(at),
+                is_word: is_word(at) && !is_slight(at),
                 follows,
                 touches,
             }

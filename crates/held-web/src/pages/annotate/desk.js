@@ -76,7 +76,7 @@ export class Desk {
     } else if (!sheet.saver.unsaved && (status.revision ?? 0) > sheet.saver.revision) {
       await this.reload();
       this.sheet?.warn("This document was changed in another tab. You now see that version.");
-    } else if (status.model) {
+    } else if (status.model || status.has_advisers) {
       await this.#suggest(sheet);
     }
   }

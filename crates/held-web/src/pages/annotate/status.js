@@ -14,6 +14,7 @@ import { showConflicts } from "./conflicts.js";
  * @property {import("./labels.js").StoredLabel[]} labels
  * @property {{activity: {name: string, epoch?: number}, problem: string | null, curve: import("./chart.js").Round[]}} learning
  * @property {{clock: number, is_current: boolean} | null} model
+ * @property {boolean} has_advisers
  * @property {number | null} revision of the open document
  */
 
