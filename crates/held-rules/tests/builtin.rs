@@ -213,3 +213,14 @@ fn any_text_gives_matches_that_lie_in_it_and_do_not_cross() {
         }
     }
 }
+
+#[test]
+fn dates_in_a_list_and_the_numbers_of_records() {
+    assert_finds(
+        "DATE",
+        &["born in <1978>, <1981> and <1986>, or 1990", "on <18 and 19 May 1998>", "am <3.-5. Mai 2021>"],
+    );
+    let doubted = ["application no. 40593/04", "Fallnummer: 4471123", "room no. 12", "cost 123456"]
+        .map(|text| found(text, true).len());
+    assert_eq!(doubted, [1, 1, 0, 0]);
+}

@@ -150,7 +150,7 @@ mod tests {
 
     #[test]
     fn the_default_goes_down_only_while_that_is_cheap() {
-        let points = [(900, 900), (930, 920), (1000, 940), (950, 950)];
+        let points = [(900, 900), (925, 920), (1000, 940), (950, 950)];
         assert_eq!(
             [100, 99].map(|entities| masking(entities, &points).default_point().unwrap().threshold),
             [0.12, 0.15]

@@ -55,5 +55,5 @@ fn an_edited_text_takes_the_names_of_its_own_document_or_none() {
         assert!(folder.messages(&format!("restore {name} --key key -o back")).contains("nothing says which"));
     }
     assert!(!folder.path("back").exists());
-    assert!(folder.messages("restore summary.txt --key in/a.txt").contains("a.txt:1"));
+    assert!(folder.messages("restore summary.txt --key in/a.txt").contains("a.txt, line 1"));
 }

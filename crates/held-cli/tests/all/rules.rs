@@ -78,14 +78,15 @@ fn a_list_is_a_feature_in_training_and_can_be_exchanged_later() {
     let folder = Folder::empty();
     let names = names(300);
     let line = |(at, name): (usize, &String)| {
-        let entities =
-            json!([{"start": 4, "end": 11, "label": if at % 2 == 0 { "OFFICER" } else { "OTHER" }}]);
+        let entities = json!([{"start": 4, "end": 11, "label": if at.count_ones().is_multiple_of(2) { "OFFICER" } else { "OTHER" }}]);
         format!("{}\n", json!({"text": format!("Ask {name} now"), "entities": entities}))
     };
     let lines = Vec::from_iter(names.iter().enumerate().map(line));
     folder.write("train.jsonl", lines[..240].concat());
     folder.write("test.jsonl", lines[240..].concat());
-    let [even, odd] = [0, 1].map(|first| list("STAFF", &Vec::from_iter(names.iter().skip(first).step_by(2))));
+    let half =
+        |rest| Vec::from_iter((0..names.len()).filter(|at| at.count_ones() % 2 == rest).map(|at| &names[at]));
+    let [even, odd] = [0, 1].map(|rest| list("STAFF", &half(rest)));
     folder.write("even.toml", even);
     folder.write("odd.toml", odd);
     let said = folder.messages(&format!("train train.jsonl --with rules:even.toml -o model {SMALL}"));

@@ -21,7 +21,7 @@ const SHORTEST_OF_THING: usize = 3;
 /// A number that is only doubted is sought from this many digits on.
 const SHORTEST_DOUBTED_NUMBER: usize = 4;
 /// An ending takes the place of at most this many letters, and leaves the next number.
-const LONGEST_REPLACED: usize = 2;
+const LONGEST_REPLACED: usize = 3;
 pub(super) const SHORTEST_STEM: usize = 3;
 /// No more names share a stem, which bounds the search.
 const MOST_OF_STEM: usize = 16;

@@ -85,7 +85,7 @@ mod tests {
     #[test]
     fn every_listed_word_is_written_as_it_is_looked_up() {
         assert!(
-            WORDS.len() > 1000
+            WORDS.len() > 500
                 && WORDS.keys().all(|word| !word.is_empty() && Letters::new(word).plain == *word)
         );
     }

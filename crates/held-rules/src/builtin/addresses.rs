@@ -57,8 +57,9 @@ pub(super) fn urls(text: &str) -> impl Iterator<Item = Range<usize>> {
         let bare = r#"(?-u:\b(?:[a-z0-9][a-z0-9-]+\.)+(?:com|org|net|gov|edu|co\.uk)(?:\.[a-z]{2})?\b)(?:/[^\s<>"“”«»。，]*)?"#;
         Regex::new(&format!("{marked}|{bare}")).expect("the pattern is valid")
     });
-    let is_in_email =
-        |bytes: &Range<usize>| text[..bytes.start].ends_with('@') || text[bytes.end..].starts_with('@');
+    let is_in_email = |bytes: &Range<usize>| {
+        text[..bytes.start].trim_end_matches(is_line_end).ends_with('@') || text[bytes.end..].starts_with('@')
+    };
     let trimmed = |url: regex::Match| {
         let has_bracket = url.as_str().contains('(');
         let is_around = |c: char| ".,;:!?'’]}".contains(c) || (c == ')' && !has_bracket);

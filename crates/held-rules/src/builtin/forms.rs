@@ -160,7 +160,9 @@ fn dates() -> Vec<Form> {
     let month = Vec::from_iter(months::spellings().map(|(name, ..)| name)).join("|");
     let (day, year) = (r"[0-3]?\d(st|nd|rd|th|\.?o|\.)?", r"(1\d|20)\d\d");
     let named = [
-        format!(r"{day}( of| de)? ?({month})(\.?(,| de| del| of)? ?{year})?"),
+        format!(
+            r"({day}( ?- ?| (and|y|e|und|to|bis) ))?{day}( of| de)? ?({month})(\.?(,| de| del| of)? ?{year})?"
+        ),
         format!(r"[0-3]?\d[/.-]({month})[/.-]({year}|\d\d)"),
         format!(r"({month})\.? (the )?[0-3]?\d(st|nd|rd|th)?(,? {year})?"),
         format!(r"({month})\.?(,| of| de| del)?[ /-]{year}"),
@@ -188,7 +190,12 @@ fn others() -> Vec<Form> {
         r"[A-Z]{2}\d\d ?[A-Z]{3}|\d[A-Z]{3}\d{3}",
     ];
     let any_plate = form("PLATE", r"[0-9A-Z]{1,4}([ -]?[0-9A-Z]{1,4}){1,2}");
+    let records = "no nr number nummer numero num ref reference case file mrn nhc historia episodio expediente processo prontuario \
+                   boletim az aktenzeichen fallnr fallnummer patientennummer patientennr";
     vec![
+        form("RECORD", r"\d{1,12}([/.-]\d{1,9}){0,5}")
+            .only_if(plausible::record)
+            .cued(records, Needs::Caution),
         form("IP", r"\d{1,3}(\.\d{1,3}){3}|(?i)[0-9A-F]{1,4}(:[0-9A-F]{0,4}){2,7}").only_if(plausible::ip),
         form("PLATE", plates.join("|")).only_if(plausible::plate),
         any_plate
@@ -201,6 +208,7 @@ fn others() -> Vec<Form> {
 pub(super) static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
     let (numbers, unlikely): (Vec<_>, Vec<_>) =
         identities().into_iter().partition(|form| form.label != "NHS");
-    // One phone number of the US in eleven passes for that of a patient.
-    [dates(), numbers, accounts(), phones(), unlikely, others()].into_iter().flatten().collect()
+    // One phone number of the US in eleven passes for that of a patient, but those are seldom written with spaces.
+    let spaced = vec![form("NHS", r"\d{3} \d{3} \d{4}").cued("nhs", Needs::Check).checked("nhs")];
+    [dates(), numbers, accounts(), spaced, phones(), unlikely, others()].into_iter().flatten().collect()
 });

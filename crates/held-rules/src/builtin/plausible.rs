@@ -104,3 +104,8 @@ pub(super) fn named_date(text: &str) -> bool {
             || day.is_none()
             || words().any(|word| word == "de" || word == "of"))
 }
+
+/// A shorter number is that of a house, a room or a paragraph.
+pub(super) fn record(number: &str) -> bool {
+    number.bytes().filter(u8::is_ascii_digit).count() >= 6 && !number.ends_with("000")
+}

@@ -22,6 +22,8 @@ use super::forms::{FORMS, Form, Needs};
 const CUE_REACH: (usize, usize) = (4, 64);
 /// No form goes on after this many characters that are read as one or as none.
 const LONGEST_GAP: usize = 12;
+/// What stands between the dates of a list.
+const LINKS: [&str; 10] = [",", "-", "–", "and", "to", "y", "e", "a", "und", "bis"];
 /// No pattern has this byte.
 const STOP: u8 = 0;
 
@@ -146,7 +148,8 @@ fn words_before(before: &str) -> Vec<String> {
 impl Form {
     fn has_cue(&self, words: &[String]) -> bool {
         let reach = if self.needs == Needs::CueBefore && self.label == "DATE" { 1 } else { words.len() };
-        let reach = if self.needs == Needs::CueBefore { reach.min(2) } else { reach };
+        let reach =
+            if self.needs == Needs::CueBefore || self.label == "RECORD" { reach.min(2) } else { reach };
         let is_cue = |word: &String| {
             self.cues.split(' ').any(|cue| cue == word || (cue.len() >= 5 && word.starts_with(cue)))
         };
@@ -159,14 +162,24 @@ fn goes_on(mut outwards: impl Iterator<Item = char>) -> bool {
     outwards.next() == Some('.') && outwards.next().is_some_and(is_digit)
 }
 
+/// Whether a list of dates goes on at `start`, as in "1949 and 1955".
+fn follows_date(text: &str, start: usize, last: Option<&Hit>) -> bool {
+    let between =
+        last.filter(|last| last.form.label == "DATE").and_then(|last| text.get(last.bytes.end..start));
+    between.is_some_and(|between| between.len() < LONGEST_GAP && LINKS.contains(&between.trim()))
+}
+
 /// The best of the `fits` that is sure, and the best that is doubtful.
-fn choose(text: &str, start: usize, read: &str, fits: &[Fit]) -> [Option<Hit>; 2] {
+fn choose(text: &str, start: usize, read: &str, fits: &[Fit], last: Option<&Hit>) -> [Option<Hit>; 2] {
     let words = LazyCell::new(|| words_before(&text[..start]));
     let follows_letter = text[..start].ends_with(is_letter);
     let mut best = [None, None];
     for fit in fits {
         let (form, written, after) = (&FORMS[fit.form], &read[..fit.length], &text[fit.end..]);
-        let has_cue = LazyCell::new(|| !form.cues.is_empty() && form.has_cue(&words));
+        let has_cue = LazyCell::new(|| {
+            !form.cues.is_empty()
+                && (form.has_cue(&words) || (form.label == "DATE" && follows_date(text, start, last)))
+        });
         let is_time = form.label == "DATE" && after.starts_with('T');
         let touches_letter = follows_letter || (after.starts_with(is_letter) && !is_time);
         let needs_cue =
@@ -188,7 +201,7 @@ fn choose(text: &str, start: usize, read: &str, fits: &[Fit]) -> [Option<Hit>; 2
         *best = Some(rank).max(*best);
     }
     let hit = |is_doubtful: bool| {
-        let (_, end, _, _, std::cmp::Reverse(form)) = best[usize::from(is_doubtful)]?;
+        let (_, end, .., std::cmp::Reverse(form)) = best[usize::from(is_doubtful)]?;
         Some(Hit { form: &FORMS[form], bytes: start..end, is_doubtful })
     };
     [hit(false), hit(true)]
@@ -216,10 +229,12 @@ pub(super) fn scan(text: &str) -> Vec<Hit> {
             if fits.is_empty() {
                 continue;
             }
-            for hit in choose(text, start, &read, &fits).into_iter().flatten() {
+            for hit in choose(text, start, &read, &fits, hits.last()).into_iter().flatten() {
                 let kind = usize::from(hit.is_doubtful);
                 if hit.bytes.end > reach[kind] {
-                    reach[kind..].iter_mut().for_each(|reach| *reach = hit.bytes.end.max(*reach));
+                    // The end of a mistyped IBAN is no phone number.
+                    let from = if hit.form.check.is_some() { 0 } else { kind };
+                    reach[from..].iter_mut().for_each(|reach| *reach = hit.bytes.end.max(*reach));
                     hits.push(hit);
                 }
             }

@@ -14,15 +14,19 @@ use super::{Analysis, Search, Tagger, texts};
 use crate::masking::{Masking, Point, THRESHOLDS};
 use crate::model::{Model, Trained};
 
+/// The threshold of a network that takes one best path, and has no chances of words to add to it.
+const OF_BEST_PATH: f32 = 0.1;
 /// Redaction is measured on this much of the dev text, which keeps that a small part of training.
 const MEASURED_BYTES: usize = 1 << 20;
 
 /// A name that is missed costs more than a word that is masked, so this is never above the model's own threshold.
 pub(super) fn default_threshold(model: &Trained) -> f32 {
-    if let Ok(x) = std::env::var("XT") {
-        return x.parse().unwrap();
-    }
-    let measured = model.masking.default_point().map_or(THRESHOLDS[0], |point| point.threshold);
+    let usual = if model.main.network.takes_best_path() && model.main.network.threshold().is_none() {
+        OF_BEST_PATH
+    } else {
+        THRESHOLDS[0]
+    };
+    let measured = model.masking.default_point().map_or(usual, |point| point.threshold);
     model.main.network.threshold().map_or(measured, |own| own.min(measured)).max(f32::MIN_POSITIVE)
 }
 
