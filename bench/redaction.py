@@ -80,6 +80,8 @@ def main() -> None:
         rows.append(row(held, f"{name}, `accurate`", gold, [accurate], flags))
         if name == "tab":
             rows.append(row(held, f"tab, `{GENERAL}`", gold, [GENERAL], flags))
+            fewer: list[Argument] = ["--map", "MISC=", "--map", "ORG="]
+            rows.append(row(held, "the same with `--map MISC= --map ORG=`", gold, [GENERAL], flags + fewer))
     print(f"{machine()}\n")
     print_table(["Words", "Recall", "Precision", "Documents with nothing left", "People with no mention left"], rows)
 

@@ -111,6 +111,7 @@ def redact(
     to: str | None,
     hiding: Hiding,
     key: str | None,
+    keep_pictures: bool,
     options: Options,
     listener: _Listener,
 ) -> str: ...

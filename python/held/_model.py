@@ -1,7 +1,9 @@
 """A trained recogniser."""
 
+import bisect
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -254,6 +256,7 @@ class _Run:
                     entity = Entity(start, end, label, text[start:end], path, depth, score, partial, group, extra)
                     entity._support = support  # type: ignore[misc]  # mypy overlooks the inherited slot
                     tagged.entities.append(entity)
+                _set_pages(tagged)
             yield tagged
 
     def tag_many(self, items: Iterator[object], threads: int) -> Iterator[Document]:
@@ -275,6 +278,16 @@ class _Run:
                     return
         finally:
             self.warn()
+
+
+def _set_pages(document: Document) -> None:
+    """Gives each entity of a PDF its `page`, as `held tag` does."""
+    if "pages" not in document.extra:
+        return
+    breaks = [found.start() for found in re.finditer("\f", document.text)]
+    if document.extra["pages"] == len(breaks) + 1:
+        for entity in document.entities or []:
+            entity.extra.setdefault("page", 1 + bisect.bisect_left(breaks, entity.start))
 
 
 def _take(documents: Iterator[Document], characters: float) -> tuple[list[Document], Exception | None]:

@@ -30,6 +30,7 @@ def redact(
     recall: float | None = None,
     style: Style = "placeholder",
     key: Path | None = None,
+    keep_pictures: bool = False,
     to: str | None = None,
     force: bool = False,
     map: Renaming | None = None,
@@ -53,6 +54,7 @@ def redact(
         recall: The share of the labelled words to hide on the model's dev data, such as 0.95.
         style: What stands in a name's place.
         key: Also writes what each stand-in hides to this file.
+        keep_pictures: Leaves the pictures in a copy of a Word file, a PDF, a web page or a mail.
         to: The format of the output, if its name does not tell.
         force: Replaces whatever is at `output`.
         map: New names for the model's labels. `None` as a new name leaves the label unmasked.
@@ -72,6 +74,7 @@ def redact(
             to=to,
             hiding=hiding(only, column, keep, recall, style),
             key=optional_path(key),
+            keep_pictures=bool(keep_pictures),
             options=Options(_arguments.reading(reading, *paths), renaming(map), force, thread_count(threads)),
             listener=_messages.listener(quiet),
         )

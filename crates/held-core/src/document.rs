@@ -184,6 +184,17 @@ pub struct Document {
     /// A model has filled in these keys, which a workbook marks.
     #[doc(hidden)]
     pub suggested: Vec<String>,
+    #[doc(hidden)]
+    pub original: Option<Arc<Original>>,
+}
+
+/// The Word file, PDF, web page or mail that a document is the text of, so that a redacted copy can be made.
+#[derive(Debug)]
+pub struct Original {
+    /// The usual one of its kind.
+    pub extension: &'static str,
+    /// All of it.
+    pub bytes: Vec<u8>,
 }
 
 /// Which part of a file of plain text a document is.
@@ -310,6 +321,7 @@ impl Document {
             is_predicted: false,
             excerpt: Excerpt::Whole,
             suggested: Vec::new(),
+            original: None,
         }
     }
 
@@ -382,8 +394,25 @@ pub fn set_held_out(document: &mut Document, held_out: bool) {
     }
 }
 
+/// The key that counts the pages of a PDF. Form feeds part them in its text.
+pub const PAGES: &str = "pages";
+
+/// Gives each entity the `page` that it starts on, from 1.
+fn set_pages(document: &Document, entities: &mut [Entity]) {
+    let Some(count) = document.other_keys.get(PAGES) else { return };
+    let breaks = Vec::from_iter(document.text.chars().enumerate().filter(|&(_, c)| c == '\u{c}'));
+    if count.get().parse() != Ok(breaks.len() + 1) {
+        return;
+    }
+    for entity in entities.iter_mut().filter(|entity| entity.other_keys.get("page").is_none()) {
+        let page = 1 + breaks.partition_point(|&(at, _)| at < entity.start);
+        entity.other_keys.0.push(("page".into(), to_raw_value(&page).expect("a number is valid JSON")));
+    }
+}
+
 /// Puts in a model's entities, and forgets how the file wrote the earlier ones.
-pub fn replace_entities(document: &mut Document, entities: Vec<Entity>) {
+pub fn replace_entities(document: &mut Document, mut entities: Vec<Entity>) {
+    set_pages(document, &mut entities);
     document.entities = Some(entities);
     document.is_predicted = true;
     if let Some(columns) = &mut document.columns {
@@ -496,5 +525,6 @@ pub fn approximate_bytes(document: &Document) -> usize {
     let keys: usize = document.other_keys.iter().map(|(key, value)| 64 + key.len() + value.get().len()).sum();
     let entities: usize = document.entities.iter().flatten().map(|entity| 256 + entity.text.len()).sum();
     let rows = document.columns.as_ref().map_or(0, |columns| size_of_val(&columns.tokens[..]));
-    size_of::<Document>() + document.text.len() + keys + entities + rows
+    let original = document.original.as_ref().map_or(0, |original| original.bytes.len());
+    size_of::<Document>() + document.text.len() + keys + entities + rows + original
 }

@@ -17,11 +17,15 @@ const KEPT: usize = 100_000;
 
 /// The kind that `--skip-bad` asks for. Every case of it is described.
 pub const SKIPPED: &str = "bad records, left out";
+/// So is every case of this one.
+pub const UNREAD: &str = "files or mails in a folder that could not be read, left out";
 
 /// Things that were repaired, left out or cannot be learned, grouped by kind.
 #[derive(Debug, Default)]
 pub struct Notes {
     kinds: IndexMap<&'static str, Cases>,
+    /// How many of a folder's files were read. It is no warning.
+    pub summary: Option<String>,
 }
 
 /// The cases of one kind.
@@ -77,8 +81,9 @@ impl Notes {
 
     /// One message per kind.
     pub fn messages(&self) -> impl Iterator<Item = String> {
-        self.kinds()
-            .map(|(kind, cases)| cases.message(kind, if kind == SKIPPED { KEPT } else { DESCRIBED }, LOCATED))
+        self.kinds().map(|(kind, cases)| {
+            cases.message(kind, if [SKIPPED, UNREAD].contains(&kind) { KEPT } else { DESCRIBED }, LOCATED)
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use held_core::coverage::Coverage;
 use held_core::document::{entities, given_group, other_keys, place_of};
 use held_core::error::quoted;
 use held_core::{Document, Entity, Notes, Place, Result};
+use held_office::Kind;
 
 use crate::codec::{Encoder, Loss, Product};
 pub use crate::codec::{OutputFormat as Format, Purpose};
@@ -14,7 +15,7 @@ use crate::input::extension;
 use crate::output::Target;
 
 /// A name with one of these extensions promises a format that JSON Lines must not stand in for.
-const FOREIGN_EXTENSIONS: [&str; 8] = ["xls", "ods", "docx", "pdf", "zip", "conllu", "spacy", "parquet"];
+const FOREIGN_EXTENSIONS: [&str; 8] = ["xls", "ods", "doc", "odt", "rtf", "zip", "conllu", "spacy"];
 
 impl Format {
     /// The format that is `given`, or else the one that the output's name asks for, or else JSON Lines.
@@ -86,6 +87,22 @@ impl Writer {
             note_loss(loss, document, &mut self.notes);
         }
         self.encoder.write(document, self.count, &mut self.notes)
+    }
+
+    /// Whether a redacted file of this kind goes here as it is, rather than as its text.
+    pub fn takes_copy(&self, kind: Kind) -> bool {
+        self.encoder.takes_copy(kind)
+    }
+
+    /// Whether each document gets a file of its own.
+    pub fn is_folder(&self) -> bool {
+        self.takes_copy(Kind::Word) && self.takes_copy(Kind::Pdf)
+    }
+
+    /// Appends the `copy` that stands for a redacted `document`.
+    pub fn write_copy(&mut self, document: &Document, kind: Kind, copy: &[u8]) -> Result<()> {
+        self.count += 1;
+        self.encoder.write_copy(document, self.count, kind, copy)
     }
 
     /// Hands what it can to a reader at the other end of a pipe.

@@ -90,11 +90,20 @@ pub(crate) fn redact(
     to: Option<String>,
     hiding: Hiding,
     key: Option<PathBuf>,
+    keep_pictures: bool,
     options: Options,
     listener: Any,
 ) -> PyResult<String> {
     let (model, with) = (first.map(model).transpose()?, models(with_)?);
-    let job = Redact { model, with, inputs, output: destination(output, to)?, hiding: hiding.native()?, key };
+    let job = Redact {
+        model,
+        with,
+        inputs,
+        output: destination(output, to)?,
+        hiding: hiding.native()?,
+        key,
+        keep_pictures,
+    };
     run_to_json(options, listener, |context| job.run(context))
 }
 

@@ -42,6 +42,7 @@ impl Group {
 }
 
 /// An `entity` in the field with this number.
+#[derive(Clone, Debug)]
 pub(crate) struct Marked {
     pub field: usize,
     pub entity: Entity,

@@ -40,8 +40,8 @@ pub struct KeyLine {
     /// The fullest name for each stand-in. A key of release 0.1.0 has none.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) names: IndexMap<String, String>,
-    /// The code points of the redacted text, without any space at its end. It shows whether that was edited.
-    pub(crate) length: Option<usize>,
+    /// That of the redacted text, which shows whether it was edited.
+    pub checksum: Option<String>,
 }
 
 impl KeyLine {
@@ -52,8 +52,9 @@ impl KeyLine {
     }
 }
 
-pub(crate) fn length(text: &str) -> usize {
-    text.trim_end().chars().count()
+/// Space at the end does not count, since writing a text may add a line end.
+pub fn checksum(text: &str) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.trim_end().as_bytes()))
 }
 
 pub(crate) fn replaced(text: &str, replacements: &[Replacement]) -> String {

@@ -18,7 +18,7 @@ mod tally;
 
 pub use fields::{Selected, Selection};
 pub use forms::{is_function_word, is_ordinary};
-pub use key::{KeyLine, Replacement};
+pub use key::{KeyLine, Replacement, checksum};
 pub use kind::Kind;
 pub use redaction::{Masks, Redaction};
 pub use restore::Restored;

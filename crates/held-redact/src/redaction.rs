@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 use crate::fields::{self, Field, Selected, Selection, Treatment};
 use crate::forms::{Letters, Names, Setting};
 use crate::groups::{Marked, Span, group};
-use crate::key::{Elsewhere, KeyLine, Replacement, length, replaced};
+use crate::key::{Elsewhere, KeyLine, Replacement, checksum, replaced};
 use crate::language::Country;
 use crate::stretches::{Reason, Stretch, lay};
 use crate::style::{Record, Style};
@@ -44,6 +44,8 @@ pub struct Redaction {
     /// The root label of each replacement in the text.
     roots: Vec<String>,
     names: IndexMap<String, String>,
+    /// What was masked as a sure entity.
+    found: Vec<Marked>,
     /// Where a reviewed text still has a form of a name that is masked elsewhere.
     pub overlooked: Vec<Range<usize>>,
     /// What became of its keys.
@@ -77,9 +79,19 @@ impl Redaction {
         let id = document.id();
         document.entities = None;
         document.columns = None;
+        document.original = None;
         let (fields, keys) = fields::select(document, selection);
-        let (roots, names, overlooked) = Default::default();
-        Self { replacements: vec![Vec::new(); fields.len()], fields, id, roots, names, overlooked, keys }
+        let (roots, names, found, overlooked) = Default::default();
+        Self {
+            replacements: vec![Vec::new(); fields.len()],
+            fields,
+            id,
+            roots,
+            names,
+            found,
+            overlooked,
+            keys,
+        }
     }
 
     /// Each text that a model is to read, with the number of its field. An id is also read with spaces between its words.
@@ -127,6 +139,7 @@ impl Redaction {
     /// Chooses what stands for the `masks` of each of [`Self::texts`], and for the other forms of their names.
     pub fn hide(&mut self, masks: &[Masks], grouper: &Grouper, style: Style) {
         let marked = self.marked(masks);
+        self.found = marked.iter().filter(|one| one.is_sure).cloned().collect();
         if marked.is_empty() {
             self.replacements.iter_mut().for_each(Vec::clear);
             return;
@@ -195,7 +208,36 @@ impl Redaction {
         &self.replacements[0]
     }
 
-    /// The same, each as its code points and its root label.
+    /// The replacements in each string under a `key`.
+    pub fn replacements_under(&self, key: &str) -> impl Iterator<Item = &[Replacement]> {
+        let all = self.fields.iter().zip(&self.replacements);
+        all.filter(move |(field, _)| field.key() == Some(key)).map(|(_, own)| own.as_slice())
+    }
+
+    /// How often the `texts` of a copy show a found name, beyond the look-alikes that were left on purpose.
+    pub fn names_shown<'t>(&self, texts: impl Iterator<Item = &'t str>) -> usize {
+        let (spans, mut groups) = group(&self.fields, self.found.clone(), &Grouper::default());
+        let names = Names::new(&spans, &mut groups, &[]);
+        let country = LazyCell::new(|| Country::of(&self.fields[0].text));
+        let bare = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphanumeric()));
+        let mut shown = HashMap::<String, usize>::new();
+        for text in texts {
+            let index = CharIndex::new(text);
+            for hit in names.find(&Letters::new(text), Setting::Sentences, &|| country.language()) {
+                let written = index.slice(hit.extent.start, hit.extent.end).unwrap_or_default();
+                *shown.entry(bare(written)).or_default() += 1;
+            }
+        }
+        let intended =
+            self.fields.iter().zip(&self.replacements).map(|(field, own)| replaced(&field.text, own));
+        let intended = bare(&String::from_iter(intended));
+        shown
+            .iter()
+            .map(|(name, count)| count.saturating_sub(intended.matches(name).take(*count).count()))
+            .sum()
+    }
+
+    /// Those in the text, each as its code points and its root label.
     pub(crate) fn hidden(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
         self.replacements().iter().zip(&self.roots).map(|(one, root)| (one.start..one.end, root.as_str()))
     }
@@ -220,7 +262,7 @@ impl Redaction {
             replacements: self.replacements().to_vec(),
             elsewhere: self.fields.iter().zip(&self.replacements).filter_map(elsewhere).collect(),
             names: self.names.clone(),
-            length: Some(length(&replaced(&self.fields[0].text, self.replacements()))),
+            checksum: Some(checksum(&replaced(&self.fields[0].text, self.replacements()))),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Puts the originals back: by their places in a text that is as it was written, and else by their stand-ins.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use held_core::Document;
 use held_core::offsets::CharIndex;
@@ -9,7 +9,7 @@ use held_core::tokenise::is_inside_word;
 use indexmap::IndexMap;
 
 use crate::fields::{self, Treatment};
-use crate::key::{KeyLine, Replacement, length};
+use crate::key::{KeyLine, Replacement, checksum};
 use crate::style::BAR;
 
 /// What restoring did to a record.
@@ -65,11 +65,12 @@ fn by_names(text: &str, names: &[(&str, &str)], count: &mut usize) -> String {
 impl KeyLine {
     /// Whether `text` is as this redaction wrote it.
     pub fn fits(&self, text: &str) -> bool {
-        self.length.is_none_or(|own| own == length(text)) && by_places(text, &self.replacements).is_some()
+        self.checksum.as_ref().is_none_or(|own| *own == checksum(text))
+            && by_places(text, &self.replacements).is_some()
     }
 
     /// The fullest name for each stand-in, sorted by the stand-ins.
-    fn fullest_names(&self) -> Vec<(&str, &str)> {
+    fn fullest_names(&self) -> Vec<(String, String)> {
         let mut names: IndexMap<&str, &str> = IndexMap::new();
         for one in self.replacements.iter().chain(self.elsewhere.iter().flat_map(|other| &other.replacements))
         {
@@ -78,13 +79,19 @@ impl KeyLine {
         }
         names.extend(self.names.iter().map(|(stand_in, name)| (stand_in.as_str(), name.as_str())));
         names.retain(|stand_in, _| !stand_in.is_empty() && *stand_in != BAR);
-        Vec::from_iter(names.sorted_unstable_by(|a, _, b, _| a.cmp(b)))
+        let mut all = BTreeMap::new();
+        // An editor may have changed the case.
+        for change in [str::to_lowercase, str::to_uppercase, str::to_owned] {
+            all.extend(names.iter().map(|(stand_in, name)| (change(stand_in), change(name))));
+        }
+        all.into_iter().collect()
     }
 
     /// Restores the text of a `document`, its id and its other keys.
     pub fn restore(&self, document: &mut Document) -> Restored {
         let fields = fields::take(document, |_| Treatment::Text);
         let names = self.fullest_names();
+        let names = Vec::from_iter(names.iter().map(|(stand_in, name)| (stand_in.as_str(), name.as_str())));
         let mut restored = Restored { is_edited: !self.fits(&fields[0].text), ..Restored::default() };
         let mut texts = Vec::new();
         for field in &fields {

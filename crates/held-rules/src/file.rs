@@ -59,6 +59,9 @@ impl File<'_> {
         let line = self.text.lines().nth(place.line as usize - 1).unwrap_or_default();
         let remedy = match problem.message() {
             _ if line.contains(['“', '”', '„', '‘']) => "write straight quotes, not curly ones",
+            _ if line.matches('\'').count() % 2 == 1 && !line.contains('"') => {
+                r#"close each quote, and write a name with an apostrophe between double quotes, as in "O'Neill""#
+            }
             message if message.contains("escape") || message.contains("unicode") => {
                 r"write a pattern or a path between single quotes, as in pattern = '\d{4}'"
             }
@@ -148,7 +151,7 @@ impl File<'_> {
         let mut entries = Entries::default();
         if let Some(words) = words {
             let remedy =
-                r#"write words in brackets, as in ["Ada Quill"]; a file goes under `list` or `never_list`"#;
+                r#"write these in brackets, as in ["one", "two"]; only `list` and `never_list` take a file"#;
             for word in words.get_ref().as_array().ok_or_else(|| self.error(words, remedy))? {
                 entries.add(self.string(word)?).map_err(|problem| self.error(word, problem))?;
             }

@@ -224,3 +224,19 @@ fn dates_in_a_list_and_the_numbers_of_records() {
         .map(|text| found(text, true).len());
     assert_eq!(doubted, [1, 1, 0, 0]);
 }
+
+#[test]
+fn short_dates_are_found_and_doses_are_not() {
+    assert_finds(
+        "DATE",
+        &["vom <28.12.> bis <04.01.2023>", "ED <11/2019>, seit <03/21>", "de <10 a 12/03/2023>"],
+    );
+    assert_finds(
+        "DATE",
+        &["Insulin 12-8-10 IE", "in 2000 ml", "1500 MCG", "HLA-B 27", "CEP 01310-100", "pH 7.10."],
+    );
+    for text in ["Pat.-ID: 4471123", "NUIPC 123/23.4PBLSB", "Az. 123 Js 4567/23", "hospital number K1234567"]
+    {
+        assert!(found(text, true).iter().any(|(_, number)| text.ends_with(&format!(" {number}"))), "{text}");
+    }
+}

@@ -43,6 +43,9 @@ pub(crate) struct Redact {
     /// Copy this column or key, but for the names that are masked elsewhere in its record; may be repeated
     #[arg(long, value_name = "NAME")]
     keep: Vec<String>,
+    /// Leave the pictures in a copy of a Word file, a PDF, a web page or a mail, though they may show a face or a name
+    #[arg(long)]
+    keep_pictures: bool,
     /// Also write what each placeholder stands for, to a file that only you can read
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
@@ -72,6 +75,7 @@ impl Redact {
             column,
             keep,
             key,
+            keep_pictures,
             input,
         } = self;
         inputs.splice(..0, model.take_if(|_| reviewed));
@@ -84,6 +88,7 @@ impl Redact {
             output: output.destination(),
             hiding: Hiding { only, column, keep, recall, style },
             key,
+            keep_pictures,
         };
         let jobs::Redacted { documents, mentions, annotated, leaking } = job.run(&context)?;
         if annotated > 0 {

@@ -9,6 +9,7 @@ mod failures;
 mod formats;
 mod imports;
 mod manual;
+mod office;
 mod outputs;
 mod projects;
 mod redact;

@@ -128,6 +128,15 @@ fn addresses_and_numbers_are_masked_unless_only_leaves_them_out() {
 }
 
 #[test]
+fn one_line_that_ends_like_a_tag_is_text() {
+    let folder = Folder::empty();
+    for text in ["The patient Ada has HLA-B", "Ada Quill rang about B-Wing"] {
+        folder.write("a.txt", text);
+        assert_eq!(folder.succeed("redact rules:builtin a.txt --to text"), text);
+    }
+}
+
+#[test]
 fn a_recall_is_promised_only_as_far_as_dev_can_tell() {
     let folder = Folder::with_model();
     folder.write("a.txt", "Ada robbed Bea today");

@@ -45,6 +45,7 @@ fn an_edited_text_takes_the_names_of_its_own_document_or_none() {
     folder.write("in/a.txt", "Quill, or Ada Quill.");
     folder.write("in/b.txt", "Bea Marsh sat.");
     folder.succeed("redact rules:r.toml in -o out/ --key key");
+    assert_eq!(folder.json("restore out --key key")[0]["id"], "in/a.txt");
     folder.write("out/0000002-b.txt", "So [PERSON_1] met [PERSON_2].");
     let restore = "restore out/0000002-b.txt --key key --to text";
     assert_eq!(folder.succeed(restore), "So Bea Marsh met [PERSON_2].");
@@ -56,4 +57,20 @@ fn an_edited_text_takes_the_names_of_its_own_document_or_none() {
     }
     assert!(!folder.path("back").exists());
     assert!(folder.messages("restore summary.txt --key in/a.txt").contains("a.txt, line 1"));
+}
+
+#[test]
+fn sorted_rows_get_their_own_names_or_none() {
+    let folder = with_rules();
+    folder.write("a.csv", "text\n- Ada Quill fell.\nBea Marsh ran off.\nBea Marsh sat.\n");
+    folder.succeed("redact rules:r.toml a.csv -o b.csv --key key");
+    let written = folder.read("b.csv");
+    let [header, first, second, third] = Vec::from_iter(written.lines())[..] else { panic!() };
+    folder.write("b.csv", [header, second, first, third].join("\n"));
+    assert_eq!(
+        folder.succeed("restore b.csv --key key --to text"),
+        "Bea Marsh ran off.\n- Ada Quill fell.\nBea Marsh sat.\n"
+    );
+    folder.write("b.csv", [header, second, &first.replace("fell", "slid"), third].join("\n"));
+    assert!(folder.messages("restore b.csv --key key -o c.csv").contains("nothing says which"));
 }

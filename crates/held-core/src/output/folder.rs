@@ -32,14 +32,15 @@ impl Folder {
     }
 
     /// Adds a file.
-    pub fn add(&mut self, name: &str, content: &str) -> Result<()> {
+    pub fn add(&mut self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        let content = content.as_ref();
         let path = self.path.join(name);
-        if self.old.contains(name) && fs::read(&path).is_ok_and(|old| old == content.as_bytes()) {
+        if self.old.contains(name) && fs::read(&path).is_ok_and(|old| old == content) {
             self.old.remove(name);
             return Ok(());
         }
         self.lengths.push((name.to_owned(), content.len() as u64));
-        self.spool.write_all(content.as_bytes()).map_err(|cause| io_error("write", path.display(), &cause))
+        self.spool.write_all(content).map_err(|cause| io_error("write", path.display(), &cause))
     }
 
     /// Gives all files their names.

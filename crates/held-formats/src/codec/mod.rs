@@ -20,6 +20,7 @@ use std::sync::Arc;
 use held_core::document::place_of;
 use held_core::output::{Folder, Output};
 use held_core::{Document, Error, Notes, Place, Result};
+use held_office::Kind;
 
 use crate::input::store::Store;
 use crate::input::{Bytes, Source};
@@ -155,6 +156,11 @@ impl Writing {
         };
         Self { extensions, create, loses: &[], product, has_rows: true }
     }
+
+    /// A format that is written only as the redacted copy of such a file.
+    pub const fn of_copies(extensions: fn(Purpose) -> &'static [&'static str], create: Create) -> Self {
+        Self { extensions, create, loses: &[], product: |_| Product::Other, has_rows: false }
+    }
 }
 
 /// Something of a document that a format cannot hold.
@@ -234,6 +240,15 @@ pub(crate) trait Destination {
 pub(crate) trait Encoder {
     /// `number` counts from 1.
     fn write(&mut self, document: &Document, number: usize, notes: &mut Notes) -> Result<()>;
+
+    /// Whether a redacted file of this kind goes here as it is, rather than as its text.
+    fn takes_copy(&self, _kind: Kind) -> bool {
+        false
+    }
+
+    fn write_copy(&mut self, document: &Document, _number: usize, _kind: Kind, _copy: &[u8]) -> Result<()> {
+        Err(place_of(document, 0).error("its copy cannot be written in this format; give -o FOLDER/"))
+    }
 
     /// From now on, no document may wait for those after it.
     fn answer_at_once(&mut self) {}

@@ -8,14 +8,16 @@ use held_core::error::counted;
 use held_core::output::Output;
 use held_core::rows::{Mentions, Row, by_row, rows};
 use held_core::{Document, Entity, Notes, Result};
+use held_office::Kind;
 use indexmap::{IndexMap, IndexSet};
 
+use super::office;
 use crate::codec::{Codec, Destination, Encoder, Loss, Product, Purpose, Writing};
 use crate::html::{COLOURS, Head, Highlighted, render};
 
 pub(crate) static CODEC: Codec = Codec {
     names: &["html"],
-    reading: None,
+    reading: office::reading(Kind::Page.extensions()),
     writing: Some(Writing {
         extensions: |_| &["html", "htm"],
         create: Page::create,
@@ -70,19 +72,28 @@ struct Page {
     documents: usize,
     /// The most groups that one document had.
     lights: usize,
+    /// The output is a web page's redacted copy instead.
+    is_copy: bool,
 }
 
 impl Page {
     fn create(destination: Box<dyn Destination>, _: Purpose) -> Result<Box<dyn Encoder>> {
-        let mut output = destination.file()?;
+        let output = destination.file()?;
+        Ok(Box::new(Self { output, roots: IndexMap::new(), documents: 0, lights: 0, is_copy: false }))
+    }
+
+    fn start(&mut self) -> Result<()> {
         let head = Head { title: "Entities", style: STYLE, has_script: false };
-        output.write(render(&Start { head }).as_bytes())?;
-        Ok(Box::new(Self { output, roots: IndexMap::new(), documents: 0, lights: 0 }))
+        if self.documents == 0 { self.output.write(render(&Start { head }).as_bytes()) } else { Ok(()) }
     }
 }
 
 impl Encoder for Page {
     fn write(&mut self, document: &Document, number: usize, _: &mut Notes) -> Result<()> {
+        if self.is_copy {
+            return Err(office::one_only(document));
+        }
+        self.start()?;
         for entity in entities(document) {
             let labels = self.roots.entry(entity.path[0].clone()).or_default();
             *labels.entry(entity.label.clone()).or_default() += 1;
@@ -110,8 +121,21 @@ impl Encoder for Page {
         self.output.write(render(&Article { name, people, text }).as_bytes())
     }
 
-    fn finish(self: Box<Self>) -> Result<()> {
-        let Self { mut output, roots, documents, lights } = *self;
+    fn takes_copy(&self, kind: Kind) -> bool {
+        kind == Kind::Page
+    }
+
+    fn write_copy(&mut self, document: &Document, number: usize, _: Kind, copy: &[u8]) -> Result<()> {
+        self.is_copy = true;
+        if number == 1 { self.output.write(copy) } else { Err(office::one_only(document)) }
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        if self.is_copy {
+            return self.output.finish();
+        }
+        self.start()?;
+        let Self { mut output, roots, documents, lights, .. } = *self;
         let entities = counted(roots.values().flat_map(BTreeMap::values).sum(), "entity");
         let documents = counted(documents, "document");
         output.write(render(&Legend { entities, documents, roots, lights }).as_bytes())?;

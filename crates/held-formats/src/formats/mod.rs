@@ -13,6 +13,8 @@ pub(crate) mod html;
 pub(crate) mod huggingface;
 pub(crate) mod json;
 pub(crate) mod label_studio;
+pub(crate) mod office;
+pub(crate) mod parquet;
 pub(crate) mod prodigy;
 pub(crate) mod pubtator;
 pub(crate) mod spacy;
@@ -42,6 +44,12 @@ static CODECS: &[&Codec] = &[
     &csv::CSV,
     &csv::TSV,
     &excel::CODEC,
+    &parquet::CODEC,
+    &office::WORD,
+    &office::OPEN_DOCUMENT,
+    &office::PDF,
+    &office::MAIL,
+    &office::MAILBOX,
     &html::CODEC,
     &text::CODEC,
 ];

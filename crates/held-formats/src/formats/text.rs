@@ -6,6 +6,7 @@ use held_core::document::{Excerpt, place_of, set_key};
 use held_core::error::quoted;
 use held_core::output::{Folder, Output};
 use held_core::{Document, Notes, Place, Result};
+use held_office::Kind;
 
 use crate::codec::{
     Codec, Destination, Draft, Encoder, Input, Loss, Parser, Product, Purpose, Reading, Writing,
@@ -130,6 +131,8 @@ impl Encoder for LineWriter {
 pub(crate) fn stem(document: &Document, number: usize) -> String {
     let id = document.id().unwrap_or_default();
     let name = id.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".txt");
+    let is_office_file = |(_, extension): &(&str, &str)| Kind::named(&extension.to_lowercase()).is_some();
+    let name = name.rsplit_once('.').filter(is_office_file).map_or(name, |(stem, _)| stem);
     let name: String = name
         .chars()
         .filter(|c| !"[]".contains(*c))
@@ -149,6 +152,14 @@ pub(crate) fn is_numbered(name: &str) -> bool {
 impl Encoder for Folder {
     fn write(&mut self, document: &Document, number: usize, _: &mut Notes) -> Result<()> {
         self.add(&format!("{}.txt", stem(document, number)), &document.text)
+    }
+
+    fn takes_copy(&self, kind: Kind) -> bool {
+        kind.has_copies()
+    }
+
+    fn write_copy(&mut self, document: &Document, number: usize, kind: Kind, copy: &[u8]) -> Result<()> {
+        self.add(&format!("{}.{}", stem(document, number), kind.extensions()[0]), copy)
     }
 
     fn finish(self: Box<Self>) -> Result<()> {

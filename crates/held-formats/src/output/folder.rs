@@ -10,7 +10,7 @@ use held_core::{Place, Result};
 
 use super::contents::Contents;
 use super::{INPUT, NO_REDACTION, Product, READ_ONLY, Target};
-use crate::formats::{brat, text};
+use crate::formats::{brat, office, text};
 
 pub(super) fn open(target: &Target) -> Result<Folder> {
     let list = || {
@@ -21,14 +21,15 @@ pub(super) fn open(target: &Target) -> Result<Folder> {
         fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
     };
     let names = list().map_err(|cause| io_error("write", target.path.display(), &cause))?;
-    let (old, others) = names.into_iter().partition(|name: &String| is_ours(name));
+    let (old, others) = names.into_iter().partition(|name: &String| is_ours(name, &target.product));
     let fate = if target.force { Fate::Replaced } else { fate(target, &old, &others)? };
     Folder::new(&target.path, old, fate)
 }
 
-fn is_ours(name: &str) -> bool {
+fn is_ours(name: &str, product: &Product) -> bool {
+    let is_copy = matches!(product, Product::Redaction(_)) && office::is_copy(name);
     name == brat::CONFIGURATION
-        || (text::is_numbered(name) && (name.ends_with(".txt") || name.ends_with(".ann")))
+        || (text::is_numbered(name) && (is_copy || name.ends_with(".txt") || name.ends_with(".ann")))
 }
 
 /// `old` are the files that an earlier run may have written.

@@ -4,6 +4,7 @@
 //! weighed against each other here.
 
 use std::io::BufRead;
+use std::ops::ControlFlow;
 
 use held_core::error::io_error;
 use held_core::{Notes, Result};
@@ -12,11 +13,15 @@ use super::{Options, Wanted, foreign};
 use crate::codec::{Codec, Input, InputFormat, Parser, Start};
 use crate::formats::columns::{self, Resemblance, resemblance};
 use crate::formats::table::header::is_header;
-use crate::formats::{self, brat, conllu, csv, excel, text, webanno};
+use crate::formats::{self, brat, conllu, csv, excel, office, text, webanno};
 use crate::input::{Bytes, Source, extension};
 
 /// Opens one file with the parser of its format.
-pub(super) fn open(mut bytes: Bytes, input: &mut Input) -> Result<Box<dyn Parser>> {
+pub(super) fn open(bytes: Bytes, input: &mut Input) -> Result<Box<dyn Parser>> {
+    let mut bytes = match office::open(bytes, input)? {
+        ControlFlow::Break(parser) => return Ok(parser),
+        ControlFlow::Continue(bytes) => bytes,
+    };
     let start = bytes.fill_buf().map_err(|cause| io_error("read", &input.place, &cause))?;
     let mut binary = formats::readable().filter_map(|format| format.reading().binary.as_ref());
     if let Some(binary) = binary.find(|binary| binary.signatures.iter().any(|own| start.starts_with(own))) {
@@ -94,6 +99,11 @@ fn by_content(
     }
     // --text-column may be meant for another file of the same command.
     let lines = source.sample(1 << 12)?;
+    // One line that ends in "HLA-B" is a sentence, and no token with its tag.
+    let is_sentence = matches!(lines[..], [only] if only.len() < 1 << 12 && only.split(' ').count() > 3 && !only.contains('\t'));
+    if is_sentence && named.is_none() && options.wanted != Wanted::Gold {
+        return Ok(&text::CODEC);
+    }
     let is_named = options.text_column.is_some() && lines.iter().any(|line| is_header(line, options));
     let is_table =
         is_named || (!is_surely_text && lines.first().is_some_and(|line| is_header(line, options)));

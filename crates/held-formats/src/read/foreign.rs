@@ -40,8 +40,8 @@ pub(super) fn problem(extension: &str, start: &str) -> Option<String> {
     let in_capitals = |name: &&str| name.len() > 1 && !name.contains(char::is_lowercase);
     let (kind, remedy) = if extension == "spacy" {
         ("spaCy's binary format", "write each document with Doc.to_json()")
-    } else if extension.starts_with("htm") || opening == "<!doctype html" || opening.starts_with("<html") {
-        ("a web page", "give its text, or --from text to read the markup as it is")
+    } else if opening == "<!doctype html" || opening.starts_with("<html") {
+        ("a web page", "give --from html to read its text, or --from text to read the markup as it is")
     } else if extension == "xmi" || (start.starts_with('<') && start.contains("<xmi:XMI")) {
         ("UIMA's XMI, a kind of XML", EXPORT)
     } else if extension == "xml"

@@ -3,6 +3,7 @@
 mod detect;
 mod duplicates;
 mod file;
+mod folder;
 mod foreign;
 mod offset_check;
 mod offset_unit;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use held_core::document::{entities, place_of, set_held_out};
 use held_core::error::{into_bad_record, io_error};
 use held_core::limits::LABELS;
-use held_core::notes::SKIPPED;
+use held_core::notes::{SKIPPED, UNREAD};
 use held_core::{Document, Notes, Place, Result};
 
 use crate::codec::Input;
@@ -27,7 +28,7 @@ pub use crate::codec::options::{
     EmptyAnn, Gaps, Listener, Options, TagNames, Wanted, encoding_named, parse_encoding, parse_tag_names,
 };
 pub use crate::codec::units::Unit;
-use crate::formats::{self, brat, text};
+use crate::formats::{self, brat, office, text};
 use crate::input::store::{self, Store};
 pub use crate::input::texts::TextFolder;
 pub use crate::input::{Bytes, Source, binary_kind, open_bytes, too_long};
@@ -36,6 +37,7 @@ use crate::parts::{Part, Split};
 use crate::project::{Project, is_project};
 pub use encoding_rs::Encoding;
 use file::FileReader;
+use held_office::Kind;
 
 impl Format {
     /// Plain text, for what a user types rather than uploads.
@@ -57,6 +59,12 @@ pub struct Reader {
     /// These files of a folder hold the test part of a split, and the current one may be among them.
     test_files: HashSet<PathBuf>,
     is_test: bool,
+    /// Only a folder has one.
+    census: Option<folder::Census>,
+    /// The current file is an office's document in a folder, so that its problems cost only itself.
+    is_spared: bool,
+    /// It has given a document.
+    was_read: bool,
     labels: HashSet<String>,
     /// This is `None` once the reader has ended.
     notes: Option<Notes>,
@@ -85,8 +93,11 @@ impl Reader {
     fn begin(mut self, place: Place, mut bytes: Bytes, path: &Path) -> Result<Self> {
         if bytes.fill_buf().map_err(|cause| io_error("read", &place, &cause))?.starts_with(b"PK\x03\x04") {
             let packed = zip::read_whole(bytes, &place)?;
-            let members = zip::unpack(&packed, &place)?;
-            if !zip::is_office_file(&members) {
+            let is_document = Kind::of(&packed).or(Kind::named(&extension(path))).is_some();
+            if !is_document
+                && let members = zip::unpack(&packed, &place)?
+                && !zip::is_office_file(&members)
+            {
                 let files;
                 (self.store, files) = store::in_zip(path, members);
                 return self.list(path, files);
@@ -112,12 +123,7 @@ impl Reader {
 
     fn list(self, folder: &Path, files: Vec<PathBuf>) -> Result<Self> {
         let mut notes = Notes::default();
-        let mut files =
-            choose(files, self.options.format.is_some_and(|format| *format.0 != brat::CODEC), &mut notes);
-        if files.is_empty() {
-            return Err(Place::of_path(folder)
-                .error("there is no file of a known kind in here; name the files, or give --from"));
-        }
+        let (mut files, census) = folder::choose(folder, files, &self.options, &mut notes)?;
         let empty_ann = brat::meaning_of_empty(folder, &files, &self.store, &self.options)?;
         let options = Arc::new(Options { empty_ann, ..Options::clone(&self.options) });
         let mut json_files =
@@ -131,7 +137,7 @@ impl Reader {
         };
         let test_files = files.iter().filter(is_test).cloned().collect();
         files.reverse();
-        Ok(Self { options, files, json_files, test_files, notes: Some(notes), ..self })
+        Ok(Self { options, files, json_files, test_files, census: Some(census), notes: Some(notes), ..self })
     }
 
     fn start(&self, place: Place, bytes: Bytes, path: &Path, notes: &mut Notes) -> Result<FileReader> {
@@ -153,10 +159,16 @@ impl Reader {
                 if self.is_test {
                     set_held_out(&mut document, true);
                 }
+                self.was_read = true;
                 return self.count_labels(&document).map(|()| Some(document));
             }
             self.current = None;
-            let Some(path) = self.files.pop() else { return Ok(None) };
+            let has_failed = std::mem::take(&mut self.is_spared) && !self.was_read;
+            self.census.iter_mut().for_each(|census| census.failed += usize::from(has_failed));
+            let Some(path) = self.files.pop() else {
+                return self.census.take().map_or(Ok(()), |census| census.close(notes)).map(|()| None);
+            };
+            (self.is_spared, self.was_read) = (office::is_named(&extension(&path)), false);
             let (place, bytes) = self.store.open(&path)?;
             self.is_test = self.test_files.contains(&path);
             if self.is_test {
@@ -210,6 +222,7 @@ impl Iterator for Reader {
                     return Some(Ok(document));
                 }
                 Ok(None) => break None,
+                Err(Ok((place, problem))) if self.is_spared => notes.add(UNREAD, place, problem),
                 Err(Ok((place, problem))) if self.options.skip_bad => notes.add(SKIPPED, place, problem),
                 Err(Ok((place, problem))) => {
                     break Some(Err(place.error(format!("{problem} (--skip-bad leaves out bad records)"))));
@@ -222,21 +235,4 @@ impl Iterator for Reader {
         }
         last
     }
-}
-
-/// The files to read, by name. A text with an `.ann` beside it is read through that.
-fn choose(mut files: Vec<PathBuf>, reads_all: bool, notes: &mut Notes) -> Vec<PathBuf> {
-    files.sort();
-    let has_annotations = |file: &Path| files.binary_search(&file.with_extension("ann")).is_ok();
-    let is_chosen = |file: &&PathBuf| match &*extension(file) {
-        "txt" => !has_annotations(file),
-        "conf" => false,
-        other if reads_all || detect::is_readable(other) => true,
-        _ => {
-            let kind = "files of other kinds in a folder, left out";
-            notes.add(kind, Place::of_path(file), "name it to have it read");
-            false
-        }
-    };
-    files.iter().filter(is_chosen).cloned().collect()
 }

@@ -86,9 +86,9 @@ fn packed_data_may_be_large_but_not_out_of_all_proportion() {
 fn other_kinds_of_file_are_named() {
     let word = zip(&[("[Content_Types].xml", b"<a/>"), ("word/document.xml", b"<a/>")]);
     let files: [(&str, &[u8], &str); 4] = [
-        ("a.docx", &word, "Office file"),
+        ("a.docx", &word, "damaged"),
         ("a.json", b"[('a', {'entities': []})]", "Python"),
-        ("a.html", b"<p>", "web page"),
+        ("a.txt", b"<html><p>", "web page"),
         ("a.ann", b"", ".txt beside it"),
     ];
     for (name, bytes, cause) in files {

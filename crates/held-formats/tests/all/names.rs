@@ -17,6 +17,6 @@ fn names_and_aliases_are_parsed() {
 #[test]
 fn an_unknown_name_is_answered_with_the_choices() {
     assert!("both".parse::<Gaps>().unwrap_err().to_string().ends_with("possible values: join, split"));
-    assert!("html".parse::<read::Format>().unwrap_err().to_string().contains("conllu"));
+    assert!("rtf".parse::<read::Format>().unwrap_err().to_string().contains("conllu"));
     assert!("conllu".parse::<write::Format>().unwrap_err().to_string().contains("html"));
 }

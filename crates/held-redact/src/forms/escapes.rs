@@ -1,4 +1,4 @@
-//! Reads through the disguises that a character gets in a URL, in HTML, and in UTF-8 that was taken for Windows-1252.
+//! Reads through the disguises that a character gets in a URL, HTML, JSON or mail, and in UTF-8 that was taken for Windows-1252.
 
 use encoding_rs::WINDOWS_1252;
 
@@ -19,7 +19,12 @@ const LONGEST_ENTITY: usize = 10;
 pub(super) fn first(rest: &str) -> Option<(char, usize)> {
     let plain = rest.chars().next()?;
     let meant = match plain {
-        '%' => percent(rest),
+        '%' => percent(rest, '%'),
+        // Mail escapes only what is no ASCII, and `a=42` is a sum.
+        '=' => percent(rest, '=').filter(|&(_, length)| length > 3),
+        '\\' => rest
+            .strip_prefix("\\u")
+            .and_then(|rest| Some((char::from_u32(u32::from_str_radix(rest.get(..4)?, 16).ok()?)?, 6))),
         '&' => entity(rest),
         'Â'..='Å' => misdecoded(rest),
         _ => None,
@@ -27,9 +32,9 @@ pub(super) fn first(rest: &str) -> Option<(char, usize)> {
     Some(meant.unwrap_or((plain, plain.len_utf8())))
 }
 
-fn percent(rest: &str) -> Option<(char, usize)> {
+fn percent(rest: &str, sign: char) -> Option<(char, usize)> {
     let byte = |at: usize| {
-        let digits = rest.get(3 * at..3 * at + 3)?.strip_prefix('%')?;
+        let digits = rest.get(3 * at..3 * at + 3)?.strip_prefix(sign)?;
         u8::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
     };
     let bytes = Vec::from_iter((0..4).map_while(byte));

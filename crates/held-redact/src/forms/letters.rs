@@ -103,6 +103,12 @@ impl Letters {
                     c = letter_for(c, false).unwrap_or(c);
                 }
                 let gap = before.map_or(Gap::Far, |before| gap(&between, before, c));
+                // The Q of "AQuill" starts a word.
+                let ends_initials = c.is_uppercase()
+                    && before.is_some_and(char::is_uppercase)
+                    && rest.starts_with(char::is_lowercase);
+                let gap = if ends_initials { gap.max(Gap::Soft) } else { gap };
+                is_identifier |= follows_letter && c.is_ascii_digit();
                 let starts_sentence = before.is_none()
                     || (gap >= Gap::Space
                         && between.contains(|c| is_line_end(c) || ".!?:\"“„«¿¡".contains(c)));

@@ -20,6 +20,7 @@ const SHORTEST: usize = 2;
 const SHORTEST_OF_THING: usize = 3;
 /// A number that is only doubted is sought from this many digits on.
 const SHORTEST_DOUBTED_NUMBER: usize = 4;
+const SHORTEST_PHONE: usize = 9;
 /// An ending takes the place of at most this many letters, and leaves the next number.
 const LONGEST_REPLACED: usize = 3;
 pub(super) const SHORTEST_STEM: usize = 3;
@@ -89,14 +90,19 @@ fn name(letters: &Letters, run: Range<usize>, span: &Span) -> Name {
     }
 }
 
-/// The name as it is `written`, and with its umlauts typed out or taken back.
+/// The name as it is `written`, with its umlauts typed out or taken back, and as it may be dialled.
 fn spellings(written: &str) -> impl Iterator<Item = Letters> {
     let typed = TYPED.iter().fold(written.to_owned(), |text, (letter, typed)| text.replace(letter, typed));
     let is_german =
         |typed: &str| ["ue", "oe", "ae"].contains(&typed) && written.len() > 5 && !written.ends_with(typed);
     let back = TYPED.iter().filter(|(_, typed)| is_german(typed));
     let back = back.fold(written.to_owned(), |text, (letter, typed)| text.replace(typed, letter));
-    let others = [typed, back].into_iter().filter(move |other| other != written);
+    // A phone number is written with its calling code, with a zero, or with neither.
+    let national = written.strip_prefix('0').or_else(|| Some(written.strip_prefix('+')?.split_once(' ')?.1));
+    let national =
+        national.filter(|number| number.bytes().filter(u8::is_ascii_digit).count() >= SHORTEST_PHONE);
+    let numbers = national.into_iter().flat_map(|number| [number.to_owned(), format!("0{number}")]);
+    let others = [typed, back].into_iter().chain(numbers).filter(move |other| other != written);
     [Letters::new(written)].into_iter().chain(others.map(|other| Letters::new(&other)))
 }
 

@@ -42,7 +42,10 @@ pub(crate) fn is_generic(plain: &str) -> bool {
 /// In lower case it is a common word.
 pub fn is_ordinary(plain: &str) -> bool {
     let kinds = ["title", "month", "day", "number", "ordinal", "duration", "money", "kin", "occupation"];
-    is_in("ordinary", plain) || is_function_word(plain) || is_generic(plain) || kinds::is_any(plain, &kinds)
+    ["ordinary", "countable", "german noun"].iter().any(|list| is_in(list, plain))
+        || is_function_word(plain)
+        || is_generic(plain)
+        || kinds::is_any(plain, &kinds)
 }
 
 /// The plain words before and after one. Each is empty if there is none in the sentence, or if a mark lies between.
@@ -67,9 +70,24 @@ impl Neighbours<'_> {
         is_in("subject", self.after)
     }
 
-    /// "with will", "will said"
-    pub fn show_a_name(&self) -> bool {
-        is_in("before a name", self.before) || is_in("after a name", self.after)
+    /// "das Herz", though it has a capital.
+    pub fn show_a_noun(&self, word: &str) -> bool {
+        is_in("german noun", word) && is_in("before a german noun", self.before)
+    }
+
+    /// "in May"
+    pub fn show_a_month(&self) -> bool {
+        [self.before, self.after].iter().any(|word| word.starts_with(char::is_numeric))
+            || ["in", "since", "until", "early", "late", "im", "en", "em"].contains(&self.before)
+    }
+
+    /// "with will", "will said", and "to baker", where the noun would need an article.
+    pub fn show_a_name(&self, word: &str) -> bool {
+        let is_bare = self.before.is_empty()
+            || (is_function_word(self.before) && !["a", "this", "that"].contains(&self.before));
+        is_in("before a name", self.before)
+            || is_in("after a name", self.after)
+            || (is_in("countable", word) && is_bare)
     }
 
     pub fn have_a_title(&self) -> bool {

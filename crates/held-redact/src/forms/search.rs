@@ -248,17 +248,12 @@ impl Search<'_> {
             return true;
         }
         let is_slight = is_function_word(word) || word.len() <= 2;
-        let is_dated = || {
-            let is_number = |other: &str| other.starts_with(char::is_numeric);
-            name.is_person
-                && kinds::is_any(word, &["month"])
-                && (is_number(around.before) || is_number(around.after))
-        };
+        let is_dated = || name.is_person && kinds::is_any(word, &["month"]) && around.show_a_month();
         let is_cased = self.is_cased(run.start);
         if first.is_capital && is_cased {
             let is_word =
                 first.starts_sentence && (is_function_word(word) || around.show_a_word(word, self.language));
-            around.have_a_title() || !(is_word || is_dated())
+            around.have_a_title() || !(is_word || is_dated() || around.show_a_noun(word))
         } else if is_function_word(word) || (is_slight && is_cased) {
             false
         } else if first.is_in_identifier || (around.have_a_title() && !is_cased) {
@@ -266,7 +261,7 @@ impl Search<'_> {
         } else {
             !around.show_a_word(word, self.language)
                 && !is_dated()
-                && (!is_cased || (name.is_person && around.show_a_name()))
+                && (!is_cased || (name.is_person && around.show_a_name(word)))
         }
     }
 }

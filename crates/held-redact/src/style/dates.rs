@@ -1,5 +1,6 @@
 //! Shifts dates by one number of days, and writes each as it was written.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use chrono::{Datelike, NaiveDate, TimeDelta};
@@ -13,9 +14,9 @@ use crate::forms::is_function_word;
 use crate::language::Country;
 
 const YEARS: Range<u32> = 1800..2200;
-/// A date without a year is taken to lie in this one, which has a 29th of February.
+/// A date without a year is taken to lie in the record's commonest, or else in this one, which has a 29th of February.
 const ANY_YEAR: u32 = 2024;
-const ORDINALS: [&str; 4] = ["st", "nd", "rd", "th"];
+const ORDINALS: [&str; 5] = ["st", "nd", "rd", "th", "º"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Unit {
@@ -43,15 +44,22 @@ impl Piece<'_> {
 pub(super) struct Calendar {
     language: Language,
     is_month_first: bool,
+    usual_year: u32,
     pub days: i64,
 }
 
 impl Calendar {
     /// A record's `dates` may show that 3/4 is in March, or that it is not.
     pub fn new<'a>(country: Country, dates: impl Iterator<Item = &'a str>) -> Self {
-        let mut calendar = Self { language: country.language(), is_month_first: false, days: 0 };
+        let mut calendar =
+            Self { language: country.language(), is_month_first: false, usual_year: ANY_YEAR, days: 0 };
+        let mut years = BTreeMap::new();
         let mut votes = i32::from(country == Country::America);
         for pieces in dates.filter_map(|date| calendar.pieces(date)) {
+            pieces
+                .iter()
+                .filter(|piece| piece.is_year())
+                .for_each(|year| *years.entry(year.value).or_insert(0) += 1);
             if let [first, second, _] = &pieces[..]
                 && !first.is_year()
                 && pieces.iter().all(|piece| piece.language.is_none())
@@ -60,6 +68,8 @@ impl Calendar {
             }
         }
         calendar.is_month_first = votes > 0;
+        calendar.usual_year =
+            years.into_iter().max_by_key(|&(_, count)| count).map_or(ANY_YEAR, |(year, _)| year);
         calendar
     }
 
@@ -73,7 +83,7 @@ impl Calendar {
                 pieces.push(Piece { extent, written, value, language: None, ordinal: None });
             } else if let Some((language, value)) = months::named(written, self.language) {
                 pieces.push(Piece { extent, written, value, language: Some(language), ordinal: None });
-            } else if ORDINALS.contains(&&*plain) {
+            } else if ORDINALS.contains(&&*written.to_lowercase()) {
                 pieces.last_mut()?.ordinal = Some((extent, written));
             } else if written == ":"
                 || (written.starts_with(char::is_alphanumeric)
@@ -86,7 +96,7 @@ impl Calendar {
         Some(pieces)
     }
 
-    fn units(&self, pieces: &[Piece]) -> Option<&'static [Unit]> {
+    fn units(&self, pieces: &[Piece], text: &str) -> Option<&'static [Unit]> {
         use Unit::{Day, Month, Year};
         let is_named = |piece: &Piece| piece.language.is_some();
         let is_month_first = |first: &Piece, second: &Piece| {
@@ -111,6 +121,7 @@ impl Calendar {
                     &[Day, Month]
                 }
             }
+            [_, _] if text.matches('.').count() == 2 && text.ends_with('.') => &[Day, Month],
             [first, _, _] if first.is_year() => &[Year, Month, Day],
             [first, second, last] if last.is_year() || last.written.len() == 2 => {
                 if is_month_first(first, second) { &[Month, Day, Year] } else { &[Day, Month, Year] }
@@ -121,7 +132,7 @@ impl Calendar {
 
     /// A month or a year alone moves as its middle does.
     fn moved(&self, year: Option<u32>, month: Option<u32>, day: Option<u32>) -> Option<NaiveDate> {
-        let year = year.map_or(ANY_YEAR, |year| if year < 100 { year + 2000 } else { year });
+        let year = year.map_or(self.usual_year, |year| if year < 100 { year + 2000 } else { year });
         let day = day.unwrap_or(if month.is_some() { 15 } else { 1 });
         NaiveDate::from_ymd_opt(year as i32, month.unwrap_or(7), day)?
             .checked_add_signed(TimeDelta::days(self.days))
@@ -130,7 +141,7 @@ impl Calendar {
     /// `None` if the `text` is no date.
     pub fn shifted(&self, text: &str) -> Option<String> {
         let pieces = self.pieces(text)?;
-        let units = self.units(&pieces)?;
+        let units = self.units(&pieces, text)?;
         let all = || pieces.iter().zip(units);
         let value = |wanted| all().find(|&(_, &unit)| unit == wanted).map(|(piece, _)| piece.value);
         let is_numeric = pieces.iter().all(|piece| piece.language.is_none());
@@ -159,9 +170,7 @@ impl Calendar {
                 (Unit::Year, None) => format!("{:02}", date.year() % 100),
             };
             changes.push((piece.extent.clone(), new));
-            changes.extend(
-                piece.ordinal.clone().map(|(extent, old)| (extent, cased_like(old, ordinal(date.day())))),
-            );
+            changes.extend(piece.ordinal.clone().map(|(extent, old)| (extent, ordinal(old, date.day()))));
         }
         Some(rewritten(text, changes))
     }
@@ -172,11 +181,14 @@ fn is_weekday(plain: &str) -> bool {
         && ["day", "tag", "woch", "es", "ado", "ingo", "a"].iter().any(|ending| plain.ends_with(ending))
 }
 
-fn ordinal(day: u32) -> &'static str {
-    match day {
+/// What follows the `day` in place of the `old` ending. Portuguese and Spanish have one only for the first.
+fn ordinal(old: &str, day: u32) -> String {
+    let new = match day {
+        _ if old == "º" => return if day == 1 { old.into() } else { String::new() },
         1 | 21 | 31 => "st",
         2 | 22 => "nd",
         3 | 23 => "rd",
         _ => "th",
-    }
+    };
+    cased_like(old, new)
 }

@@ -49,8 +49,12 @@ fn is_woman(address: Address) -> Option<bool> {
 /// By the ending of a given name, where that is a fair guide.
 fn sounds_female(name: &str) -> Option<bool> {
     let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    (ends(&["a", "ine", "ette", "elle", "ane", "ice", "eth", "traud", "hild", "gard"]).then_some(true))
-        .or(ends(&["o", "os", "us", "son", "ton", "ert", "ard", "old"]).then_some(false))
+    let is_listed = "zoe may mari maite june april dawn hope faith joy ivy holly kim lynn gwen ines pia liz"
+        .split(' ')
+        .any(|own| own == name);
+    ((is_listed || ends(&["a", "ine", "ette", "elle", "ane", "ice", "eth", "traud", "hild", "gard"]))
+        .then_some(true))
+    .or(ends(&["o", "os", "us", "son", "ton", "ert", "ard", "old"]).then_some(false))
 }
 
 /// What stands around one mention.
@@ -103,11 +107,15 @@ impl Person {
             .or(around(|context| context.pronoun));
         let given = if is_woman == Some(true) { Pool::Women } else { Pool::Men };
         let by_field = around(|context| context.is_given);
+        let fullest = Vec::from_iter(mentions[0].0.split(' ').map(plain));
+        let spoken = Vec::from_iter(fullest.windows(2));
         let mut person = Self::default();
         for name in &names {
             let last = name.words.len() - 1;
             let is_given = |at: usize, word: &str| match at {
                 _ if by_field == Some(false) => false,
+                // "da Conceição"
+                1.. if spoken.iter().any(|pair| part(&pair[0]) == Part::Particle && pair[1] == word) => false,
                 _ if bearer(word) != Address::Unknown => at == 0 || at < last,
                 0 if kinds::is_any(word, &["surname"]) => false,
                 0 if last == 0 => by_field
@@ -247,7 +255,8 @@ impl People {
             } else if letters.count(run) == 1 {
                 self.initial(plain, group, pools)?.to_string()
             } else {
-                let base = self.of_group[&group].base_of(plain).unwrap_or(plain).to_owned();
+                let of_family = plain.strip_suffix('s').filter(|one| self.drawn.contains_key(*one));
+                let base = of_family.or(self.of_group[&group].base_of(plain)).unwrap_or(plain).to_owned();
                 let ending = if plain.strip_prefix(&base) == Some("s") { "s" } else { "" };
                 [self.draw(&base, written, group, pools)?, ending].concat()
             };

@@ -99,13 +99,13 @@ impl<'a> Surrogates<'a> {
         let is_code = kind == Kind::Code;
         let surrogate = match kind {
             _ if text.contains('@') || text.contains("://") || text.starts_with("www.") => self.address(text),
-            // A short code may look like a year, and a long one like a date.
-            _ if shifted.is_some() && (!is_code || text.len() > 7) => shifted,
+            // A postcode may look like a year.
+            _ if shifted.is_some() && (!is_code || text.contains(['/', '.', '-', ' '])) => shifted,
             Kind::Person | Kind::Place | Kind::Organisation | Kind::Street if !is_latin(text) => None,
             Kind::Person => self.people.of(text, group, &mut self.pools),
             Kind::Place | Kind::Organisation => self.place(text, Pool::Towns),
             Kind::Street => self.place(text, Pool::Surnames),
-            Kind::Code if text.contains(char::is_numeric) => Some(self.code(text)),
+            Kind::Code if text.contains(char::is_numeric) && !text.contains(':') => Some(self.code(text)),
             _ => None,
         };
         surrogate.filter(|surrogate| {

@@ -12,7 +12,7 @@ fn after(name: &str, label: &str, later: &str) -> String {
 #[test]
 fn a_name_is_masked_however_it_is_written() {
     let forms = "zélia_brandão|ZeliaBrandao|zelia-brandao|Bran-\ndão|Bran\u{200b}dão|Bran\u{ad}dão|Zélia\u{a0}Brandão|ZELIA BRANDAO|brandao|\
-        Brandãos|Branda\u{303}o|B R A N D A O|ｚｅｌｉａ|zelia\nbrandao|zelia%20brandao|Brand%C3%A3o|Brand&atilde;o|Brand&#227;o|BrandÃ£o|Z. Brandão|Ze1ia";
+        Brandãos|Branda\u{303}o|B R A N D A O|ｚｅｌｉａ|zelia\nbrandao|zelia%20brandao|Brand%C3%A3o|Brand&atilde;o|Brand&#227;o|BrandÃ£o|Z. Brandão|Brand\\u00e3o|Brand=C3=A3o|Ze1ia";
     for form in forms.split('|') {
         assert_eq!(
             after("Zélia Brandão", "PERSON", &format!("Vi o termo {form} ali")),
@@ -63,6 +63,9 @@ fn an_ordinary_word_stays_where_its_context_shows_it() {
         ),
         ("Rosa Dias", "ela disse que a rosa saiu com uma rosa", "ela disse que a # saiu com uma rosa"),
         ("May Tarn", "On 3 May she saw May.", "On 3 May she saw #."),
+        ("May Tarn", "They come in May.", "They come in May."),
+        ("Ada Quill", "Spoke to quill of a quill. AQuill is aquill99.", "Spoke to # of a quill. A# is a#99."),
+        ("Anna Herz", "Das Herz von Frau Herz ist normal.", "Das Herz von Frau # ist normal."),
         ("Ada Quill", "Adam went to Canada.", "Adam went to Canada."),
     ] {
         assert_eq!(after(name, "PERSON", later), expected);
@@ -74,6 +77,7 @@ fn an_ordinary_word_stays_where_its_context_shows_it() {
 #[test]
 fn only_a_long_number_is_the_same_however_it_is_spaced() {
     assert_eq!(after("555 014 277", "CODE", "555014277, 555-014-277, 1555014277"), "#, #, 1555014277");
+    assert_eq!(after("07700 900123", "PHONE", "+44 7700 900123"), "+44 #");
     assert_eq!(after("15", "AGE", "15, 1.5, 150"), "#, 1.5, 150");
 }
 

@@ -80,6 +80,17 @@ fn all_dates_move_by_one_amount_and_keep_their_form() {
     let german = stand_ins("Er kam am 3. März 2021 mit dem Zug.", &[("3. März 2021", "DATE")]).remove(0);
     let months = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember";
     assert!(months.split(' ').any(|month| german.contains(&format!(". {month} 20"))), "{german}");
+    for _ in 0..DRAWS {
+        let both = stand_ins(
+            "On March 14th or 14 March 2023.",
+            &[("March 14th", "DATE"), ("14 March 2023", "DATE")],
+        );
+        assert_eq!(
+            both[0].replace(|c: char| !c.is_numeric(), ""),
+            both[1].split(' ').next().unwrap(),
+            "{both:?}"
+        );
+    }
     assert_eq!(stand_ins("for two years", &[("two years", "DATE")]), ["[DATE_1]"]);
 }
 

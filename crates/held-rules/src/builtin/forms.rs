@@ -161,7 +161,7 @@ fn dates() -> Vec<Form> {
     let (day, year) = (r"[0-3]?\d(st|nd|rd|th|\.?o|\.)?", r"(1\d|20)\d\d");
     let named = [
         format!(
-            r"({day}( ?- ?| (and|y|e|und|to|bis) ))?{day}( of| de)? ?({month})(\.?(,| de| del| of)? ?{year})?"
+            r"({day}( ?- ?| (and|y|e|a|al|und|to|bis) ))?{day}( of| de)? ?({month})(\.?(,| de| del| of)? ?{year})?"
         ),
         format!(r"[0-3]?\d[/.-]({month})[/.-]({year}|\d\d)"),
         format!(r"({month})\.? (the )?[0-3]?\d(st|nd|rd|th)?(,? {year})?"),
@@ -172,6 +172,13 @@ fn dates() -> Vec<Form> {
     vec![
         form("DATE", format!("(?i){}", named.join("|"))).only_if(plausible::named_date),
         form("DATE", numeric).only_if(plausible::numeric_date),
+        form("DATE", r"[0-3]?\d\.?( ?- ?| (a|al|y|e|to|und|bis) )[0-3]?\d[./][01]?\d[./]\d{4}"),
+        form(
+            "DATE",
+            r"(0[1-9]|1[0-2])[/.](19|20)\d\d|[1-9]/(19|20)\d\d|(0[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.",
+        ),
+        form("DATE", r"(0[1-9]|1[0-2])/\d\d|[0-3]?\d\.[01]?\d\.")
+            .cued("ed seit am vom bis ab since desde", Needs::CueBefore),
         form("DATE", r"(19|20)\d\d").cued(before_year, Needs::CueBefore),
     ]
 }
@@ -190,10 +197,10 @@ fn others() -> Vec<Form> {
         r"[A-Z]{2}\d\d ?[A-Z]{3}|\d[A-Z]{3}\d{3}",
     ];
     let any_plate = form("PLATE", r"[0-9A-Z]{1,4}([ -]?[0-9A-Z]{1,4}){1,2}");
-    let records = "no nr number nummer numero num ref reference case file mrn nhc historia episodio expediente processo prontuario \
+    let records = "id pid cnh cip nuipc licence license no nr number nummer numero num ref reference case file mrn nhc historia episodio expediente processo prontuario \
                    boletim az aktenzeichen fallnr fallnummer patientennummer patientennr";
     vec![
-        form("RECORD", r"\d{1,12}([/.-]\d{1,9}){0,5}")
+        form("RECORD", r"[A-Z]{0,5}\d{1,14}([/.-]\d{1,9}){0,5}([A-Z][0-9A-Z]{0,5})?|\d{1,4} [A-Z][A-Za-z]{0,3} \d{1,6}/\d\d")
             .only_if(plausible::record)
             .cued(records, Needs::Caution),
         form("IP", r"\d{1,3}(\.\d{1,3}){3}|(?i)[0-9A-F]{1,4}(:[0-9A-F]{0,4}){2,7}").only_if(plausible::ip),

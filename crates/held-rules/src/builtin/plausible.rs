@@ -33,7 +33,8 @@ pub(super) fn national_phone(text: &str) -> bool {
     let is_amount =
         text.ends_with("000") && numbers(text).all(|number| number.len() == 3 || number.len() == 9);
     let least = if numbers(text).count() == 1 && text.starts_with('0') { 10 } else { 8 };
-    (least..=13).contains(&digits(text)) && !is_range && !is_amount
+    let is_postcode = text.len() == 9 && text.find('-') == Some(5) && text.starts_with('0');
+    (least..=13).contains(&digits(text)) && !is_range && !is_amount && !is_postcode
 }
 
 pub(super) fn international_phone(text: &str) -> bool {
@@ -60,7 +61,7 @@ pub(super) fn nino(text: &str) -> bool {
 
 /// It is no amount of money, and no standard.
 pub(super) fn plate(text: &str) -> bool {
-    let others = "BGN BRL CHF CNY CZK DKK FRF GBP HRK JPY MDL NLG PLN SKK TRL TRY GMT HRS ISO DIN RFC";
+    let others = "BGN BRL CHF CNY CZK DKK FRF GBP HRK JPY MDL NLG PLN SKK TRL TRY GMT HRS ISO DIN RFC MCG MLS KCL ICD HLA CID";
     !text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| others.split(' ').any(|other| other == word))
 }
 
@@ -76,8 +77,8 @@ fn is_day_of(day: u32, month: u32) -> bool {
 pub(super) fn numeric_date(text: &str) -> bool {
     let parts = Vec::from_iter(numbers(text).filter_map(|number| number.parse::<u32>().ok()));
     let mut marks = text.bytes().filter(u8::is_ascii_punctuation);
-    // 1.2.10 is a version or a section.
-    let is_version = text.contains('.') && digits(text) < 6;
+    // 1.2.10 is a version or a section, and 12-8-10 a day's doses.
+    let is_version = text.contains(['.', '-']) && digits(text) < 6;
     marks.next() == marks.next()
         && !is_version
         && match parts[..] {

@@ -24,6 +24,7 @@ const CUE_REACH: (usize, usize) = (4, 64);
 const LONGEST_GAP: usize = 12;
 /// What stands between the dates of a list.
 const LINKS: [&str; 10] = [",", "-", "–", "and", "to", "y", "e", "a", "und", "bis"];
+const UNITS: &str = "mg mcg kg ml cc ie iu ui kcal mm cm km euro euros reais dollars pounds cases units";
 /// No pattern has this byte.
 const STOP: u8 = 0;
 
@@ -162,6 +163,17 @@ fn goes_on(mut outwards: impl Iterator<Item = char>) -> bool {
     outwards.next() == Some('.') && outwards.next().is_some_and(is_digit)
 }
 
+fn has_unit(after: &str) -> bool {
+    let near = &after[..after.floor_char_boundary(LONGEST_GAP)];
+    let word = near.strip_prefix(' ').and_then(|rest| rest.split(|c: char| !c.is_alphabetic()).next());
+    word.is_some_and(|word| UNITS.split(' ').any(|unit| unit.eq_ignore_ascii_case(word)))
+}
+
+fn is_in_fraction(before: &str, after: &str) -> bool {
+    before.strip_suffix('/').is_some_and(|rest| rest.ends_with(is_digit))
+        || after.strip_prefix('/').is_some_and(|rest| rest.starts_with(is_digit))
+}
+
 /// Whether a list of dates goes on at `start`, as in "1949 and 1955".
 fn follows_date(text: &str, start: usize, last: Option<&Hit>) -> bool {
     let between =
@@ -185,7 +197,10 @@ fn choose(text: &str, start: usize, read: &str, fits: &[Fit], last: Option<&Hit>
         let needs_cue =
             touches_letter || matches!(form.needs, Needs::Cue | Needs::CueBefore | Needs::Caution);
         let is_cut = written.ends_with(is_digit) && goes_on(after.chars());
-        if is_cut || (needs_cue && !*has_cue) || !(form.is_plausible)(written) {
+        // "11/2019" is no date in "No. 7/11/2019/4", nor "2000" in "2000 ml".
+        let is_other = form.label == "DATE"
+            && (has_unit(after) || (written.len() < 8 && is_in_fraction(&text[..start], after)));
+        if is_cut || is_other || (needs_cue && !*has_cue) || !(form.is_plausible)(written) {
             continue;
         }
         let is_doubtful =

@@ -48,6 +48,7 @@ impl Context {
 
     pub(super) fn warn_of(&self, notes: &Notes) {
         notes.messages().for_each(|message| self.warn(message));
+        notes.summary.iter().for_each(|summary| self.notice(summary));
     }
 
     /// `tree` under the names of the map. It warns of a name that is neither in the tree nor `in_use`, which holds

@@ -27,6 +27,9 @@ pub fn load(path: &Path, context: &Context) -> Result<Model> {
         kind @ ErrorKind::Io(io::ErrorKind::NotFound) if is_like_name && checkpoint_name(path).is_none() => {
             error(kind, format!("{problem}, or write hf:{} for a Hugging Face model", path.display()))
         }
+        kind @ ErrorKind::Io(io::ErrorKind::NotFound) if path == Path::new("builtin") => {
+            error(kind, format!("{problem}, or write rules:builtin"))
+        }
         kind @ ErrorKind::DamagedModel if path.extension().is_some_and(|last| last == "toml") => {
             error(kind, format!("{problem}, or write rules:{} for a file of rules", path.display()))
         }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use held_core::document::place_of;
+use held_core::document::{place_of, set_key};
 use held_core::error::{counted, quoted};
 use held_core::{Document, Notes, Result};
 use held_formats::read::{Source, Wanted};
 use held_formats::write::Purpose;
-use held_redact::KeyLine;
+use held_redact::{KeyLine, checksum};
 
 use super::{Context, Destination};
 
@@ -34,6 +34,18 @@ struct Key {
     lines: Vec<KeyLine>,
     /// The lines that have each redacted id.
     of_id: HashMap<String, Vec<usize>>,
+    /// The same for each checksum.
+    of_text: HashMap<String, Vec<usize>>,
+}
+
+/// How a document's line was found.
+#[derive(Clone, Copy, PartialEq)]
+enum Clue {
+    Id,
+    FileName,
+    /// No other line has its text.
+    Text,
+    Place,
 }
 
 impl Key {
@@ -55,38 +67,52 @@ impl Key {
                 .at(0)
                 .error("the key is empty; name the file that `held redact --key` wrote"));
         }
-        let mut of_id: HashMap<String, Vec<usize>> = HashMap::new();
-        for (at, id) in lines.iter().enumerate().filter_map(|(at, line)| Some((at, line.redacted_id()?))) {
-            of_id.entry(id).or_default().push(at);
-        }
-        Ok(Self { lines, of_id })
+        let index = |key: fn(&KeyLine) -> Option<String>| {
+            let mut index: HashMap<String, Vec<usize>> = HashMap::new();
+            lines.iter().enumerate().for_each(|(at, line)| {
+                key(line).into_iter().for_each(|key| index.entry(key).or_default().push(at))
+            });
+            index
+        };
+        Ok(Self { of_id: index(KeyLine::redacted_id), of_text: index(|line| line.checksum.clone()), lines })
     }
 
-    /// The line for the `document` at this `position` of the input, and whether nothing but that position speaks for it.
-    fn line_for(&self, document: &Document, position: usize) -> Option<(&KeyLine, bool)> {
+    /// The number of the line for the `document` at this `position` of the input.
+    fn line_for(&self, document: &Document, position: usize) -> Option<(usize, Clue)> {
         let id = document.id();
-        let by_number = || {
-            let name = Path::new(id.as_ref()?).file_name()?.to_str()?;
-            let digits = name
-                .split(['-', '.'])
-                .next()
-                .filter(|digits| digits.len() >= DIGITS && name.ends_with(".txt"))?;
-            let number: usize = digits.parse().ok()?;
-            self.lines
-                .get(self.lines.partition_point(|line| line.document < number))
-                .filter(|line| line.document == number)
+        let by_file_name = || {
+            let is_file = document.place.as_ref().is_some_and(|place| Some(&*place.file) == id.as_deref());
+            let name = Path::new(id.as_ref().filter(|_| is_file)?).file_name()?.to_str()?;
+            let number: usize =
+                name.split(['-', '.']).next().filter(|digits| digits.len() >= DIGITS)?.parse().ok()?;
+            self.lines.binary_search_by_key(&number, |line| line.document).ok()
         };
-        match (&self.lines[..], id.as_ref().and_then(|id| self.of_id.get(id)).map(Vec::as_slice)) {
-            (_, Some(&[only])) => Some((&self.lines[only], false)),
-            ([only], _) => Some((only, false)),
-            (_, None) if let Some(line) = by_number() => Some((line, false)),
-            (_, namesakes) => {
-                let line = self.lines.get(position)?;
+        let namesakes = id.as_ref().and_then(|id| self.of_id.get(id)).map(Vec::as_slice);
+        match (namesakes, self.of_text.get(&checksum(&document.text)).map(Vec::as_slice)) {
+            (Some(&[only]), _) => Some((only, Clue::Id)),
+            (_, Some(&[only])) => {
+                Some((only, if by_file_name() == Some(only) { Clue::FileName } else { Clue::Text }))
+            }
+            (None, _) if let Some(line) = by_file_name() => Some((line, Clue::FileName)),
+            _ if self.lines.len() == 1 => Some((0, Clue::Id)),
+            (_, twins) => {
+                let has = |lines: &[usize]| lines.binary_search(&position).is_ok();
                 let is_possible =
-                    id.is_none() || namesakes.is_some_and(|all| all.binary_search(&position).is_ok());
-                (is_possible || line.fits(&document.text)).then(|| (line, !line.fits(&document.text)))
+                    twins.or(namesakes).map_or(id.is_none() && position < self.lines.len(), has);
+                is_possible.then_some((position, Clue::Place))
             }
         }
+    }
+}
+
+/// Takes off the apostrophe that kept a cell of a CSV file from running as a formula.
+fn unguard(document: &mut Document) {
+    let is_guarded =
+        |rest: &str| rest.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@']);
+    if document.table.as_ref().is_some_and(|table| table.delimiter.is_some())
+        && document.text.strip_prefix('\'').is_some_and(is_guarded)
+    {
+        document.text.remove(0);
     }
 }
 
@@ -95,7 +121,7 @@ impl Restore {
         let key = Key::read(&self.key)?;
         let mut writer = self.output.create(self.inputs.iter().chain([&self.key]), Purpose::Text, context)?;
         let (mut done, mut notes) = (Restored::default(), Notes::default());
-        let mut first_guess = None;
+        let (mut first_guess, mut is_reordered) = (None, false);
         // Another document's names would be worse than none.
         let unknown = |document: &Document| {
             place_of(document, 0).error(format!(
@@ -106,10 +132,24 @@ impl Restore {
         };
         for document in context.stream(&self.inputs, Wanted::Text) {
             let mut document = document?;
-            let (line, is_guess) =
-                key.line_for(&document, done.documents).ok_or_else(|| unknown(&document))?;
-            first_guess = first_guess.or(is_guess.then(|| unknown(&document)));
-            let restored = line.restore(&mut document);
+            unguard(&mut document);
+            let (at, clue) = key.line_for(&document, done.documents).ok_or_else(|| unknown(&document))?;
+            is_reordered |= at != done.documents;
+            first_guess = first_guess.or((clue == Clue::Place).then(|| unknown(&document)));
+            let restored = key.lines[at].restore(&mut document);
+            if clue == Clue::Place && restored.is_edited {
+                let kind = "edited documents that only their place links to the key";
+                notes.add_briefly(
+                    kind,
+                    place_of(&document, 0),
+                    "if they were sorted, they now have each other's names",
+                );
+            }
+            key.lines[at]
+                .id
+                .iter()
+                .filter(|_| clue == Clue::FileName)
+                .for_each(|id| set_key(&mut document, "id", id));
             for stand_in in &restored.unknown {
                 notes.add(
                     "placeholders and bars that the key does not explain, left as they are",
@@ -122,7 +162,7 @@ impl Restore {
             done.edited += usize::from(restored.is_edited);
             writer.write(&document)?;
         }
-        first_guess.filter(|_| done.documents != key.lines.len()).map_or(Ok(()), Err)?;
+        first_guess.filter(|_| is_reordered || done.documents != key.lines.len()).map_or(Ok(()), Err)?;
         context.finish(writer)?;
         context.warn_of(&notes);
         Ok(done)

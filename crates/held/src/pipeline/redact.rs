@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use held_core::document::entities;
 use held_core::error::{error, quoted};
-use held_core::{Document, ErrorKind, LabelTree, Result};
-use held_redact::{Needs, Redaction, Selection, Style, Tally};
+use held_core::{Document, Entity, ErrorKind, LabelTree, Result};
+use held_redact::{Kind, Needs, Redaction, Selection, Style, Tally};
 use held_rules::{Rules, SECRETS};
 
 use super::suspects::{MaskedLabels, Suspects};
@@ -75,7 +75,7 @@ impl Redactor {
         &self,
         tagger: &mut Tagger,
         documents: &mut [Document],
-        selection: &Selection,
+        (selection, style): (&Selection, Style),
     ) -> Result<Vec<(Redaction, Vec<Suspects>)>> {
         texts(documents)?;
         let redactions =
@@ -87,9 +87,12 @@ impl Redactor {
         let take = |analysis: Analysis| {
             let mut suspects = Suspects::of(&analysis, &self.labels, &self.tree, &never);
             let mut secrets = self.builtin.trained.matches(analysis.text, true);
-            secrets.retain(|one| {
-                SECRETS.contains(&&*one.path[0]) && !never.iter().any(|rules| rules.forbids(&one.text))
-            });
+            // One real date beside the shifted ones would give the shift away.
+            let is_date = |one: &Entity| Kind::of(&one.path, &one.text) == Kind::Date;
+            let shifts_dates = style == Style::Surrogate && suspects.sure.iter().any(is_date);
+            secrets.retain(|one| !never.iter().any(|rules| rules.forbids(&one.text)));
+            suspects.sure.extend(secrets.extract_if(.., |one| shifts_dates && is_date(one)));
+            secrets.retain(|one| SECRETS.contains(&&*one.path[0]));
             suspects.sure.extend(secrets.iter().filter_map(|one| self.labels.of_other(one, &self.tree)));
             suspects
         };
@@ -110,7 +113,7 @@ impl Redactor {
         selection: &Selection,
         style: Style,
     ) -> Result<Vec<Redaction>> {
-        let mut records = self.suspect(tagger, documents, selection)?;
+        let mut records = self.suspect(tagger, documents, (selection, style))?;
         let grouper = &tagger.model.grouper;
         tagger.session.workers.for_each(
             records.iter_mut().zip(documents),
@@ -143,7 +146,7 @@ pub(crate) fn measure_masking(model: &Model, dev: &[Document], threads: usize) -
     let records = Redactor::new(model, MaskedLabels::default())?.suspect(
         &mut tagger,
         &mut texts,
-        &Selection::default(),
+        (&Selection::default(), Style::Black),
     )?;
     let needs = Vec::from_iter(dev.into_iter().map(Needs::of));
     let roots = BTreeMap::from_iter(counts.keys().map(|root| (root.clone(), Tally::default())));

@@ -1,29 +1,25 @@
 //! `held redact`
 
+mod copy;
 mod leaks;
+mod outputs;
 mod redacting;
 mod reviewed;
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use held_core::error::quoted;
 use held_core::{Document, Notes, Place, Result};
-use held_formats::output::{Output, Product};
 use held_formats::read::{Options, Wanted};
-use held_formats::write::{Purpose, Writer};
 pub use held_redact::{KeyLine, Redaction, Style};
 use leaks::Leaks;
+use outputs::Outputs;
 pub use redacting::{Hiding, Redacting};
 
 use super::batches::Batches;
 use super::input::labels_in;
 use super::{Context, Destination, Given, join, labels_of};
 use crate::Model;
-
-/// A warning names at most this many keys.
-const MOST_KEYS: usize = 30;
 
 pub struct Redact {
     /// Without one, the inputs' own entities are masked, as `--reviewed` asks.
@@ -33,6 +29,8 @@ pub struct Redact {
     pub output: Destination,
     pub hiding: Hiding,
     pub key: Option<PathBuf>,
+    /// A copy in its file's own format keeps the pictures.
+    pub keep_pictures: bool,
 }
 
 /// What a redaction did.
@@ -46,79 +44,9 @@ pub struct Redacted {
     pub leaking: usize,
 }
 
-#[derive(Default)]
-struct Tally {
-    documents: usize,
-    mentions: usize,
-    left_out: BTreeSet<String>,
-    matched: BTreeSet<String>,
-}
-
-impl Tally {
-    fn add(&mut self, redaction: &Redaction) {
-        self.documents += 1;
-        self.mentions += redaction.count();
-        self.matched.extend(redaction.keys.matched.iter().cloned());
-        for key in &redaction.keys.left_out {
-            if self.left_out.len() <= MOST_KEYS {
-                self.left_out.insert(quoted(key));
-            }
-        }
-    }
-
-    fn left_out(&self) -> String {
-        let more = (self.left_out.len() > MOST_KEYS).then_some("and more");
-        Vec::from_iter(self.left_out.iter().take(MOST_KEYS).map(String::as_str).chain(more)).join(", ")
-    }
-}
-
 impl Redact {
     fn sources(&self) -> impl Iterator<Item = &PathBuf> {
         self.inputs.iter().chain(self.model.iter().chain(&self.with).filter_map(Given::path))
-    }
-
-    fn create_key(&self, path: &Path, context: &Context) -> Result<Output> {
-        let whole = |path: &Path| {
-            let folder = std::path::absolute(path).ok().and_then(|path| path.parent()?.canonicalize().ok());
-            path.canonicalize().ok().or(folder.zip(path.file_name()).map(|(folder, name)| folder.join(name)))
-        };
-        let beside =
-            whole(path).zip(whole(&self.output.path)).is_some_and(|(key, output)| key.starts_with(output));
-        if beside || path == Path::new("-") {
-            return Err(Place::file("--key")
-                .error("the key must not go where the redacted text goes; name a file of its own"));
-        }
-        context.target(path, Product::Key, self.sources()).open()
-    }
-
-    fn create_output(&self, own: BTreeSet<String>, context: &Context) -> Result<Writer> {
-        let labels =
-            own.iter().filter_map(|label| context.map.name(label)).chain(own.iter().map(String::as_str));
-        let product = Product::Redaction(labels.map(str::to_owned).collect());
-        let target = context.target(&self.output.path, product, self.sources());
-        let mut writer = Writer::open(&target, self.output.format(Purpose::Text)?, Purpose::Text)?;
-        self.output.answer_pipe(&mut writer, &self.inputs, context);
-        Ok(writer)
-    }
-
-    fn check_names(&self, tally: &Tally) -> Result<()> {
-        let named = self
-            .hiding
-            .column
-            .iter()
-            .map(|name| ("--column", name))
-            .chain(self.hiding.keep.iter().map(|name| ("--keep", name)));
-        let Some((flag, name)) =
-            named.filter(|_| tally.documents > 0).find(|(_, name)| !tally.matched.contains(*name))
-        else {
-            return Ok(());
-        };
-        let remedy = if tally.left_out.is_empty() {
-            "leave it out".into()
-        } else {
-            format!("choose from: {}", tally.left_out())
-        };
-        Err(Place::file(flag).error(format!("no document has a column or key {}; {remedy}", quoted(name))))
     }
 
     pub fn run(self, context: &Context) -> Result<Redacted> {
@@ -157,17 +85,19 @@ impl Redact {
         let mut tagger = model.tagger(context.threads)?;
         let labels = labels_of(model).into_iter().chain(redacting.redactor.secrets()).collect();
         let mut leaks = Leaks::new(model, &self.hiding.only, &context.map);
-        let redacted = std::iter::once_with(batches).flatten().map(|originals| {
-            let originals = originals?;
-            let mut batch = originals.clone();
-            let redactions = redacting.redact(&mut tagger, &mut batch)?;
-            originals
-                .iter()
-                .zip(&redactions)
-                .for_each(|(original, redaction)| leaks.add(original, redaction));
-            Ok(batch.into_iter().zip(redactions).collect())
-        });
-        let done = self.write(labels, redacted, context)?;
+        let mut outputs = Outputs::create(self, labels, context)?;
+        for batch in batches() {
+            outputs.write(batch?, |batch| {
+                let originals = batch.to_vec();
+                let redactions = redacting.redact(&mut tagger, batch)?;
+                originals
+                    .iter()
+                    .zip(&redactions)
+                    .for_each(|(original, redaction)| leaks.add(original, redaction));
+                Ok(redactions)
+            })?;
+        }
+        let done = outputs.finish()?;
         context.warn_of(&leaks.notes);
         Ok(Redacted { annotated: leaks.annotated, leaking: leaks.leaking, ..done })
     }
@@ -191,46 +121,12 @@ impl Redact {
                 "no document of the input has been checked; give a project with documents that are done, or a labelled file",
             ));
         }
-        let labels = labels_in(&documents);
-        let redacted = documents.into_iter().map(|mut document| {
-            let redaction = reviewed::redact(&mut document, &self.hiding, &context.map, &mut notes)?;
-            Ok(vec![(document, redaction)])
-        });
-        self.write(labels, redacted, context).inspect(|_| context.warn_of(&notes))
-    }
-
-    /// Writes the `batches` and their key. Their placeholders have these `labels`.
-    fn write(
-        &self,
-        labels: BTreeSet<String>,
-        batches: impl Iterator<Item = Result<Vec<(Document, Redaction)>>>,
-        context: &Context,
-    ) -> Result<Redacted> {
-        let mut writer = self.create_output(labels, context)?;
-        let mut key = self.key.as_deref().map(|path| self.create_key(path, context)).transpose()?;
-        let mut tally = Tally::default();
-        for batch in batches {
-            for (document, redaction) in batch? {
-                tally.add(&redaction);
-                writer.write(&document)?;
-                if let Some(key) = &mut key {
-                    key.write_json(&redaction.key_line(tally.documents))?;
-                    key.write(b"\n")?;
-                }
-            }
-            writer.flush()?;
-        }
-        self.check_names(&tally)?;
-        // Neither takes its name before both are written.
-        key.as_mut().map(Output::flush).transpose()?;
-        context.finish(writer)?;
-        key.map(Output::finish).transpose()?;
-        if !tally.left_out.is_empty() {
-            context.warn(format!(
-                "columns and keys that were left out (--column redacts one, and --keep copies one): {}",
-                tally.left_out()
-            ));
-        }
-        Ok(Redacted { documents: tally.documents, mentions: tally.mentions, annotated: 0, leaking: 0 })
+        let mut outputs = Outputs::create(self, labels_in(&documents), context)?;
+        outputs.write(documents, |all| {
+            let redact =
+                |document: &mut Document| reviewed::redact(document, &self.hiding, &context.map, &mut notes);
+            all.iter_mut().map(redact).collect()
+        })?;
+        outputs.finish().inspect(|_| context.warn_of(&notes))
     }
 }

@@ -3,6 +3,7 @@
 use held_core::{Document, Place, Result};
 use held_redact::{Redaction, Selection, Style};
 
+use super::copy::{ASIDES, VALUES};
 use crate::jobs::Context;
 use crate::pipeline::{MaskedLabels, Redactor};
 use crate::{Model, Tagger};
@@ -19,7 +20,8 @@ pub struct Hiding {
 
 impl Hiding {
     pub(super) fn selection(&self) -> Selection {
-        Selection { columns: self.column.clone(), kept: self.keep.clone() }
+        let with = |names: &[String], own: &str| [names, &[own.to_owned()]].concat();
+        Selection { columns: with(&self.column, ASIDES), kept: with(&self.keep, VALUES) }
     }
 }
 
