@@ -31,7 +31,10 @@ def records(lines: str) -> list[Record]:
 def spans(document: Record) -> set[tuple[int, int, str]]:
     """Counted in letters and digits from the end, which no layout and no header changes."""
     before = [0, *accumulate(int(c.isalnum()) for c in document["text"])]
-    return {(before[-1] - before[one["start"]], before[-1] - before[one["end"]], one["label"]) for one in document["entities"]}
+    return {
+        (before[-1] - before[one["start"]], before[-1] - before[one["end"]], one["label"])
+        for one in document["entities"]
+    }
 
 
 def f1(gold: list[Record], found: list[Record]) -> float:
@@ -71,7 +74,9 @@ def judge(held: Held, model: Path, folder: Path, read: list[Record]) -> list[str
             if found > occurrences(name, intended):
                 print(f"{copy} shows {name!r}")
                 counts["leaks"] += 1
-        counts.update(masked=len(line["replacements"]), words=len(words(rest)), kept=in_order(words(rest), words(shown)))
+        counts.update(
+            masked=len(line["replacements"]), words=len(words(rest)), kept=in_order(words(rest), words(shown))
+        )
     return [f"{counts['leaks']} of {counts['masked']:,}", f"{100 * counts['kept'] / counts['words']:.1f}"]
 
 
@@ -104,7 +109,9 @@ def against_poppler(held: Held, pdfs: list[Path]) -> list[list[str]]:
 
     speed = seconds("pdftotext", after=("-",)) / seconds(held.binary, "convert", "--to", "jsonl")
     share = 100 * counts["both"] / counts["theirs"]
-    return [[f"{len(read)} PDFs of many programs", f"{share:.1f}% of `pdftotext`'s words, at {speed:.1f} times its speed"]]
+    return [
+        [f"{len(read)} PDFs of many programs", f"{share:.1f}% of `pdftotext`'s words, at {speed:.1f} times its speed"]
+    ]
 
 
 def scaling(held: Held, model: Path, work: Path) -> list[list[str]]:

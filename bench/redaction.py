@@ -71,7 +71,7 @@ def main() -> None:
     options.add_argument("--split", choices=["dev", "test"], default="test")
     arguments = options.parse_args()
     held = Held(arguments.held, arguments.work)
-    rows = []
+    rows: list[list[str]] = []
     for name, flags in (("tab", BUILTIN), ("meddocan", [])):
         corpus = Corpus(arguments.corpora / name)
         gold = corpus.file(arguments.split)

@@ -12,7 +12,14 @@ from parts.report import machine, parser, print_table
 from parts.retyping import Document
 
 ROLES = {"PETITIONER", "RESPONDENT", "JUDGE", "WITNESS", "OTHER_PERSON"}
-TEACHER: list[Argument] = ["--teacher", "hf:dslim/bert-base-NER", "--map=PER=PERSON", "--map=LOC=", "--map=ORG=", "--map=MISC="]
+TEACHER: list[Argument] = [
+    "--teacher",
+    "hf:dslim/bert-base-NER",
+    "--map=PER=PERSON",
+    "--map=LOC=",
+    "--map=ORG=",
+    "--map=MISC=",
+]
 LISTED = 0.5
 """The share of the people whom the list has."""
 SCANNED_BYTES = 20_000_000

@@ -17,7 +17,20 @@ from ._model import Model, load
 from ._redacted import Redacted
 from ._redaction import redact, restore
 
-__all__ = ["DataWarning", "Document", "Entity", "Model", "Redacted", "evaluate", "load", "read", "redact", "restore", "to_pandas", "train"]
+__all__ = [
+    "DataWarning",
+    "Document",
+    "Entity",
+    "Model",
+    "Redacted",
+    "evaluate",
+    "load",
+    "read",
+    "redact",
+    "restore",
+    "to_pandas",
+    "train",
+]
 __version__: str = _held.VERSION
 
 # Pickles and tracebacks then hold the public names, which stay.

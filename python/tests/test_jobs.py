@@ -79,7 +79,7 @@ def test_reading_takes_the_flags_of_the_command_line(cli, project, tmp_path):
         expected = [json.loads(line) for line in cli("convert", path, *flags.split()).stdout.splitlines()]
         assert expected and [one.to_dict() for one in held.read(path, **options)] == expected
     with pytest.raises(ValueError, match="possible values: jsonl"):
-        held.read(table, from_="pdf")
+        held.read(table, from_="rtf")
     with pytest.raises(TypeError, match="text_column"):
         held.read(table, column="story")
 

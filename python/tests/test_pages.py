@@ -163,6 +163,73 @@ def test_the_mouse_marks_at_the_right_offsets(annotate):
     assert saved(server, page) == [*wanted[:2], ("שרה כהן אתמול", "VICTIM"), *wanted[4:]]
 
 
+def test_a_click_in_an_entity_nests_another_kind_and_changes_a_role(annotate):
+    server, page = annotate("Anna Berg of TU Darmstadt")
+    press(page, "Home Shift+Right 1 End Shift+Left 4")
+    for letters, key in [("Darmstadt", "5"), ("Berg", "3")]:
+        click(page, letters)
+        press(page, key)
+    assert saved(server, page) == [("Anna Berg", "VICTIM"), ("TU Darmstadt", "ORG"), ("Darmstadt", "PLACE")]
+
+
+def test_a_click_in_the_last_row_does_not_scroll(annotate):
+    _, page = annotate("A line\n" * 100)
+    frame = page.locator("#text").bounding_box()
+    page.mouse.click(page.evaluate(BOX_OF, "line")["left"] + 3, frame["y"] + frame["height"] - 25)
+    expect(page.locator("#hint")).to_contain_text("line")
+    assert page.evaluate("document.getElementById('text').scrollTop") == 0
+
+
+def test_an_edge_steps_over_a_whole_neighbour_and_makes_no_twin(annotate):
+    server, page = annotate("Police of New York came")
+    press(page, "Home Right Right Shift+Right 5 Home 4 Shift+Right Shift+Right")
+    assert saved(server, page) == [("Police of New York", "ORG"), ("New York", "PLACE")]
+    press(page, "Home 4 Shift+Right Shift+Right")
+    assert [text for text, _ in saved(server, page)] == ["Police of New York came", "Police of New York", "New York"]
+
+
+def test_back_returns_to_the_document_in_hand_and_undo_outlives_it(annotate):
+    server, page = annotate("Ada left", *[f"Text {number}" for number in range(20)])
+    press(page, "Home 1 End 5 Enter")
+    expect(page.locator("#text")).to_contain_text("Text")
+    in_hand = page.inner_text("#text")
+    press(page, "b")
+    expect(page.locator("#state")).to_have_text("done")
+    press(page, "z")
+    assert saved(server, page) == [("Ada", "PERSON")]
+    press(page, "Home Tab Shift+Tab")
+    expect(page.locator("#open-help")).to_be_focused()
+    page.click("#done")
+    expect(page.locator("#text")).to_have_text(in_hand)
+
+
+def test_an_entity_over_two_lines_is_one_and_is_found_by_its_parent_label(annotate):
+    entities = [{"start": 0, "end": 11, "label": "VICTIM"}]
+    server, page = annotate({"text": "Zoe\u0308 \r\nBerg fell", "entities": entities})
+    expect(page.locator("#text mark[data-label]")).to_have_text(["Berg"])
+    query = f"/page/documents?words=zo%C3%AB+berg&label={server.label_ids()['PERSON']}"
+    assert server.ask("GET", query)["hits"][0]["excerpt"] == ["", "Zoe\u0308 \r\nBerg", " fell"]
+
+
+def test_a_suggestion_waits_to_be_seen_and_goes_when_it_is_corrected(annotate, tmp_path):
+    (tmp_path / "r.toml").write_text("[[rule]]\nlabel = 'PERSON'\nwords = ['Ada', 'Bea']")
+    server, page = annotate("so\n" * 100 + "Ada Bea Bea Bea Marsh", flags=("--with", "rules:r.toml"))
+    expect(page.locator("mark.suggested")).to_have_count(4)
+    expect(page.locator("mark.chosen")).to_have_count(0)
+    press(page, "End Shift+Left 1 Home Tab")
+    page.dblclick("#accept")
+    assert saved(server, page) == [("Ada", "PERSON"), ("Bea Marsh", "PERSON")]
+    expect(page.locator("mark.suggested")).to_have_count(2)
+
+
+def test_labels_cannot_differ_only_in_case(annotate):
+    _, page = annotate("Ada left")
+    page.click("#add-label")
+    page.fill("#label-name", "Place")
+    page.press("#label-name", "Enter")
+    expect(page.locator("#label-problem")).to_contain_text("PLACE")
+
+
 def test_a_drag_takes_whole_words_unless_alt_is_down(annotate):
     server, page = annotate("in Nordhessen und Darmstadt")
     drag(page, "hessen")
@@ -198,7 +265,10 @@ def test_a_whole_document_by_keyboard(annotate):
         ("y Control+z Tab x", [anna, town]),
         ("z Home Right Right Shift+Right 5", [anna, school, town]),  # it would cross
         ("End Left Shift+Left l v i c Enter", [anna, school, town, ("שרה כהן", "VICTIM")]),
-        ("Home ArrowDown l D E E D Enter", [anna, school, town, ("robbed", "DEED"), ("שרה כהן", "VICTIM")]),
+        (
+            "Home ArrowDown l D E E D Enter ArrowDown Enter",
+            [anna, school, town, ("robbed", "DEED"), ("שרה כהן", "VICTIM")],
+        ),
     ]
     for keys, expected in steps:
         press(page, keys)
@@ -237,13 +307,17 @@ def test_two_tabs_never_overwrite_each_other_unknowingly(annotate, visit):
     # Without the status, the second tab hears of the change only when it saves.
     second.route("**/page/status*", lambda route: route.abort())
     expect(second.locator("#problem")).to_be_visible()
-    press(first, "Home 1")
+    press(first, "Home 1 Enter")
+    expect(first.locator("#progress")).to_contain_text("1 of 1")
+    first.click("#see-all")
+    first.click("#hits button")
     assert saved(server, first) == [("Ada", "PERSON")]
-    press(second, "End 1 Enter")
+    press(second, "End 1")
     expect(second.locator("#conflict")).to_contain_text("changed in another tab")
     assert saved(server, first) == [("Ada", "PERSON")]
     second.click("#keep-mine")
     assert saved(server, second) == [("Bea", "PERSON")]
+    assert server.work(1)["state"] == "done"
     expect(first.locator("#text mark")).to_have_text(["Bea"])
     expect(first.locator("#hint")).to_contain_text("changed in another tab")
 

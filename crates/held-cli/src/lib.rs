@@ -79,6 +79,8 @@ enum Command {
     Convert(commands::convert::Convert),
     /// Count the labels of labelled documents, and find what is wrong with them
     Check(commands::check::Check),
+    /// Measure how far annotators agree
+    Agree(commands::agree::Agree),
     /// Divide labelled documents into train, dev and test, each with its share of every label
     Split(commands::split::Split),
     /// Learn word vectors from your own text (word2vec)
@@ -101,6 +103,7 @@ impl Command {
             Self::Restore(command) => command.run(common),
             Self::Convert(command) => command.run(common),
             Self::Check(command) => command.run(common),
+            Self::Agree(command) => command.run(common),
             Self::Split(command) => command.run(common),
             Self::Vectors(command) => command.run(common),
             Self::Completions(command) => command.run(),

@@ -20,6 +20,11 @@ pub use pass::{Edit, Edits, Pass, Problem, Reading, Result, Warning};
 const STACK_BYTES: usize = 256 << 20;
 const THREAD: &str = "held-office";
 
+/// Whether a raised mark after this `text` is a note's, and no part of its last word, as in "1st" or "m2".
+fn ends_with_word(text: impl DoubleEndedIterator<Item = char>) -> bool {
+    text.rev().take(3).filter(|c| c.is_alphabetic()).count() == 3
+}
+
 /// Hands the texts of a file to the `pass`, and returns its copy if the pass writes one.
 pub(crate) fn walk(kind: Kind, bytes: &[u8], pass: &mut Pass) -> Result<Vec<u8>> {
     match kind {

@@ -1,5 +1,6 @@
 //! Mail. The copy is built anew, from a few headers and the parts that can be inspected.
 
+use std::borrow::Cow;
 use std::io::BufRead;
 
 use mail_builder::headers::address::Address;
@@ -7,8 +8,9 @@ use mail_builder::headers::content_type::ContentType;
 use mail_builder::headers::raw::Raw;
 use mail_builder::headers::text::Text;
 use mail_builder::mime::{BodyPart, MimePart};
+use mail_parser::decoders::{base64::base64_decode, quoted_printable::quoted_printable_decode};
 use mail_parser::mailbox::mbox::MessageIterator;
-use mail_parser::{Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 
 use crate::markup::page;
 use crate::pass::{Pass, Reading, Result, damaged, edited};
@@ -16,6 +18,8 @@ use crate::{Kind, limits, obstacle, pictures};
 
 /// Every address in a copy's headers.
 pub const ANONYMOUS_ADDRESS: &str = "redacted@redacted.invalid";
+/// A shorter body may just say "View this in HTML".
+const STUB_BYTES: usize = 200;
 const NOT_READ: &str = "attachments that are not read";
 
 type Copy = MimePart<'static>;
@@ -84,6 +88,36 @@ fn check_end(message: &Message, part: &MessagePart) -> Result<()> {
     memchr::memmem::find(rest, end.as_bytes()).map(drop).ok_or_else(|| damaged("its last part has no end"))
 }
 
+/// The parser takes a text that declares no charset for UTF-8, and garbles the names that are not.
+fn decoded<'a>(
+    message: &Message,
+    part: &'a MessagePart<'a>,
+    pass: &Pass,
+) -> Result<Cow<'a, MessagePart<'a>>> {
+    let (PartType::Text(text) | PartType::Html(text)) = &part.body else { return Ok(Cow::Borrowed(part)) };
+    if !text.contains([char::REPLACEMENT_CHARACTER, '\0']) {
+        return Ok(Cow::Borrowed(part));
+    }
+    let raw =
+        message.raw_message.get(part.offset_body as usize..part.offset_end as usize).unwrap_or_default();
+    let bytes = match part.encoding {
+        Encoding::None => Some(raw.to_vec()),
+        Encoding::QuotedPrintable => quoted_printable_decode(raw),
+        Encoding::Base64 => base64_decode(raw),
+    };
+    let bytes = bytes.ok_or_else(|| damaged("its text is not encoded as it says"))?;
+    let (text, encoding, has_failed) = pass.encoding.unwrap_or(encoding_rs::UTF_8).decode(&bytes);
+    if has_failed || text.contains('\0') {
+        let name = encoding.name();
+        return Err(format!(
+            "its text is neither as it declares nor {name}; name its encoding: --encoding windows-1252 is the likeliest"
+        ));
+    }
+    let text = Cow::Owned(text.into_owned());
+    let body = if part.is_text_html() { PartType::Html(text) } else { PartType::Text(text) };
+    Ok(Cow::Owned(MessagePart { body, ..part.clone() }))
+}
+
 impl Walk<'_, '_> {
     /// The copy of a part, unless it is removed.
     fn part(&mut self, id: u32, depth: usize) -> Result<Option<Copy>> {
@@ -92,9 +126,14 @@ impl Walk<'_, '_> {
         if depth > limits::MAIL_DEPTH {
             return Err(limits::too_deep(limits::MAIL_DEPTH));
         }
-        // Of two renderings of one body, the plain one is the text.
-        let is_read = message.text_body.contains(&id);
-        let is_body = (is_read || message.html_body.contains(&id)) && part.attachment_name().is_none();
+        // Of two renderings of one body, the plain one is the text, unless it may only point to the other.
+        let plain = message.text_body.iter().filter_map(|&id| message.part(id));
+        let is_stub =
+            plain.map(MessagePart::len).sum::<usize>() < STUB_BYTES && !message.html_body.is_empty();
+        let is_read = if is_stub { &message.html_body } else { &message.text_body }.contains(&id);
+        let is_body = (message.text_body.contains(&id) || message.html_body.contains(&id))
+            && part.attachment_name().is_none();
+        let part = &*if is_body { decoded(message, part, pass)? } else { Cow::Borrowed(part) };
         if is_body && is_read && part.is_text() {
             pass.paragraph();
         }
@@ -141,7 +180,7 @@ impl Walk<'_, '_> {
             )
         });
         pass.paragraph();
-        let copy = inspect(part, name, depth, pass);
+        let copy = decoded(self.message, part, pass).and_then(|part| inspect(&part, name, depth, pass));
         if let Some((outer, place)) = around {
             let own = std::mem::replace(&mut pass.reading, outer);
             pass.attachments.splice(place..place, (copy.is_ok() && !own.body.is_empty()).then_some(own));

@@ -42,10 +42,8 @@ fn destination(path: PathBuf, to: Option<String>) -> PyResult<Destination> {
 
 /// The one document of a `list`.
 fn only(list: Any) -> PyResult<Document> {
-    match documents(list)? {
-        Given::Value(mut all) if let Some(document) = all.pop() => Ok(document),
-        _ => Err(PyValueError::new_err("expected one document")),
-    }
+    let last = if let Given::Value(mut all) = documents(list)? { all.pop() } else { None };
+    last.ok_or_else(|| PyValueError::new_err("expected one document"))
 }
 
 /// The redacted document and its key as JSON, and any warning.

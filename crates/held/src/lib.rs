@@ -26,6 +26,7 @@
 //! Offsets count Unicode code points, not bytes. [`Model::save`] and [`Model::load`] keep a model in one
 //! file, a [`Tagger`] tags many documents on all cores, and [`evaluate`] scores them.
 
+mod agreement;
 mod archive;
 mod calibration;
 mod event;

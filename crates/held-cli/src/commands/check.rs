@@ -24,6 +24,9 @@ pub(crate) struct Check {
     /// The label tree to compare the labels with
     #[arg(long, value_name = "TREE")]
     labels: Option<PathBuf>,
+    /// Instead, train three models and list the N marks that they doubt most
+    #[arg(long, value_name = "N")]
+    slips: Option<usize>,
     /// Print the counts and every finding as JSON
     #[arg(long)]
     json: bool,
@@ -33,8 +36,18 @@ pub(crate) struct Check {
 
 impl Check {
     pub fn run(self, common: &Common) -> Result<()> {
-        let job = jobs::Check { inputs: self.inputs, labels: self.labels };
-        let (summary, notes) = job.run(&self.input.context(common, false)?)?;
+        let context = self.input.context(common, false)?;
+        if let Some(most) = self.slips {
+            let job =
+                jobs::FindSlips { inputs: self.inputs, labels: self.labels.map(jobs::Given::Path), most };
+            let slips = job.run(&context)?;
+            return if self.json {
+                terminal::print_json(&slips)
+            } else {
+                terminal::print(render_slips(&slips))
+            };
+        }
+        let (summary, notes) = jobs::Check { inputs: self.inputs, labels: self.labels }.run(&context)?;
         if !self.json {
             return terminal::print(render(&summary, &notes));
         }
@@ -43,6 +56,19 @@ impl Check {
         let mut all = json!(summary);
         all["findings"] = findings.collect();
         terminal::print_json(&all)
+    }
+}
+
+fn render_slips(slips: &[jobs::Slip]) -> String {
+    let line = |jobs::Slip { place, text, label, proposed, score, context, .. }: &jobs::Slip| {
+        let doubt =
+            format!("{place}: {text:?} is marked {label}, and may be {proposed} ({:.0}%)", 100.0 * score);
+        format!("{}\n  {}", terminal::shown(&doubt), terminal::shown(context))
+    };
+    if slips.is_empty() {
+        "No mark is doubted.".into()
+    } else {
+        Vec::from_iter(slips.iter().map(line)).join("\n")
     }
 }
 

@@ -7,7 +7,7 @@ use held_core::{Document, Entity};
 
 /// The classes `c0`, `c1` and so on set `--hue` to Okabe and Ito's colours, which colour-blind readers can tell apart.
 pub const COLOUR_STYLE: &str = include_str!("colours.css");
-pub(crate) const COLOURS: usize = 8;
+pub(crate) const COLOURS: usize = 24;
 const PAGE_STYLE: &str = include_str!("style.css");
 /// This has one rule a line, so that a fragment can confine each.
 const HIGHLIGHT_STYLE: &str = concat!(include_str!("highlight.css"), include_str!("colours.css"));

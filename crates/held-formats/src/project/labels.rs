@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Outcome, Project, Span, advance_clock};
 use held_core::coverage::Coverage;
-use held_core::document::label_problem;
+use held_core::document::{folded, label_problem};
 use held_core::error::{counted, error, quoted};
 use held_core::limits::LABELS;
 use held_core::nesting::{merge, place_in_tree};
@@ -234,10 +234,13 @@ impl Project {
             let parent = change.parent.unwrap_or(old.and_then(|old| old.parent));
             if parent.is_some() && parent == change.id {
                 return Err(Failure::refused("a label cannot be its own parent; choose another"));
-            } else if id_of(database, name)?.is_some_and(|other| Some(other) != change.id) {
+            } else if let Some(other) = before.all.values().find(|other| {
+                let is_new = old.is_none_or(|old| old.name != name);
+                is_new && Some(other.id) != change.id && folded(&other.name) == folded(name)
+            }) {
                 return Err(Failure::refused(format!(
                     "there is a label {} already; choose another name",
-                    quoted(name)
+                    quoted(&other.name)
                 )));
             } else if let Some(problem) = label_problem(name) {
                 return Err(Failure::refused(problem));

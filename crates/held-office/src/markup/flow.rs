@@ -35,6 +35,13 @@ impl Flow {
         self.add(mark);
     }
 
+    /// Sets a raised mark apart from the word before it.
+    pub fn before_superscript(&mut self) {
+        if crate::ends_with_word(self.text.chars()) {
+            self.add(" ");
+        }
+    }
+
     /// Ends the line, unless it is empty.
     pub fn end_line(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with(['\n', '\t']) {

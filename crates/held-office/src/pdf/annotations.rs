@@ -74,7 +74,10 @@ pub(super) fn read(page: &Page, marks: &mut Marks, pass: &mut Pass) -> Vec<(Poin
                 let mut fields =
                     std::iter::successors(Some(annotation.clone()), |field| field.get::<Dict>(b"Parent"))
                         .take(MOST_PARENTS);
+                // A tick is a drawing, which the copy lacks.
+                let is_ticked = annotation.get::<Name>(b"AS").is_some_and(|state| state.as_str() != "Off");
                 let value = fields.find_map(|field| field.get(b"V")).map(|value| decoded(&value));
+                let value = if is_ticked { Some("X".into()) } else { value };
                 value
                     .filter(|value| !is_drawn(value))
                     .into_iter()

@@ -58,7 +58,8 @@ pub(crate) fn walk(bytes: &[u8], pass: &mut Pass) -> Result<Vec<u8>> {
     for (page, number) in pdf.pages().iter().zip(1..) {
         let mut marks = Marks::of(page, &cache, pass.writes(), pass.keeps_pictures);
         let notes = annotations::read(page, &mut marks, pass);
-        let layout = text::lay_out(&marks.glyphs, marks.size.width);
+        let mut layout = text::lay_out(&marks.glyphs, marks.size.width);
+        marks.covered.iter().for_each(|&glyph| layout.places[glyph] = None);
         pass.body(if number > 1 { "\u{c}" } else { "" });
         let mut edits = pass.body(&layout.text);
         for (half, end) in &layout.halves {

@@ -89,7 +89,15 @@ fn reach_of_gutter(blocks: &[Block], bands: &[Range<usize>], gutter: f64) -> (us
     let later = bands[1..]
         .iter()
         .map_while(|band| blocks[band.clone()].iter().try_fold(clear, narrow).map(|rest| clear = rest));
-    (1 + later.count(), clear.0.midpoint(clear.1))
+    let (count, middle) = (1 + later.count(), clear.0.midpoint(clear.1));
+    // A footer stands under the left column too, but is drawn after the right one.
+    let on_right =
+        blocks[bands[0].start..bands[count - 1].end].iter().filter(|block| block.bounds.x1 >= middle);
+    let last_drawn = on_right.map(|block| block.pieces[0].order).max();
+    let is_footer = |band: &&Range<usize>| {
+        blocks[(*band).clone()].iter().all(|block| Some(block.pieces[0].order) > last_drawn)
+    };
+    (count - bands[1..count].iter().rev().take_while(is_footer).count(), middle)
 }
 
 struct Sorter<'a, 'b> {

@@ -54,7 +54,11 @@ fn as_mark(text: &str) -> Option<char> {
 
 fn signs(piece: &Piece, glyphs: &[Glyph]) -> Vec<Sign> {
     let mut signs: Vec<Sign> = Vec::with_capacity(piece.glyphs.len());
-    for &Placed { number, left, right, size, .. } in &piece.glyphs {
+    let mut before = piece.glyphs[0];
+    for &placed @ Placed { number, left, right, size, baseline } in &piece.glyphs {
+        let is_raised = size < 0.9 * before.size && baseline - before.baseline > 0.15 * before.size;
+        let is_note = is_raised && crate::ends_with_word(signs.iter().flat_map(|sign| sign.text.chars()));
+        before = placed;
         let text = glyphs[number].text.as_deref().unwrap_or_default();
         let text = if text.starts_with(char::is_whitespace) && text.trim().is_empty() { " " } else { text };
         if let Some(last) = signs.last_mut() {
@@ -76,7 +80,7 @@ fn signs(piece: &Piece, glyphs: &[Glyph]) -> Vec<Sign> {
                 (last.text, last.right) = (merged, last.right.max(right));
                 last.glyphs.push(number);
                 continue;
-            } else if left - last.right > SPACE * size && last.text != " " && text != " " {
+            } else if (is_note || left - last.right > SPACE * size) && last.text != " " && text != " " {
                 let space = Sign { text: " ".into(), glyphs: Vec::new(), left: last.right, right: left };
                 signs.push(space);
             }

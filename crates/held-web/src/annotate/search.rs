@@ -3,6 +3,7 @@
 use held::Result;
 use held_formats::project::{Filter, Project, Record, State};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 /// Hits in one answer.
 const HITS: usize = 50;
@@ -38,42 +39,61 @@ struct Hit {
     excerpt: [String; 3],
 }
 
-/// One character for each, so that positions carry over.
-fn folded(text: &str) -> String {
-    let fold = |c: char| match c {
-        _ if c.is_whitespace() => ' ',
-        _ if c.is_ascii() => c.to_ascii_lowercase(),
-        'ς' => 'σ',
-        _ => c.to_lowercase().next().unwrap_or(c),
-    };
-    text.chars().map(fold).collect()
+/// A text in lower case, with accents apart and one space for each gap. Each byte has the code point that it came from.
+fn folded(text: &str) -> (String, Vec<usize>) {
+    let (mut folded, mut origins) = (String::with_capacity(text.len()), Vec::with_capacity(text.len()));
+    for (at, c) in text.chars().enumerate() {
+        match c {
+            _ if c.is_whitespace() => folded.extend((!folded.ends_with(' ')).then_some(' ')),
+            _ if c.is_ascii() => folded.push(c.to_ascii_lowercase()),
+            'ς' => folded.push('σ'),
+            _ => folded.extend(c.to_lowercase().nfd()),
+        }
+        origins.resize(folded.len(), at);
+    }
+    (folded, origins)
 }
 
 impl Search {
     pub fn run(&self, project: &Project) -> Result<Hits> {
-        let words = folded(self.words.trim());
+        let (words, _) = folded(self.words.trim());
+        let labels = project.labels()?;
+        let wanted = self.label.and_then(|id| labels.all.get(&id));
+        let is_wanted =
+            |name: &str| wanted.is_some_and(|wanted| labels.tree.path(name).contains(&wanted.name));
+        let family =
+            Vec::from_iter(labels.all.values().filter(|label| is_wanted(&label.name)).map(|label| label.id));
         let records = project.records(Filter { state: self.state, held_out: None }, self.after);
-        let hits = records.filter_map(|record| record.map(|record| self.hit(&record, &words)).transpose());
+        let hits =
+            records.filter_map(|record| record.map(|record| self.hit(&record, &words, &family)).transpose());
         let mut hits: Vec<Hit> = hits.take(HITS + 1).collect::<Result<_>>()?;
         let has_more = hits.len() > HITS;
         hits.truncate(HITS);
         Ok(Hits { hits, has_more })
     }
 
-    fn hit(&self, Record { id, document, held_out, work, .. }: &Record, words: &str) -> Option<Hit> {
+    /// The `family` is the wanted label with its roles.
+    fn hit(
+        &self,
+        Record { id, document, held_out, work, .. }: &Record,
+        words: &str,
+        family: &[i64],
+    ) -> Option<Hit> {
         let marked = match self.label {
-            Some(label) => {
-                work.spans.iter().find(|span| span.label == label).map(|span| span.start..span.end)?
-            }
+            Some(_) => work
+                .spans
+                .iter()
+                .find(|span| family.contains(&span.label))
+                .map(|span| span.start..span.end)?,
             None => 0..0,
         };
-        let (text, name) = (folded(&document.text), document.id());
+        let ((text, origins), name) = (folded(&document.text), document.id());
         let is_named = || {
             words.strip_prefix('#').is_some_and(|number| number.parse() == Ok(*id))
-                || name.as_deref().is_some_and(|name| folded(name).contains(words))
+                || name.as_deref().is_some_and(|name| folded(name).0.contains(words))
         };
-        let found = match text.find(words).map(|byte| text[..byte].chars().count()) {
-            Some(start) if !words.is_empty() => start..start + words.chars().count(),
+        let found = match text.find(words) {
+            Some(byte) if !words.is_empty() => origins[byte]..origins[byte + words.len() - 1] + 1,
             Some(_) => marked,
             None => is_named().then_some(marked)?,
         };

@@ -4,6 +4,7 @@
 //! never touches a terminal. Jobs gain fields as commands gain flags, so this module may change in any release.
 #![allow(missing_docs, reason = "`held COMMAND --help` describes each field")]
 
+mod agree;
 mod annotate;
 mod batches;
 mod check;
@@ -22,11 +23,13 @@ mod tag;
 mod train;
 mod vectors;
 
+pub use crate::agreement::{Agreement, Confusion, Figures};
+pub use agree::Agree;
 pub use annotate::{Advisers, Annotate};
 pub use check::Check;
 pub use context::{Context, Listener};
 pub use convert::{Convert, read};
-pub use evaluate::{Compare, Comparisons, CrossValidate, CrossValidation, Evaluate, System};
+pub use evaluate::{Compare, Comparisons, CrossValidate, CrossValidation, Evaluate, FindSlips, Slip, System};
 pub use fill::Fill;
 pub use given::Given;
 pub use models::{facts_as_json, join, labels_of, load, load_with, save};

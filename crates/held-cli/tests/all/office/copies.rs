@@ -46,7 +46,7 @@ fn a_word_copy_keeps_its_styles_and_has_the_name_in_no_part() {
 fn a_pdf_copy_has_neither_the_glyphs_nor_the_metadata() {
     let folder = with_rules();
     let note = "/Annots[<</Subtype/Text/Rect[9 9 19 19]/T(Quill)/Contents(Ask Bea Marsh.)>>]";
-    let covered = lines(50, 700, &["Then Ada Quill ran."]) + "50 690 200 20 re f";
+    let covered = lines(50, 700, &["Then Ada Quill ran."]);
     let scanned = SCAN.to_owned() + "3 Tr " + &lines(50, 700, &["Quill sat down."]);
     let insides = inflated(&copy(&folder, "a.pdf", pdf(&[(&covered, note), (&scanned, "")]), ""));
     assert_nameless(&insides);
@@ -66,6 +66,51 @@ fn a_name_before_a_hyphen_at_the_end_of_a_line_is_masked() {
     let page = lines(50, 700, &["Ada Quill ran the only Quill-", "supported shop of the town."]);
     copy(&folder, "a.pdf", pdf(&[(&page, "")]), "");
     assert_nameless(&words(&folder, "out-a.pdf"));
+}
+
+#[test]
+fn text_that_someone_has_covered_is_gone_from_a_pdf() {
+    let folder = with_rules();
+    let text = lines(
+        50,
+        700,
+        &["This line was hidden.", "", "And this line is one that all of us can see and read."],
+    );
+    let picture = "q 200 0 0 20 45 695 cm BI /W 1 /H 1 /BPC 8 /CS /G ID a EI Q";
+    for (cover, stays) in [
+        ("45 695 200 20 re f", false),
+        (picture, false),
+        ("45 695 200 20 re S", true),
+        ("0 0 9 9 re W n 45 695 200 20 re f", true),
+    ] {
+        copy(&folder, "a.pdf", pdf(&[(&(text.clone() + cover), "")]), "");
+        let shown = words(&folder, "out-a.pdf");
+        assert!(shown.contains("can see") && shown.contains("hidden") == stays, "{cover}: {shown}");
+    }
+}
+
+#[test]
+fn a_raised_mark_hides_no_name() {
+    let folder = with_rules();
+    let raised = r#"<w:p><w:r><w:t>Ada Quill</w:t></w:r><w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>b</w:t></w:r></w:p>"#;
+    let drawn = "BT /F 10 Tf 50 700 Td (Ada Quill) Tj /F 6 Tf 4 Ts (b) Tj ET";
+    for (name, content) in [
+        ("a.docx", word(raised, &[])),
+        ("a.pdf", pdf(&[(drawn, "")])),
+        ("a.html", b"Ada Quill<sup>b</sup>".into()),
+    ] {
+        copy(&folder, name, content, "");
+        assert_nameless(&words(&folder, &format!("out-{name}")));
+    }
+}
+
+#[test]
+fn a_mail_that_declares_no_charset_is_not_garbled() {
+    let folder = with_rules();
+    folder.write("a.eml", b"From: a@a.example\n\nZo\xeb met Ada Quill.");
+    assert!(folder.messages(&format!("redact {MODEL} a.eml -o b.eml")).contains("--encoding"));
+    folder.succeed(&format!("redact {MODEL} a.eml -o b.eml --encoding windows-1252"));
+    assert!(words(&folder, "b.eml").ends_with("Zoë met [PERSON_1]."));
 }
 
 #[test]

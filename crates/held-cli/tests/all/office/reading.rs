@@ -42,6 +42,19 @@ fn a_pdf_is_read_by_columns_and_its_entities_have_pages() {
 }
 
 #[test]
+fn a_longer_left_column_is_read_whole_before_the_right_one_and_the_footer() {
+    let folder = with_rules();
+    let part = |x, y, word| lines(x, y, &[&*format!("{word} and some more words here"); 3]);
+    let page =
+        part(50, 700, "one") + &part(50, 640, "two") + &part(250, 700, "three") + &lines(50, 50, &["foot"]);
+    folder.write("a.pdf", pdf(&[(&page, "")]));
+    assert_eq!(
+        words(&folder, "a.pdf").replace(" and some more words here", ""),
+        "one one one two two two three three three foot"
+    );
+}
+
+#[test]
 fn pages_and_open_documents_are_read_as_they_show() {
     let folder = with_rules();
     folder.write(

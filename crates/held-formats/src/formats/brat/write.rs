@@ -113,7 +113,7 @@ impl Encoder for Collection {
         let comment = if self.has_unannotated { String::new() } else { format!("{ALL_CHECKED}\n") };
         self.folder.add(
             CONFIGURATION,
-            &format!("{comment}[entities]\n{labels}\n\n[relations]\n{nesting}\n\n[events]\n\n[attributes]\n"),
+            format!("{comment}[entities]\n{labels}\n\n[relations]\n{nesting}\n\n[events]\n\n[attributes]\n"),
         )?;
         self.folder.finish()
     }

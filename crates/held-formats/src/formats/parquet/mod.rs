@@ -6,18 +6,21 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use held_core::document::TableShape;
-use held_core::limits::{UNPACKED_ALLOWANCE, UNPACKED_RATIO};
+use held_core::limits::{UNPACKED_ALLOWANCE, UNPACKED_BYTES, UNPACKED_RATIO};
 use held_core::{Notes, Place, Result};
 use held_office::guarded;
+use parquet::basic::{LogicalType, TimeUnit};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
+use parquet::schema::types::TypePtr;
 use serde_json::Value;
 
+use super::json;
 use super::table::{self, Row, RowSource};
-use crate::codec::{Binary, Codec, Input, Options, Parser, Reading, Writing};
-use crate::input::Bytes;
+use crate::codec::{Binary, Codec, Input, InputFormat, Options, Parser, Reading, Writing};
 use crate::input::zip::{read_whole, too_large};
+use crate::input::{Bytes, Source};
 
 pub(crate) static CODEC: Codec = Codec {
     names: &["parquet"],
@@ -54,6 +57,8 @@ fn cell(field: Field) -> String {
 
 struct Rows {
     rest: RowIter<'static>,
+    /// These columns hold times that the library gives as bare numbers.
+    in_nanoseconds: Vec<bool>,
     decoded: VecDeque<Vec<String>>,
     /// That of the last row.
     place: Place,
@@ -68,7 +73,12 @@ impl RowSource for Rows {
             return Ok(Some(Row::new(self.place.clone(), header)));
         } else if self.decoded.is_empty() {
             let cells = |row: parquet::record::Row| {
-                row.into_columns().into_iter().map(|(_, field)| cell(field)).collect()
+                let fields =
+                    row.into_columns().into_iter().zip(&self.in_nanoseconds).map(|pair| match pair {
+                        ((_, Field::Long(time)), true) => Field::TimestampMicros(time.div_euclid(1000)),
+                        ((_, field), _) => field,
+                    });
+                fields.map(cell).collect()
             };
             let batch = self.rest.by_ref().take(BATCH);
             self.decoded = guarded(|| batch.map(|row| row.map(cells).map_err(damaged)).collect())
@@ -82,6 +92,27 @@ impl RowSource for Rows {
     }
 }
 
+/// Hugging Face's datasets have lists of tokens and tags, as their JSON has.
+fn open_records(
+    file: SerializedFileReader<bytes::Bytes>,
+    budget: u64,
+    input: &mut Input,
+) -> Result<Box<dyn Parser>> {
+    let lines = guarded(|| {
+        let mut lines = String::new();
+        for row in RowIter::from_file_into(Box::new(file)) {
+            lines += &format!("{}\n", row.map_err(damaged)?.to_json_value());
+            if lines.len() as u64 > budget.min(UNPACKED_BYTES) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(lines))
+    });
+    let lines =
+        lines.map_err(|problem| input.place.error(problem))?.ok_or_else(|| too_large(&input.place))?;
+    (InputFormat(&json::LINES).reading().open)(Source::of_text(input.place.clone(), lines)?, input)
+}
+
 fn open(bytes: Bytes, input: &mut Input) -> Result<Box<dyn Parser>> {
     let place = Place { counts_rows: true, ..input.place.at(0) };
     let packed = bytes::Bytes::from(read_whole(bytes, &place)?);
@@ -92,12 +123,17 @@ fn open(bytes: Bytes, input: &mut Input) -> Result<Box<dyn Parser>> {
         return Err(too_large(&place));
     }
     let fields = file.metadata().file_metadata().schema().get_fields();
+    if fields.iter().any(|field| field.name() == "tokens" && field.is_group()) {
+        return open_records(file, budget, input);
+    }
+    let is_in_nanoseconds = |field: &TypePtr| matches!(field.get_basic_info().logical_type_ref(), Some(LogicalType::Timestamp(stamp)) if stamp.unit == TimeUnit::NANOS);
+    let in_nanoseconds = fields.iter().map(is_in_nanoseconds).collect();
     let header = Vec::from_iter(fields.iter().map(|field| field.name().to_owned()));
     // Unlike in CSV, the first row surely names the columns.
     let named_columns = [&header[..], &input.options.named_columns].concat();
     let options = &Arc::new(Options { named_columns, ..Options::clone(input.options) });
     let rest = RowIter::from_file_into(Box::new(file)).with_batch_size(BATCH);
-    let rows = Rows { rest, decoded: VecDeque::new(), place, header: Some(header), budget };
+    let rows = Rows { rest, in_nanoseconds, decoded: VecDeque::new(), place, header: Some(header), budget };
     let mut input = Input { options, place: input.place.clone(), notes: input.notes, ..*input };
     Ok(table::open(Box::new(rows), TableShape::default(), &mut input)?.parser)
 }

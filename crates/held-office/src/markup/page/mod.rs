@@ -66,7 +66,7 @@ fn items(html: &str, pass: &mut Pass) -> Result<Vec<Item>> {
                 if let Some(what) = tags::unwanted(&name, &attributes) {
                     what.into_iter().for_each(|what| pass.remove(what));
                     skipped =
-                        (!tags::is_void(&name) && !(tag.self_closing && name == "svg")).then_some((name, 1));
+                        (!(tags::is_void(&name) || (tag.self_closing && name == "svg"))).then_some((name, 1));
                     continue;
                 }
                 let depth = open.entry(name.clone()).or_default();
@@ -114,6 +114,7 @@ fn lay_out(items: &[Item]) -> Flow {
                 verbatim += usize::from(tags::is_verbatim(name));
                 match (&**name, attributes.get("value")) {
                     ("br", _) => flow.add("\n"),
+                    ("sup", _) => flow.before_superscript(),
                     ("button" | "img", _) if flow.text.ends_with(char::is_alphanumeric) => flow.add(" "),
                     ("input", Some(value)) if tags::shows_value(attributes) => {
                         flow.add(" ");
@@ -123,7 +124,7 @@ fn lay_out(items: &[Item]) -> Flow {
                     ("td" | "th", _) if !flow.text.is_empty() && !flow.text.ends_with(['\n', '\t']) => {
                         flow.add("\t")
                     }
-                    _ if tags::is_block(name) => flow.end_line(),
+                    _ if tags::is_block(name) || tags::is_styled_as_block(attributes) => flow.end_line(),
                     _ => {}
                 }
             }

@@ -22,6 +22,10 @@ pub(super) fn is_block(name: &str) -> bool {
     is_in(BLOCKS, name)
 }
 
+pub(super) fn is_styled_as_block(attributes: &Attributes) -> bool {
+    attributes.get("style").is_some_and(|style| style.replace(' ', "").contains("display:block"))
+}
+
 /// The tags of any other element are not written, though its text is.
 pub(super) fn is_known(name: &str) -> bool {
     is_block(name) || is_in(OTHERS, name)

@@ -10,8 +10,8 @@ use crate::pass::{Pass, Result, edited};
 const UNSEEN: &str = "binData fldData dataBinding docVars mailMerge attachedTemplate rsids documentProtection writeProtection smartTagPr \
     customXmlPr attachedSchema ink signatureline docId";
 /// The same for attributes.
-const UNSEEN_ATTRIBUTES: [&str; 8] =
-    ["gfxdata", "equationxml", "initials", "date", "dateUtc", "ed", "src", "althref"];
+const UNSEEN_ATTRIBUTES: [&str; 9] =
+    ["gfxdata", "lastValue", "equationxml", "initials", "date", "dateUtc", "ed", "src", "althref"];
 /// The elements that stand for a whole drawing.
 const DRAWINGS: [&str; 5] = ["drawing", "pict", "object", "numPicBullet", "background"];
 /// These attributes hold a text that people have written.
@@ -127,6 +127,8 @@ pub(super) fn scrub(xml: &mut Xml, pass: &mut Pass) -> Result<()> {
                         ));
             let new = match key {
                 "author" => Some("Author".to_owned()),
+                // A list's inner values are often logins.
+                "value" if name == "listItem" => Some(node.to_string()),
                 _ if UNSEEN_ATTRIBUTES.contains(&key) => None,
                 _ if !value.contains(char::is_alphanumeric) => continue,
                 _ if WRITTEN.contains(&key) || (key == "val" && WRITTEN_IN.contains(&&*name)) => {

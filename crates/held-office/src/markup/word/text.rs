@@ -36,6 +36,16 @@ impl Story {
             }
             "tab" | "ptab" if parent == "r" => self.flow.add("\t"),
             "br" | "cr" => self.flow.add("\n"),
+            "vertAlign"
+                if xml.name(xml.parent(xml.parent(node))) == "r"
+                    && xml.attribute(node, "val").is_some_and(|kind| kind == "superscript") =>
+            {
+                self.flow.before_superscript()
+            }
+            // A watermark. `scrub` edits it.
+            "textpath" => {
+                xml.attribute(node, "string").iter().for_each(|text| self.flow.add(&format!("\n{text}\n")))
+            }
             "noBreakHyphen" => self.flow.add("-"),
             "txbxContent" => self.boxes.push(node),
             "footnote" | "endnote"

@@ -9,7 +9,7 @@ pub(super) use glyphs::{EM, Glyph, Shape};
 use hayro_interpret::font::GlyphRun;
 use hayro_interpret::hayro_syntax::object::{self, Dict};
 use hayro_interpret::hayro_syntax::page::Page;
-use hayro_interpret::kurbo::{Affine, BezPath, PathEl, Rect, Shape as _, Size};
+use hayro_interpret::kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape as _, Size};
 use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, FillRule, Image, ImageDrawProps,
     InterpreterCache, InterpreterSettings, Paint, SoftMask, TransformExt, interpret_page,
@@ -53,6 +53,10 @@ pub(super) struct Marks {
     /// They are kept only for drawing.
     pub all: Vec<Mark>,
     pub removed: BTreeSet<&'static str>,
+    /// These glyphs lie under something opaque. Whoever checks the copy could not see them there, so it lacks them.
+    pub covered: BTreeSet<usize>,
+    /// The bounds within each open clip.
+    clips: Vec<Rect>,
     is_drawn: bool,
     keeps_pictures: bool,
     picture_area: f64,
@@ -148,6 +152,22 @@ impl Marks {
         self.glyphs.push(glyph);
     }
 
+    /// The visible glyphs so far whose middle lies in an `area`.
+    fn under(&mut self, area: Rect) -> Vec<usize> {
+        (0..self.glyphs.len() / 1000).for_each(|_| self.count(0));
+        let area = self.clips.last().map_or(area, |clip| clip.intersect(area));
+        let is_under = |glyph: &Glyph| {
+            !matches!(glyph.shape, Shape::Invisible)
+                && area.contains(glyph.matrix * Point::new(glyph.advance / 2.0, 0.3 * EM))
+        };
+        (0..self.glyphs.len()).filter(|&number| is_under(&self.glyphs[number])).collect()
+    }
+
+    fn cover(&mut self, glyphs: Vec<usize>) {
+        self.removed.extend(glyphs.first().map(|_| "text that lay under a box or a picture"));
+        self.covered.extend(glyphs);
+    }
+
     fn ink(&self, props: &DrawProps, otherwise: [u8; 4]) -> Ink {
         let mut colour =
             if let Paint::Color(colour) = &props.paint { colour.to_rgba().to_rgba8() } else { otherwise };
@@ -176,17 +196,30 @@ impl<'a> Device<'a> for Marks {
             self.removed.insert("a pattern");
         }
         let path = if self.is_drawn && !is_shadow { path.clone() } else { BezPath::new() };
-        self.add(Mark::Path(path, props.transform, self.ink(&props, GREY), mode.clone()));
+        let (ink, shown) = (self.ink(&props, GREY), props.transform * &path);
+        let is_opaque = ink.colour[3] == u8::MAX && !ink.multiplies && matches!(props.paint, Paint::Color(_));
+        let is_box = shown.area().abs() > 0.95 * shown.bounding_box().area()
+            && path.elements().iter().filter(|element| matches!(element, PathEl::MoveTo(_))).count() == 1;
+        if is_opaque && is_box && matches!(mode, DrawMode::Fill(_) | DrawMode::FillAndStroke(..)) {
+            let glyphs = self.under(shown.bounding_box());
+            self.cover(glyphs);
+        }
+        self.add(Mark::Path(path, props.transform, ink, mode.clone()));
     }
 
     fn push_clip_path(&mut self, clip: &ClipPath) {
         self.count(1);
         let path =
             if is_plain(&clip.path) { clip.path.clone() } else { clip.path.bounding_box().to_path(0.1) };
+        // Of a clip that is no box, nothing is surely inside.
+        let is_box = path.area().abs() > 0.95 * path.bounding_box().area() && path.elements().len() <= 6;
+        let bounds = if is_box { path.bounding_box() } else { Rect::ZERO };
+        self.clips.push(self.clips.last().map_or(bounds, |outer| outer.intersect(bounds)));
         self.add(Mark::Clip(path, clip.fill));
     }
 
     fn pop_clip(&mut self) {
+        self.clips.pop();
         self.add(Mark::Unclip);
     }
 
@@ -219,6 +252,16 @@ impl<'a> Device<'a> for Marks {
             image.height().into(),
         ));
         self.picture_area += bounds.area();
+        // A larger one is a scan, with its text layer under it.
+        if self.is_drawn
+            && bounds.area() < SCANNED_SHARE * self.size.area()
+            && self.groups.iter().all(|&group| group == (Some(1.0), false))
+            && let glyphs = self.under(bounds)
+            && !glyphs.is_empty()
+            && Picture::of(&image, props.transform).is_some_and(|picture| picture.opacity.is_none())
+        {
+            self.cover(glyphs);
+        }
         let picture =
             (self.keeps_pictures && self.is_drawn).then(|| Picture::of(&image, props.transform)).flatten();
         if picture.is_none() && (self.is_drawn || !self.keeps_pictures) {

@@ -7,6 +7,7 @@ import { Sheet } from "./sheet.js";
 import { showStatus } from "./status.js";
 
 /** @typedef {{id: number, state: import("./saver.js").State}} Finished */
+/** @typedef {Pick<Sheet["editor"], "past" | "future"> & {revision: number}} History What Undo can do in a document that was left. */
 
 /** Nobody reads a document in less, so an Enter that soon was meant for the one before. */
 const READING_MILLISECONDS = 600;
@@ -20,6 +21,10 @@ export class Desk {
   onLabels = () => {};
   /** @type {number[]} */
   #visited = [];
+  /** @type {number[]} The documents that Back has left, to which Done and Skip return. */
+  #ahead = [];
+  /** @type {Map<number, History>} */
+  #histories = new Map();
   /** The server gives each tab another document. */
   #tab = crypto.getRandomValues(new Uint32Array(1))[0];
   #shownLabels = "";
@@ -101,14 +106,15 @@ export class Desk {
 
   /** @param {Finished | null} finished */
   next(finished = null) {
-    return this.#turnTo(async () => (await ask("POST", `/page/next?tab=${this.#tab}`)).id, finished);
+    return this.#turnTo(async () => this.#ahead.pop() ?? (await ask("POST", `/page/next?tab=${this.#tab}`)).id, finished);
   }
 
   /** Takes back the last change, or if there is none, the finishing of the document before. */
   async undo() {
     const finished = this.#finished;
     if (this.isTurning) return;
-    if (this.sheet?.editor.past.length || !finished) return this.sheet?.act((editor) => editor.undo());
+    const isJustTurned = this.sheet?.isUntouched ?? true;
+    if (!finished || (this.sheet?.editor.past.length && !isJustTurned)) return this.sheet?.act((editor) => editor.undo());
     await this.back();
     const sheet = this.sheet;
     if (sheet?.id !== finished.id) return;
@@ -139,8 +145,11 @@ export class Desk {
   async back() {
     const [visited, id] = [this.#visited.slice(0, -1), this.#visited.at(-1)];
     if (id === undefined) return;
+    const left = this.sheet;
     await this.open(id);
-    if (this.sheet?.id === id) this.#setVisited(visited);
+    if (this.sheet?.id !== id) return;
+    this.#setVisited(visited);
+    if (left?.state === "unseen" && left.id !== id) this.#ahead.push(left.id);
   }
 
   async deleteDocument() {
@@ -193,8 +202,19 @@ export class Desk {
    * @param {Finished | null} finished
    */
   async #load(id, finished = null) {
+    const left = this.sheet;
+    if (left && !left.saver.unsaved) {
+      this.#histories.set(left.id, { past: left.editor.past, future: left.editor.future, revision: left.saver.revision });
+    }
+    this.#ahead = this.#ahead.filter((other) => other !== id);
     this.sheet = id === null ? null : new Sheet(await ask("GET", `/page/documents/${id}`), () => this.labels, finished !== null);
     this.#finished = finished;
+    const earlier = this.#histories.get(id ?? 0);
+    // Undoing over another tab's changes would lose them.
+    if (earlier && earlier.revision === this.sheet?.saver.revision) {
+      Object.assign(this.sheet.editor, { past: earlier.past, future: earlier.future });
+      this.sheet.draw();
+    }
     if (!this.sheet) find("undo", HTMLButtonElement).disabled = !finished;
     part("document").hidden = !this.sheet;
     part("empty").hidden = Boolean(this.sheet);
@@ -218,7 +238,6 @@ export class Desk {
     // After a failure, the next status asks again.
     const suggested = await ask("GET", `/page/documents/${sheet.id}/suggestions`).catch(() => null);
     if (!suggested || !isWanted()) return;
-    sheet.editor.suggest(suggested);
-    sheet.draw();
+    sheet.suggest(suggested);
   }
 }

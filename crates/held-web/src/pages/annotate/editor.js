@@ -7,6 +7,9 @@
  * @typedef {Spans & {selection: Extent | Span | null}} Snapshot
  */
 
+const CROSSES = "That would cross another entity. Entities may lie inside each other, but not overlap in part.";
+const IS_TAKEN = "Another entity of this kind has just those words.";
+
 /** @type {(a: Extent, b: Extent) => boolean} */
 const coincide = (a, b) => a.start === b.start && a.end === b.end;
 /** @type {(a: Extent, b: Extent) => boolean} */
@@ -27,6 +30,8 @@ export class Editor {
   suggestions = [];
   /** @type {Map<Span, number> | null} The model's spans and their scores. */
   scores = null;
+  /** @type {{span: Span, word: Extent} | null} The word at which a span was clicked. */
+  clicked = null;
 
   /**
    * @param {Spans} work
@@ -53,7 +58,6 @@ export class Editor {
   suggest(suggested) {
     this.scores = new Map(suggested.map(({ span, score }) => [span, score]));
     this.refreshSuggestions();
-    this.selection ??= this.suggestions[0] ?? null;
   }
 
   refreshSuggestions() {
@@ -87,9 +91,26 @@ export class Editor {
   label(label) {
     const selection = this.selection;
     if (!selection) throw new Error("Select some words first.");
-    const isKin = (/** @type {Span} */ span) => coincide(span, selection) && this.labels().areKin(span.label, label);
-    const old = this.chosen ?? this.everything.find(isKin);
-    this.#replace(old, { start: selection.start, end: selection.end, label, keys: old?.keys });
+    const isKin = (/** @type {Span} */ span) => this.labels().areKin(span.label, label);
+    const { span: clicked, word } = this.clicked ?? {};
+    // A role is the whole entity's, and a label of another kind is meant for the word.
+    const nests = clicked && word && clicked === this.chosen && !isKin(clicked) && !coincide(clicked, word);
+    const { start, end } = nests ? word : selection;
+    const old = (nests ? null : this.chosen) ?? this.everything.find((span) => coincide(span, { start, end }) && isKin(span));
+    const corrected = old ? [] : this.suggestions.filter((span) => isKin(span) && (span.start === start || span.end === end));
+    this.#replace(old, { start, end, label, keys: old?.keys }, corrected);
+  }
+
+  /**
+   * Why the chosen span cannot have these edges, if it cannot.
+   * @param {Extent} extent
+   */
+  obstacle(extent) {
+    const chosen = this.chosen;
+    if (!chosen || coincide(chosen, extent)) return null;
+    const others = this.spans.filter((other) => other !== chosen);
+    if (others.some((other) => cross(other, extent))) return CROSSES;
+    return others.some((other) => coincide(other, extent) && this.labels().areKin(other.label, chosen.label)) ? IS_TAKEN : null;
   }
 
   /**
@@ -97,6 +118,8 @@ export class Editor {
    * @param {Extent} extent
    */
   reshape({ start, end }) {
+    const obstacle = this.obstacle({ start, end });
+    if (obstacle) throw new Error(obstacle);
     if (this.chosen) this.#replace(this.chosen, { ...this.chosen, start, end });
     else this.selection = { start, end };
   }
@@ -150,18 +173,17 @@ export class Editor {
   /**
    * @param {Span | undefined} old
    * @param {Span} span
+   * @param {Span[]} corrected the suggestions that it stands in for
    */
-  #replace(old, span) {
+  #replace(old, span, corrected = []) {
     const others = this.spans.filter((other) => other !== old);
     const isMoved = !old || !coincide(old, span);
-    if (isMoved && others.some((other) => cross(other, span))) {
-      throw new Error("That would cross another entity. Entities may lie inside each other, but not overlap in part.");
-    }
+    if (isMoved && others.some((other) => cross(other, span))) throw new Error(CROSSES);
     const isTwin = (/** @type {Span} */ other) => coincide(other, span) && this.labels().areKin(other.label, span.label);
-    // Moving an edge must not swallow a span, which may be a step on the way past it.
-    const kept = this.spans.filter((other) => other === old || isMoved || !isTwin(other));
+    const kept = this.spans.filter((other) => other === old || !isTwin(other));
     const spans = old && kept.includes(old) ? kept.map((other) => (other === old ? span : other)) : [...kept, span];
-    this.#commit({ spans, rejected: old && keyOf(old) !== keyOf(span) ? this.#rejecting(old) : this.rejected, selection: span });
+    const rejected = old && keyOf(old) !== keyOf(span) ? this.#rejecting(old) : this.rejected;
+    this.#commit({ spans, rejected: [...rejected, ...corrected], selection: span });
   }
 
   /** @param {Snapshot} snapshot */

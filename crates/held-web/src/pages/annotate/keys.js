@@ -46,7 +46,10 @@ export function setUpKeys(desk, openPicker) {
       // Past the last entity, Tab goes on to the page's buttons.
       let hasMoved = false;
       if (event.target === part("text")) sheet.act((editor) => (hasMoved = editor.step(!event.shiftKey)));
-      return hasMoved;
+      // Before the first lies "Delete document", which must not be one slip away.
+      const leavesBackwards = event.target === part("text") && event.shiftKey && !hasMoved;
+      if (leavesBackwards) part("open-help").focus();
+      return hasMoved || leavesBackwards;
     }
     if (key === "Escape" && !sheet.editor.selection) {
       part(isOnControl ? "text" : "done").focus();

@@ -14,9 +14,12 @@ const STATUS_MILLISECONDS = 2000;
 
 const desk = new Desk();
 
-/** @param {(editor: import("./editor.js").Editor) => unknown} action */
-function edit(action) {
-  if (!desk.isTurning) desk.sheet?.act(action);
+/**
+ * @param {(editor: import("./editor.js").Editor) => unknown} action
+ * @param {boolean} scrolls
+ */
+function edit(action, scrolls = true) {
+  if (!desk.isTurning) desk.sheet?.act(action, scrolls);
   part("text").focus();
 }
 
@@ -34,7 +37,7 @@ const actions = {
   skip: () => desk.finish("skipped"),
   back: () => desk.back(),
   "take-saved": () => desk.reload(),
-  "keep-mine": () => reporting("problem", () => desk.sheet?.saver.overwrite().then(() => part("text").focus())),
+  "keep-mine": () => reporting("problem", () => desk.sheet?.overwrite().then(() => part("text").focus())),
   train: () => reporting("problem", () => send("POST", "/page/train").then(() => desk.refresh())),
   "open-conflict": () => desk.openConflict(),
   "open-rival": () => desk.sheet?.rival && desk.open(desk.sheet.rival.id),
@@ -45,8 +48,8 @@ const actions = {
   "open-help": () => find("help", HTMLDialogElement).showModal(),
 };
 for (const [id, action] of Object.entries(actions)) {
-  // The second half of a double click would meet a warning, or a document, that nobody has read.
-  part(id).addEventListener("click", (event) => (event.detail < 2 || !["done", "skip"].includes(id)) && action());
+  // The second half of a double click would meet a warning, a suggestion or a document that nobody has read.
+  part(id).addEventListener("click", (event) => (event.detail < 2 || !["done", "skip", "accept", "remove"].includes(id)) && action());
 }
 
 setUpLabelPanel(desk, give);
@@ -58,7 +61,7 @@ part("text").addEventListener("mousedown", (down) => {
   const isOnScrollBar = down.target === part("text") && down.offsetX >= part("text").clientWidth;
   if (down.button !== 0 || isOnScrollBar) return;
   // A drag may end outside the text.
-  addEventListener("mouseup", (up) => edit(() => desk.sheet && selectByMouse(desk.sheet, down, up)), { once: true });
+  addEventListener("mouseup", (up) => edit(() => desk.sheet && selectByMouse(desk.sheet, down, up), false), { once: true });
 });
 addEventListener("copy", (event) => {
   const selection = desk.sheet?.editor.selection;

@@ -42,15 +42,16 @@ export function setUpPicker(desk, give) {
     found.sort((a, b) => rank(a.name.toLowerCase()) - rank(b.name.toLowerCase()));
     choices = found.map((label) => choice(() => give(label.id), element("span", { className: `swatch ${label.colour}` }), " ", pathName(label)));
     if (typed && !found.some(({ name }) => name.toLowerCase() === wanted)) {
-      choices.push(choice(() => reporting("problem", () => create(typed)), "Make the new label ", element("b", {}, typed)));
+      choices.push(choice(() => reporting("problem", () => create(typed)), "Make the new label ", element("b", {}, typed), " ", element("kbd", {}, "↓")));
     }
     part("picker-choices").replaceChildren(...choices.map((button) => element("li", {}, button)));
-    point(0);
+    // After a typo, Enter must not make a label.
+    point(found.length ? 0 : null);
   }
 
-  /** @param {number} index */
+  /** @param {number | null} index */
   function point(index) {
-    current = (index + choices.length) % choices.length;
+    current = index === null ? -1 : (index + choices.length) % choices.length;
     choices.forEach((button, at) => button.classList.toggle("current", at === current));
     choices[current]?.scrollIntoView({ block: "nearest" });
   }
@@ -59,7 +60,7 @@ export function setUpPicker(desk, give) {
   input.onkeydown = (event) => {
     if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
     event.preventDefault();
-    point(current + (event.key === "ArrowDown" ? 1 : -1));
+    point(event.key === "ArrowDown" ? current + 1 : Math.max(current, 0) - 1);
   };
   onSubmit("picker-form", () => choices[current]?.click());
   return () => {

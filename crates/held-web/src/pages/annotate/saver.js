@@ -49,10 +49,12 @@ export class Saver {
     return !this.unsaved;
   }
 
-  async overwrite() {
-    this.revision = (await ask("GET", this.path)).work.revision;
-    this.trouble = null;
-    if (this.unsaved) this.save(this.unsaved);
+  /** The next save builds on the stored work, which is returned. */
+  async catchUp() {
+    /** @type {{work: Work & {revision: number}}} */
+    const { work } = await ask("GET", this.path);
+    [this.revision, this.trouble] = [work.revision, null];
+    return work;
   }
 
   async #run() {

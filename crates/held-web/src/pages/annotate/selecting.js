@@ -28,7 +28,10 @@ export function moveByKey(sheet, { key, shiftKey, ctrlKey, altKey }) {
     const edge = ctrlKey || altKey ? "start" : editor.chosen ? "end" : freeEdge;
     let moved = words.nudged(from, edge, forwards);
     if (!moved && !editor.chosen) moved = words.nudged(from, (freeEdge = edge === "end" ? "start" : "end"), forwards);
-    if (moved) editor.reshape(moved);
+    // An edge steps over a whole neighbour.
+    let clear = moved;
+    while (clear && editor.obstacle(clear)) clear = words.nudged(clear, edge, forwards);
+    if (moved) editor.reshape(clear ?? moved);
     return;
   } else {
     // From several words, the first step leads to the first or last of them, so that nested entities are near.
@@ -91,6 +94,7 @@ export function selectByMouse({ editor, words, view }, down, { target, shiftKey,
   } else if (mark && (detail < 2 || !pointed)) {
     const isClicked = (/** @type {import("./editor.js").Span} */ span) => span.start === mark.start && span.end === mark.end;
     editor.selection = editor.everything.find((span) => isClicked(span) && "id" in mark && span.label === mark.id) ?? null;
+    editor.clicked = editor.chosen && pointed ? { span: editor.chosen, word: pointed } : null;
   } else {
     editor.selection = clicked ?? null;
   }

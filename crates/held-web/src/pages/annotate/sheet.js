@@ -32,7 +32,7 @@ export class Sheet {
     this.id = id;
     this.rival = rival;
     this.followsFinished = followsFinished;
-    this.state = work.state;
+    this.state = this.firstState = work.state;
     this.isHeldOut = held_out;
     this.words = new Words(tokens);
     this.view = new TextView(part("text"), text);
@@ -52,16 +52,36 @@ export class Sheet {
     this.saver.save({ state, spans: this.editor.spans, rejected: this.editor.rejected });
   }
 
+  /** Saves this tab's entities over another's. That tab's Done stands, unless this one has changed the state too. */
+  async overwrite() {
+    const { state } = await this.saver.catchUp();
+    this.act(() => this.save(this.state === this.firstState ? state : this.state));
+  }
+
+  /** @param {{span: import("./editor.js").Span, score: number}[]} suggested */
+  suggest(suggested) {
+    const { editor } = this;
+    editor.suggest(suggested);
+    this.draw();
+    const [first] = editor.suggestions;
+    if (editor.selection || !first) return;
+    // A key must not accept what nobody can see.
+    const [frame, box] = [part("text").getBoundingClientRect(), this.view.range(first).getBoundingClientRect()];
+    if (frame.top <= box.top && box.bottom <= frame.bottom) editor.selection = first;
+    this.draw();
+  }
+
   /**
    * Does something to the document and shows the result, or why it cannot be done.
    * @param {(editor: Editor) => unknown} action
+   * @param {boolean} scrolls whether the selection is brought into view, which must not happen under the mouse
    */
-  act(action) {
+  act(action, scrolls = true) {
     this.isWarned = this.isUntouched = false;
     try {
       action(this.editor);
       this.draw();
-      this.#scrollToSelection();
+      if (scrolls) this.#scrollToSelection();
     } catch (error) {
       this.warn(sentenceOf(error));
     }

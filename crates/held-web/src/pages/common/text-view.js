@@ -8,7 +8,7 @@ import { element } from "./dom.js";
  */
 
 const LINE_BREAK = /^[\n\r\v\f\u0085\u2028\u2029]$/;
-const COLOURS = 8;
+const COLOURS = 24;
 /** A browser lays out a whole paragraph again after any change, so a longer one is shown as several. */
 const PARAGRAPH_CHARACTERS = 1500;
 const ROW_CHARACTERS = 80;
@@ -105,6 +105,7 @@ export class TextView {
     const innermost = () => open.at(-1)?.shape ?? content;
     const begin = (/** @type {Mark} */ mark) => {
       const shape = innermost().appendChild(element("mark", { className: mark.className }));
+      shape.classList.toggle("resumed", mark.start < line.start);
       this.#marks.set(shape, mark);
       open.push({ mark, shape });
     };
@@ -123,7 +124,10 @@ export class TextView {
         else if (at < line.end) begin(mark);
       }
     }
-    for (const { mark, shape } of open) shape.dataset.label = mark.label;
+    for (const { mark, shape } of open) {
+      if (this.slice({ start: line.end, end: mark.end }).trim()) shape.classList.add("unfinished");
+      else shape.dataset.label = mark.label;
+    }
     line.block.replaceChildren(content);
   }
 

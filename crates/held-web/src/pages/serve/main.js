@@ -4,7 +4,7 @@ import { ask } from "../common/api.js";
 import { counted, find, onSubmit, part, reporting, write } from "../common/dom.js";
 import { TextView, colourClass } from "../common/text-view.js";
 
-/** @typedef {{start: number, end: number, label: string, path: string[]}} Entity */
+/** @typedef {{start: number, end: number, label: string, path: string[], score: number}} Entity */
 
 /** @type {string[]} */
 let topLabels = [];
@@ -20,8 +20,8 @@ async function describeModel() {
 async function tag() {
   /** @type {{text: string, entities: Entity[]}} */
   const answer = await ask("POST", "/v1/tag", { text: find("input", HTMLTextAreaElement).value });
-  const marks = answer.entities.map(({ start, end, label, path }) => {
-    return { start, end, label, className: colourClass(Math.max(0, topLabels.indexOf(path[0]))) };
+  const marks = answer.entities.map(({ start, end, label, path, score }) => {
+    return { start, end, label: `${label} ${Math.round(100 * score)}%`, className: colourClass(Math.max(0, topLabels.indexOf(path[0]))) };
   });
   new TextView(part("text"), answer.text).show(marks);
   write("summary", counted(marks.length, "entity", "entities"));

@@ -132,7 +132,7 @@ impl CrossValidate {
 }
 
 /// For documents that have their labels already. Each kind of warning comes once, and not for every fold.
-fn for_training(context: &Context) -> Context {
+pub(super) fn for_training(context: &Context) -> Context {
     let (listener, heard) = (context.listener.clone(), Mutex::new(HashSet::new()));
     let is_new = move |warning: &str| {
         let kind = warning.split_once(':').map_or(warning, |(kind, _)| kind);

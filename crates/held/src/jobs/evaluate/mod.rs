@@ -2,6 +2,7 @@
 
 mod compare;
 mod folds;
+mod slips;
 mod survey;
 
 use std::collections::BTreeSet;
@@ -20,6 +21,7 @@ use super::{Context, Given, join};
 use crate::{Model, Tagger, check_stop};
 pub use compare::{Compare, Comparisons};
 pub use folds::{CrossValidate, CrossValidation};
+pub use slips::{FindSlips, Slip};
 use survey::{Documents, Survey};
 
 /// Documents that are tagged between two looks at the flag that stops it.
