@@ -1,5 +1,6 @@
 """The pages, in Chromium. The names in the texts are fictional."""
 
+import json
 import re
 import shutil
 
@@ -228,6 +229,32 @@ def test_labels_cannot_differ_only_in_case(annotate):
     page.fill("#label-name", "Place")
     page.press("#label-name", "Enter")
     expect(page.locator("#label-problem")).to_contain_text("PLACE")
+
+
+def test_one_key_gives_a_person_a_role_and_one_click_joins_or_parts(annotate):
+    server, page = annotate("Ada Quill fell. Quill and QUILL and Sparrow, but no quill")
+    press(page, "Home Shift+Right 1 Right Right Right 1")
+    expect(page.locator("mark.suggested")).to_have_text(["QUILL"])
+    press(page, "Shift+Digit3")
+    expect(page.locator("#people li")).to_have_text([re.compile("Ada QuillVICTIM .3")])
+    assert saved(server, page) == [(name, "VICTIM") for name in ("Ada Quill", "Quill", "QUILL")]
+
+    def groups():
+        saved(server, page)
+        spans = sorted(server.work(1)["spans"], key=lambda span: span["start"])
+        return [json.loads(span["keys"])["group"] for span in spans]
+
+    click(page, "Sparrow")
+    press(page, "3")
+    page.get_by_role("button", name="Join").click()
+    expect(page.locator("#people li")).to_have_text([re.compile("VICTIM .4")])
+    assert len(set(groups())) == 1
+    click(page, "QUILL")
+    page.get_by_role("button", name="Part").click()
+    expect(page.locator("#people li")).to_have_count(2)
+    assert [group == groups()[0] for group in groups()] == [True, True, False, True]
+    press(page, "z")
+    expect(page.locator("#people li")).to_have_count(1)
 
 
 def test_a_drag_takes_whole_words_unless_alt_is_down(annotate):

@@ -8,7 +8,9 @@ use axum::extract::{FromRequestParts, Path, Query, Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
+use held_core::document::{check_entities, entities};
 use held_core::error::{counted, quoted};
+use held_core::groups::Grouper;
 use held_core::tokenise::tokenise;
 use held_formats::project::{self, LabelSaved, Record, Saved, Work};
 use serde::Deserialize;
@@ -79,6 +81,7 @@ pub(super) fn all() -> Router<Arc<Session>> {
         .route("/page/documents/{id}", handle(Method::GET, document).merge(handle(Method::PUT, save)))
         .route("/page/documents/{id}", handle(Method::DELETE, delete))
         .route("/page/documents/{id}/suggestions", handle(Method::GET, suggestions))
+        .route("/page/documents/{id}/groups", handle(Method::POST, groups))
         .route("/page/documents/{id}/settle", handle(Method::POST, settle))
         .route("/page/labels", handle(Method::POST, put_label))
         .route("/page/labels/{id}", handle(Method::DELETE, remove_label))
@@ -191,6 +194,20 @@ fn suggestions(call: Call) -> Answer {
         Some(json!({"span": span, "score": entity.score}))
     };
     Ok(json(&Vec::from_iter(found.iter().filter_map(suggestion))))
+}
+
+/// The group of each span that is sent, as every command will see it. The spans are sorted, outer ones first.
+fn groups(call: Call) -> Answer {
+    let (labels, spans) = (call.session.project.labels()?, call.json::<Vec<project::Span>>()?);
+    let each = spans.chunks(1).map(|span| labels.entities(span)).collect::<held::Result<Vec<_>>>()?;
+    let mut document = held::Document::annotated(call.record()?.document.text, each.concat());
+    check_entities(&mut document)?;
+    document.entities.iter_mut().flatten().for_each(|entity| entity.path = labels.tree.path(&entity.label));
+    if !entities(&document).is_sorted_by_key(|entity| entity.start) {
+        return Err(Problem::bad_request("the spans are not in order; sort them by their start"));
+    }
+    Grouper::default().complete(&mut document);
+    Ok(json(&Vec::from_iter(entities(&document).iter().map(|entity| &entity.group))))
 }
 
 fn save(call: Call) -> Answer {

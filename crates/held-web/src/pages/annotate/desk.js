@@ -217,6 +217,7 @@ export class Desk {
     }
     if (!this.sheet) find("undo", HTMLButtonElement).disabled = !finished;
     part("document").hidden = !this.sheet;
+    if (!this.sheet) part("people-card").hidden = true;
     part("empty").hidden = Boolean(this.sheet);
     if (this.sheet) this.#suggest(this.sheet);
     if (id !== null || this.#visited.length) this.refresh();

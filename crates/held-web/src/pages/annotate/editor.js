@@ -32,13 +32,17 @@ export class Editor {
   scores = null;
   /** @type {{span: Span, word: Extent} | null} The word at which a span was clicked. */
   clicked = null;
+  /** @type {Map<Span, Span[]>} The other places of each name that was marked. They are suggested while it stays. */
+  #offers = new Map();
 
   /**
    * @param {Spans} work
    * @param {() => import("./labels.js").Labels} labels
    * @param {() => void} onChange called when there is something to save
+   * @param {(extent: Extent) => Extent[]} repeatsOf where else these words stand
    */
-  constructor({ spans, rejected }, labels, onChange) {
+  constructor({ spans, rejected }, labels, onChange, repeatsOf) {
+    this.repeatsOf = repeatsOf;
     this.spans = spans;
     this.rejected = rejected;
     this.labels = labels;
@@ -64,9 +68,21 @@ export class Editor {
     const [labels, rejected] = [this.labels(), new Set(this.rejected.map(keyOf))];
     /** @param {Span} one */
     const isSettled = (one) => this.spans.some((span) => cross(span, one) || (coincide(span, one) && labels.areKin(span.label, one.label)));
-    const known = [...(this.scores?.keys() ?? [])].filter(({ label }) => labels.get(label));
+    const known = this.#proposed().filter(({ label }) => labels.get(label));
     this.suggestions = known.filter((one) => !rejected.has(keyOf(one)) && !isSettled(one)).sort(outerFirst);
     if (this.chosen && !this.everything.includes(this.chosen)) this.release();
+  }
+
+  /** The model's spans, and the offers that cross none of those and lie in no entity of their kind. */
+  #proposed() {
+    const [all, labels] = [[...(this.scores?.keys() ?? [])], this.labels()];
+    /** @type {(one: Span) => (other: Span) => boolean} */
+    const clashesWith = (one) => (other) => cross(other, one) || (other.start <= one.start && one.end <= other.end && labels.areKin(other.label, one.label));
+    for (const [origin, offers] of this.#offers) {
+      if (!this.spans.some((span) => coincide(span, origin) && labels.areKin(span.label, origin.label))) continue;
+      all.push(...offers.filter((one) => !all.some(clashesWith(one)) && !this.spans.some(clashesWith(one))));
+    }
+    return all;
   }
 
   /** Lets go of the chosen span and keeps its words, or else lets go of the words. */
@@ -98,7 +114,25 @@ export class Editor {
     const { start, end } = nests ? word : selection;
     const old = (nests ? null : this.chosen) ?? this.everything.find((span) => coincide(span, { start, end }) && isKin(span));
     const corrected = old ? [] : this.suggestions.filter((span) => isKin(span) && (span.start === start || span.end === end));
-    this.#replace(old, { start, end, label, keys: old?.keys }, corrected);
+    const span = { start, end, label, keys: old?.keys };
+    // Another mention may have another role, or none, so each is offered under the top label.
+    const top = this.labels().get(label)?.path[0].id ?? label;
+    if (!old) this.#offers.set(span, this.repeatsOf(span).map((extent) => ({ ...extent, label: top })));
+    this.#replace(old, span, corrected);
+  }
+
+  /**
+   * Changes several spans in one step. Suggestions among them are accepted.
+   * @param {Span[]} olds
+   * @param {(old: Span) => Span} changed
+   */
+  change(olds, changed) {
+    const present = new Set(this.everything);
+    const news = new Map(olds.filter((old) => present.has(old)).map((old) => [old, changed(old)]));
+    const all = [...this.spans, ...this.suggestions.filter((span) => news.has(span))].map((span) => news.get(span) ?? span);
+    const spans = [...new Map(all.map((span) => [keyOf(span), span])).values()];
+    const relabelled = [...news].filter(([old, span]) => old.label !== span.label).map(([old]) => old);
+    this.#commit({ spans, rejected: this.#rejecting(...relabelled), selection: (this.chosen && news.get(this.chosen)) ?? this.selection });
   }
 
   /**
@@ -162,10 +196,11 @@ export class Editor {
 
   /**
    * A span that was removed or changed must not come back as a suggestion.
-   * @param {Span} old
+   * @param {...Span} olds
    */
-  #rejecting(old) {
-    const suggested = [...(this.scores?.keys() ?? [])].filter((span) => coincide(span, old) && this.labels().areKin(span.label, old.label));
+  #rejecting(...olds) {
+    const offered = [...(this.scores?.keys() ?? []), ...[...this.#offers.values()].flat()];
+    const suggested = offered.filter((span) => olds.some((old) => coincide(span, old) && this.labels().areKin(span.label, old.label)));
     const known = new Set(this.rejected.map(keyOf));
     return [...this.rejected, ...suggested.filter((span) => !known.has(keyOf(span)))];
   }

@@ -32,6 +32,8 @@ export function setUpKeys(desk, openPicker) {
   function press(event) {
     const [key, { sheet }] = [keyOf(event), desk];
     const [button, label] = [BUTTONS.get(key), desk.labels.withKey(key)];
+    // With Shift, a digit's key gives some other sign.
+    const labelForAll = event.shiftKey && desk.labels.withKey(event.code.startsWith("Digit") ? event.code.slice(-1) : key.toLowerCase());
     const isOnControl = event.target instanceof HTMLButtonElement;
     const isMove = /^(Arrow|Home$|End$)/.test(key);
     const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
@@ -58,6 +60,7 @@ export function setUpKeys(desk, openPicker) {
     if (key === "Escape") sheet.act((editor) => editor.release());
     else if (isMove) sheet.act(() => moveByKey(sheet, event));
     else if (label) sheet.act((editor) => editor.label(label.id));
+    else if (labelForAll) sheet.people.labelAll(labelForAll.id);
     else if (key === "l" || key === " ") openPicker();
     else return false;
     if (!document.querySelector("dialog[open]")) part("text").focus();

@@ -8,7 +8,7 @@ import { pathName } from "./labels.js";
 
 /**
  * @param {import("./desk.js").Desk} desk
- * @param {(label: number) => void} give labels the selection
+ * @param {(label: number, isForAll: boolean) => void} give labels the selection
  */
 export function setUpLabelPanel(desk, give) {
   const [dialog, name, parent] = [find("label-editor", HTMLDialogElement), find("label-name", HTMLInputElement), find("label-parent", HTMLSelectElement)];
@@ -75,7 +75,7 @@ export function setUpLabelPanel(desk, give) {
    * @returns {HTMLElement}
    */
   function item(label) {
-    const choose = element("button", { className: "label quiet", onclick: () => give(label.id) });
+    const choose = element("button", { className: "label quiet", onclick: (event) => give(label.id, event.shiftKey) });
     choose.append(element("span", { className: "swatch" }), element("bdi", {}, label.name));
     if (label.key) choose.append(element("kbd", {}, label.key.toUpperCase()));
     const pencil = element("button", { className: "edit quiet", ariaLabel: `Edit ${label.name}`, onclick: () => edit(label) }, "Edit");

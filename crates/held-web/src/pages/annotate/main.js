@@ -23,8 +23,14 @@ function edit(action, scrolls = true) {
   part("text").focus();
 }
 
-/** @param {number} label */
-const give = (label) => edit((editor) => editor.label(label));
+/**
+ * @param {number} label
+ * @param {boolean} isForAll whether the other mentions of the group get it too
+ */
+function give(label, isForAll = false) {
+  if (isForAll && !desk.isTurning) desk.sheet?.people.labelAll(label).then(() => part("text").focus());
+  else edit((editor) => editor.label(label));
+}
 
 const actions = {
   accept: () => edit((editor) => editor.accept()),

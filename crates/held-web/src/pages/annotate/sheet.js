@@ -5,6 +5,7 @@ import { TextView } from "../common/text-view.js";
 import { showRival } from "./conflicts.js";
 import { Editor } from "./editor.js";
 import { pathName } from "./labels.js";
+import { People } from "./people.js";
 import { Saver } from "./saver.js";
 import { Words } from "./words.js";
 
@@ -37,7 +38,8 @@ export class Sheet {
     this.words = new Words(tokens);
     this.view = new TextView(part("text"), text);
     this.saver = new Saver(id, work.revision, () => this.#showSaving());
-    this.editor = new Editor(work, labels, () => this.save(this.state));
+    this.editor = new Editor(work, labels, () => this.save(this.state), (extent) => this.#repeatsOf(extent));
+    this.people = new People(this);
     write("name", `#${id} ${name ?? ""}`);
     part("held-out").hidden = !held_out;
     part("document").hidden = false;
@@ -105,6 +107,7 @@ export class Sheet {
     highlight(selection && !chosen ? this.view.range(selection) : null);
 
     showRival(this);
+    this.people.update();
     write("state", this.state);
     write("tally", counted(editor.spans.length, "entity", "entities") + (suggested.size ? `, ${counted(suggested.size, "suggestion")}` : ""));
     write("hint", this.#hint());
@@ -117,6 +120,20 @@ export class Sheet {
     find("redo", HTMLButtonElement).disabled = !editor.future.length;
   }
 
+  /**
+   * The other places of the same words, in any case but for their first letters.
+   * @param {import("./words.js").Extent} extent
+   */
+  #repeatsOf({ start, end }) {
+    const { all } = this.words;
+    const own = all.filter((word) => start <= word.start && word.end <= end);
+    if (own[0]?.start !== start || own.at(-1)?.end !== end) return [];
+    const spell = (/** @type {import("./words.js").Extent} */ word) => this.view.slice(word).replace(/(?<=.)./gu, (letter) => letter.toLowerCase());
+    const wanted = own.map(spell);
+    const startsRepeat = (/** @type {number} */ at) => wanted.every((word, step) => all[at + step] && spell(all[at + step]) === word);
+    return all.flatMap((word, at) => (word.start !== start && startsRepeat(at) ? [{ start: word.start, end: all[at + own.length - 1].end }] : []));
+  }
+
   #hint() {
     const { selection, chosen, scores } = this.editor;
     if (!selection) return "Select words with the mouse or the arrow keys.";
@@ -126,7 +143,7 @@ export class Sheet {
     const label = chosen && this.editor.labels().get(chosen.label);
     if (!label) return `${quoted}: press a label’s key, click a label, or type one after L.`;
     const score = scores?.get(chosen);
-    return `${quoted} ${score === undefined ? "is" : "may be"} ${pathName(label)}` + (score === undefined ? "." : ` (${Math.round(100 * score)}%).`);
+    return `${quoted} ${this.editor.spans.includes(chosen) ? "is" : "may be"} ${pathName(label)}` + (score === undefined ? "." : ` (${Math.round(100 * score)}%).`);
   }
 
   #showSaving() {

@@ -1,0 +1,126 @@
+// The open document's groups: who is mentioned, and in which role.
+
+import { ask } from "../common/api.js";
+import { element, part } from "../common/dom.js";
+
+/**
+ * @typedef {import("./editor.js").Span} Span
+ * @typedef {import("./sheet.js").Sheet} Sheet
+ */
+
+export class People {
+  /** @type {Map<string, Span[]>} The mentions of each group, suggestions among them. */
+  #groups = new Map();
+  /** @type {Span[]} The spans that were grouped last. */
+  #asked = [];
+  #answer = Promise.resolve();
+  /** @type {People | null} A late answer must not draw over the next document's panel. */
+  static #current = null;
+
+  /** @param {Sheet} sheet */
+  constructor(sheet) {
+    this.sheet = sheet;
+    People.#current = this;
+  }
+
+  /** Follows the editor. The server groups the spans, so that the page shows what every command will see. */
+  update() {
+    const spans = this.sheet.editor.everything;
+    if (spans.length === this.#asked.length && spans.every((span, at) => span === this.#asked[at])) return this.#draw();
+    this.#asked = spans;
+    const take = (/** @type {string[]} */ names) => {
+      if (this.#asked !== spans) return;
+      this.#groups = new Map(names.map((name) => [name, []]));
+      names.forEach((name, at) => this.#groups.get(name)?.push(spans[at]));
+      this.#draw();
+    };
+    // Saving reports the failure. Until the next change, the panel is empty.
+    this.#answer = ask("POST", `/page/documents/${this.sheet.id}/groups`, spans).then(take, () => take([]));
+  }
+
+  /** @param {Span | null} span */
+  #groupOf(span) {
+    return [...this.#groups].find(([, mentions]) => span && mentions.includes(span));
+  }
+
+  /**
+   * Gives a label to the selection and to all other mentions of its group.
+   * @param {number} label
+   */
+  async labelAll(label) {
+    const { sheet } = this;
+    const { editor } = sheet;
+    if (!editor.chosen) sheet.act(() => editor.label(label));
+    const chosen = editor.chosen;
+    await this.#answer;
+    if (!chosen || People.#current !== this) return;
+    const mentions = this.#groupOf(chosen)?.[1];
+    if (!mentions) return sheet.warn("Its other mentions are not known just now. Try again.");
+    sheet.act(() => editor.change(mentions, (span) => ({ start: span.start, end: span.end, label, keys: span.keys })));
+  }
+
+  /**
+   * @param {Span[]} mentions suggestions among them stay as they are
+   * @param {(span: Span) => string} groupOf
+   */
+  #regroup(mentions, groupOf) {
+    this.sheet.act((editor) => {
+      editor.change(mentions.filter((span) => editor.spans.includes(span)), (span) => withGroup(span, groupOf(span)));
+    });
+    part("text").focus();
+  }
+
+  /**
+   * Joins the `mentions` to the chosen entity's group. If that is theirs, it parts those that are spelt as the chosen one is.
+   * @param {Span[]} mentions
+   */
+  #action(mentions) {
+    const { editor, view } = this.sheet;
+    const [chosen, labels] = [editor.chosen, editor.labels()];
+    const [name, own] = this.#groupOf(chosen) ?? [];
+    if (!chosen || !name || !own || !editor.spans.includes(chosen) || !labels.areKin(chosen.label, mentions[0].label)) return [];
+    const button = (/** @type {string} */ text, /** @type {() => void} */ onclick) => [element("button", { className: "quiet", onclick }, text)];
+    if (own !== mentions) {
+      return mentions.some((span) => editor.spans.includes(span)) ? button("Join", () => this.#regroup([...own, ...mentions], () => name)) : [];
+    }
+    const alike = own.filter((span) => view.slice(span) === view.slice(chosen));
+    const leaving = alike.length < own.length ? alike : [chosen];
+    const unused = `${Math.max(...[...this.#groups.keys()].map((one) => (/^\d{1,9}$/.test(one) ? Number(one) : 0))) + 1}`;
+    return own.length > 1 ? button("Part", () => this.#regroup(own, (span) => (leaving.includes(span) ? unused : name))) : [];
+  }
+
+  /** @param {Span[]} mentions */
+  #row(mentions) {
+    const { editor, view } = this.sheet;
+    const labels = editor.labels();
+    const fullest = mentions.reduce((best, span) => (span.end - span.start > best.end - best.start ? span : best));
+    const roles = new Set(mentions.map((span) => labels.get(span.label)?.name));
+    const place = mentions.findIndex((span) => span === editor.chosen);
+    const onclick = () => {
+      this.sheet.act(() => (editor.selection = editor.everything.find((span) => span === mentions[(place + 1) % mentions.length]) ?? null));
+      part("text").focus();
+    };
+    const summary = element("span", { className: "faint" }, `${[...roles].join(", ")} ×${mentions.length}`);
+    const name = element("button", { className: "person quiet", onclick }, element("bdi", {}, view.slice(fullest)), summary);
+    const className = `${labels.get(fullest.label)?.colour ?? ""}${place < 0 ? "" : " current"}`;
+    return element("li", { className }, name, ...this.#action(mentions));
+  }
+
+  #draw() {
+    if (People.#current !== this) return;
+    part("people-card").hidden = !this.#groups.size;
+    part("people").replaceChildren(...[...this.#groups.values()].map((mentions) => this.#row(mentions)));
+    const current = part("people").querySelector("li.current");
+    if (current instanceof HTMLElement) part("people").scrollTop = current.offsetTop - part("people").clientHeight / 2;
+  }
+}
+
+/**
+ * The keys stay text, since parsing them would round their numbers. Of two keys with one name, the last counts.
+ * @param {Span} span
+ * @param {string} group
+ */
+function withGroup(span, group) {
+  const others = (span.keys ?? "{}").trim().slice(1, -1).replace(/(^|,)"group":"[^"\\]*"$/, "");
+  return { ...span, keys: `{${others}${others.trim() ? "," : ""}"group":${JSON.stringify(group)}}` };
+}
