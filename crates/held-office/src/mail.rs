@@ -264,6 +264,11 @@ fn inspect(
 
 fn parsed(bytes: &[u8]) -> Result<Message<'_>> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if bytes.trim_ascii_end().contains(&b'\r') && !bytes.trim_ascii_end().contains(&b'\n') {
+        return Err(
+            "the lines of this mail end in a bare carriage return; convert it with `mac2unix FILE`".into()
+        );
+    }
     let has_headers = |message: &Message| message.headers().iter().any(|header| !header.name.is_other());
     MessageParser::new()
         .parse(bytes)

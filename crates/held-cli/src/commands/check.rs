@@ -60,9 +60,11 @@ impl Check {
 }
 
 fn render_slips(slips: &[jobs::Slip]) -> String {
-    let line = |jobs::Slip { place, text, label, proposed, score, context, .. }: &jobs::Slip| {
-        let doubt =
-            format!("{place}: {text:?} is marked {label}, and may be {proposed} ({:.0}%)", 100.0 * score);
+    let line = |jobs::Slip { place, text, label, proposed, chance, context, .. }: &jobs::Slip| {
+        let doubt = format!(
+            "{place}: {text:?} is marked {label} ({:.1}% likely), and may be {proposed}",
+            100.0 * chance
+        );
         format!("{}\n  {}", terminal::shown(&doubt), terminal::shown(context))
     };
     if slips.is_empty() {

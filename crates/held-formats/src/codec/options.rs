@@ -68,6 +68,8 @@ pub struct Options {
     pub passages: bool,
     /// What is needed of each record.
     pub wanted: Wanted,
+    /// Documents without labels are of no use, so a folder's Word files, PDFs and mail are passed over.
+    pub needs_labels: bool,
     /// The encoding of files with no byte order mark.
     pub encoding: Option<&'static Encoding>,
     /// What offsets count.

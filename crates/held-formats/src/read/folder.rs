@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use held_core::error::counted;
 use held_core::{Notes, Place, Result};
 
-use super::{Options, Wanted, detect};
+use super::{Options, detect};
 use crate::formats::{brat, office};
 use crate::input::extension;
 
@@ -28,8 +28,7 @@ pub(super) fn choose(
 ) -> Result<(Vec<PathBuf>, Census)> {
     files.sort();
     let reads_all = options.format.is_some_and(|format| *format.0 != brat::CODEC);
-    // An office's documents have no labels.
-    let wants_office_files = options.wanted != Wanted::Gold && options.format.is_none();
+    let wants_office_files = !options.needs_labels && options.format.is_none();
     let is_readable = |extension: &str| {
         if office::is_named(extension) { wants_office_files } else { detect::is_readable(extension) }
     };
@@ -53,7 +52,7 @@ pub(super) fn choose(
     let place = Place::of_path(folder);
     if chosen.is_empty() {
         return Err(place.error(match files.iter().any(|file| office::is_named(&extension(file))) {
-            true if options.wanted == Wanted::Gold => {
+            true if options.needs_labels => {
                 "there is no file of a known kind with labels in here; label its documents with `held annotate`"
             }
             _ => "there is no file of a known kind in here; name the files, or give --from",

@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 
 use held_core::check::{Checker, Summary};
 use held_core::{Notes, Place, Result};
-use held_formats::read::{Options, Reader, Wanted};
+use held_formats::read::{Options, Reader};
 use held_formats::tree_file::load_with_names;
 
 use super::Context;
@@ -30,7 +30,7 @@ impl Check {
         let (sender, repairs) = mpsc::channel();
         let options = Options {
             listener: Some(Arc::new(move |notes| _ = sender.send(notes))),
-            ..context.options(Wanted::Gold)
+            ..context.options_for_labels()
         };
         let mut in_use = BTreeSet::new();
         let mut notes = Notes::default();

@@ -29,6 +29,11 @@ impl Context {
         Options { wanted, listener: Some(listener), ..self.reading.clone() }
     }
 
+    /// The same for a job that has no use for documents without labels.
+    pub(super) fn options_for_labels(&self) -> Options {
+        Options { needs_labels: true, ..self.options(Wanted::Gold) }
+    }
+
     /// The documents of all `paths`, each file opened when its turn comes.
     pub(super) fn stream(&self, paths: &[PathBuf], wanted: Wanted) -> impl Stream + use<> {
         self.stream_with(paths.to_vec(), self.options(wanted))
@@ -79,7 +84,7 @@ impl Context {
     /// All documents of a file that should be labelled.
     pub(super) fn labelled(&self, path: &Path) -> Result<Vec<Document>> {
         let documents: Vec<Document> =
-            self.stream(&[path.to_owned()], Wanted::Gold).collect::<Result<_>>()?;
+            self.stream_with(vec![path.to_owned()], self.options_for_labels()).collect::<Result<_>>()?;
         if documents.iter().all(is_blank) {
             Err(Place::of_path(path).error(NO_DOCUMENTS))
         } else {

@@ -140,6 +140,29 @@ impl Tagger {
         Ok(())
     }
 
+    /// For each of a document's own entities, the probability of its label under its root. It is 1 where that is unknown.
+    pub(crate) fn chances_of_marks(&mut self, documents: &mut [Document]) -> Result<Vec<Vec<f32>>> {
+        self.place_given(documents)?;
+        let given = Vec::from_iter(documents.iter().map(entities));
+        let take = |analysis: Analysis| {
+            let own = analysis.mentions.iter().filter_map(|mention| {
+                let paths = mention.classes.iter().map(|class| class.path.clone());
+                Some((mention.entity()?, Vec::from_iter(paths.zip(mention.roles.iter().copied()))))
+            });
+            Vec::from_iter(own)
+        };
+        let all = self.run(&texts(documents)?, Search::Given(&given), None, take)?;
+        let chances = all.into_iter().zip(&given).map(|(mentions, marks)| {
+            let mut chances = vec![1.0; marks.len()];
+            for (at, roles) in mentions {
+                let fitting = roles.iter().filter(|(path, _)| path.starts_with(&marks[at].path));
+                chances[at] = fitting.map(|(_, chance)| chance).sum();
+            }
+            chances
+        });
+        Ok(chances.collect())
+    }
+
     fn place_given(&self, documents: &mut [Document]) -> Result<()> {
         for document in documents {
             check_entities(document)?;

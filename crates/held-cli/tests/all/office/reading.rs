@@ -104,6 +104,7 @@ fn what_cannot_be_read_is_named_with_its_remedy_and_costs_a_folder_only_itself()
         ("cut.docx", good[..good.len() - 30].into(), "cut short"),
         ("cut.pdf", pdf(&[(&text, "")])[..400].into(), "cut short"),
         ("cut.eml", mail("a", &[]).replace("--b--", "").into(), "cut short"),
+        ("mac.eml", mail("a", &[]).replace('\n', "\r").into(), "mac2unix"),
         ("deep.docx", word(&("<w:p>".repeat(2000) + &"</w:p>".repeat(2000)), &[]), "limit"),
         ("deep.html", "<div>".repeat(5000).into(), "limit"),
         ("swelling.docx", word(&" ".repeat(40 << 20), &[]), "limit"),
@@ -123,8 +124,10 @@ fn what_cannot_be_read_is_named_with_its_remedy_and_costs_a_folder_only_itself()
     folder.write("in/half.pdf", pdf(&[(&text, ""), (SCAN, "")]));
     folder.write("in/song.mp3", "");
     assert_eq!(words(&folder, "in"), "Ada Quill ran. Ada Quill ran.");
+    assert_eq!(folder.json("convert in").len(), 2);
+    assert!(folder.messages("check in").contains("with labels"));
     let messages = folder.messages(&format!("tag {MODEL} in"));
-    assert!(messages.contains("read 2 of 13 files; 10 could not be read; 1 of other kinds"), "{messages}");
+    assert!(messages.contains("read 2 of 14 files; 11 could not be read; 1 of other kinds"), "{messages}");
     assert!(messages.contains("half.pdf: page 2"), "{messages}");
 }
 

@@ -30,20 +30,21 @@ pub struct Slip {
     pub end: usize,
     pub text: String,
     pub label: String,
-    /// What the model would give it, and how sure it is.
+    /// What the model would give it.
     pub proposed: String,
-    pub score: f32,
+    /// How likely the model finds the label that it has.
+    pub chance: f32,
     pub context: String,
 }
 
 /// The marks of `gold` to which a model gives another role, or that it finds as another kind.
-fn slips(gold: &Document, predictions: [&Document; 2], tree: &LabelTree) -> Vec<Slip> {
+fn slips(gold: &Document, chances: &[f32], predictions: [&Document; 2], tree: &LabelTree) -> Vec<Slip> {
     let mut spans = HashMap::<(usize, usize), (Vec<&Entity>, Vec<&Entity>)>::new();
     entities(gold).iter().for_each(|mark| spans.entry((mark.start, mark.end)).or_default().0.push(mark));
     let all = predictions.into_iter().flat_map(entities);
     all.for_each(|found| spans.entry((found.start, found.end)).or_default().1.push(found));
     let characters = Vec::from_iter(gold.text.chars());
-    let slip = |mark: &Entity| {
+    let slip = |(mark, &of_role): (&Entity, &f32)| {
         let (marks, found) = &spans[&(mark.start, mark.end)];
         // A parent does not contradict its role.
         let agrees = |found: &Entity, mark: &Entity| {
@@ -61,11 +62,11 @@ fn slips(gold: &Document, predictions: [&Document; 2], tree: &LabelTree) -> Vec<
             text: mark.text.clone(),
             label: mark.label.clone(),
             proposed: rival.label.clone(),
-            score,
+            chance: if rival.path[0] == mark.path[0] { of_role } else { of_role.min(1.0 - score) },
             context: Vec::from_iter(String::from_iter(around).split_whitespace()).join(" "),
         })
     };
-    entities(gold).iter().filter_map(slip).collect()
+    entities(gold).iter().zip(chances).filter_map(slip).collect()
 }
 
 impl FindSlips {
@@ -105,11 +106,12 @@ impl FindSlips {
                 (model.tagger(context.threads)?, marked.clone(), marked.clone());
             tagger.choose_roles(&mut with_roles)?;
             tagger.tag(&mut tagged)?;
-            for ((gold, with_roles), tagged) in marked.iter().zip(&with_roles).zip(&tagged) {
-                all.extend(slips(gold, [with_roles, tagged], model.labels()));
+            let chances = tagger.chances_of_marks(&mut marked)?;
+            for (at, gold) in marked.iter().enumerate() {
+                all.extend(slips(gold, &chances[at], [&with_roles[at], &tagged[at]], model.labels()));
             }
         }
-        all.sort_by(|a, b| b.score.total_cmp(&a.score));
+        all.sort_by(|a, b| a.chance.total_cmp(&b.chance));
         all.truncate(self.most);
         Ok(all)
     }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use held_core::document::{is_held_out, place_of};
 use held_core::{Document, Place, Result};
-use held_formats::read::Wanted;
 
 use crate::jobs::input::{NO_DOCUMENTS, labels_in};
 use crate::jobs::{Context, Given};
@@ -62,7 +61,7 @@ impl Given<Vec<Document>> {
             Self::Path(path) => path,
         };
         let place = Place::of_path(&path);
-        let mut documents = context.stream(&[path], Wanted::Gold).peekable();
+        let mut documents = context.stream_with(vec![path], context.options_for_labels()).peekable();
         let empty = || Err(place.error(NO_DOCUMENTS));
         Box::new(documents.peek().is_none().then(empty).into_iter().chain(documents))
     }
