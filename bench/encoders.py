@@ -23,10 +23,9 @@ FAMILIES = (
 CLASSIFIER = "dslim/bert-base-NER"
 FROZEN: list[Argument] = ["--recipe", "accurate"]
 TUNED: list[Argument] = [
-    "--encoder",
-    FAMILIES[0],
-    "--set=tuned_layers=4",
-    "--set=epochs=3",
+    "--set=tuned_layers=10",
+    "--set=epochs=4",
+    "--set=learning_rate=0.0005",
     "--set=x.context_dropout=0.1",
 ]
 SEED = 1
@@ -73,8 +72,8 @@ def frozen_rows(held: Held, corpora: Path) -> Iterator[Row]:
 
 def tuned_rows(held: Held, corpora: Path) -> Iterator[Row]:
     germeval = Corpus(corpora / "germeval2014")
-    tuned = held.timed(germeval, SEED, TUNED)
-    yield f1_row("germeval2014, German BERT fine-tuned, M1", f1(held, germeval, tuned.model, "m1"))
+    tuned = held.timed(germeval, SEED, ["--init", held.timed(germeval, SEED, FROZEN).model, *TUNED])
+    yield f1_row("the same, then fine-tuned, M1", f1(held, germeval, tuned.model, "m1"))
     yield f1_row("its outer level", f1(held, germeval, tuned.model, "outer"))
     yield time_row(tuned)
 
