@@ -1,5 +1,8 @@
 //! OpenDocument texts, which are only read.
 
+use std::collections::HashSet;
+use std::ops::Deref;
+
 use super::flow::Flow;
 use super::package::Package;
 use super::xml::Xml;
@@ -8,9 +11,38 @@ use crate::pass::{Pass, Result, damaged};
 /// No more spaces than this stand for one `text:s`.
 const MOST_SPACES: usize = 200;
 
+/// One XML file, with the names of its styles for superscripts.
+struct Part {
+    xml: Xml,
+    raised: HashSet<String>,
+}
+
+impl Part {
+    fn parse(source: String) -> Result<Self> {
+        let xml = Xml::parse(source)?;
+        let is_raised = |&node: &usize| {
+            xml.attribute(node, "text-position")
+                .is_some_and(|place| !place.starts_with(['-', '0']) && !place.starts_with("sub"))
+        };
+        let properties = xml.subtree(0).filter(|&node| xml.name(node) == "text-properties").filter(is_raised);
+        let raised = properties
+            .filter_map(|node| Some(xml.attribute(xml.parent(node), "name")?.into_owned()))
+            .collect();
+        Ok(Self { xml, raised })
+    }
+}
+
+impl Deref for Part {
+    type Target = Xml;
+
+    fn deref(&self) -> &Xml {
+        &self.xml
+    }
+}
+
 /// Adds the text in a `node`. Frames come after their paragraph, and notes and comments are left for `later`.
 fn read(
-    xml: &Xml,
+    xml: &Part,
     node: usize,
     flow: &mut Flow,
     frames: &mut Vec<usize>,
@@ -46,6 +78,11 @@ fn read(
         "tracked-changes" | "note-citation" | "title" | "desc" | "forms" | "binary-data"
             if xml.name(xml.parent(node)) != "p" => {}
         name => {
+            if name == "span"
+                && xml.attribute(node, "style-name").is_some_and(|style| xml.raised.contains(&*style))
+            {
+                flow.before_superscript();
+            }
             read_children(xml, node, flow, later, matches!(name, "p" | "h"), frames)?;
             match name {
                 "table-cell" => flow.close("\t"),
@@ -58,7 +95,7 @@ fn read(
 }
 
 fn read_children(
-    xml: &Xml,
+    xml: &Part,
     node: usize,
     flow: &mut Flow,
     later: &mut Vec<usize>,
@@ -75,7 +112,7 @@ fn read_children(
 }
 
 /// The same for all that is in a `node`.
-fn read_all(xml: &Xml, node: usize, flow: &mut Flow, later: &mut Vec<usize>) -> Result<()> {
+fn read_all(xml: &Part, node: usize, flow: &mut Flow, later: &mut Vec<usize>) -> Result<()> {
     let mut frames = Vec::new();
     let is_text = |&child: &usize| !matches!(xml.name(child), "" | "creator" | "date" | "creator-initials");
     xml.children(node).filter(is_text).try_for_each(|child| read(xml, child, flow, &mut frames, later))?;
@@ -87,8 +124,8 @@ pub(crate) fn walk(bytes: &[u8], pass: &mut Pass) -> Result<Vec<u8>> {
     if package.text("META-INF/manifest.xml")?.is_some_and(|manifest| manifest.contains("encryption-data")) {
         return Err("this file has a password; open it in LibreOffice, and save it without one".into());
     }
-    let content = Xml::parse(package.text("content.xml")?.ok_or_else(|| damaged("it has no content.xml"))?)?;
-    let styles = package.text("styles.xml")?.map(Xml::parse).transpose()?;
+    let content = Part::parse(package.text("content.xml")?.ok_or_else(|| damaged("it has no content.xml"))?)?;
+    let styles = package.text("styles.xml")?.map(Part::parse).transpose()?;
     let margins = |start: &'static str| {
         styles.iter().flat_map(move |xml| {
             let pages = xml.subtree(0).filter(|&node| xml.name(node) == "master-page");

@@ -67,6 +67,10 @@ fn pages_and_open_documents_are_read_as_they_show() {
         open_document("<text:p>Ada<text:s/>Qu<text:span>ill</text:span></text:p><text:p>ran</text:p>"),
     );
     assert_eq!(words(&folder, "a.odt"), "Ada Quill ran");
+    let raised = r#"<style:style style:name="T"><style:text-properties style:text-position="super 58%"/></style:style>
+        <text:p>Ada Quill<text:span text:style-name="T">b</text:span></text:p>"#;
+    folder.write("a.odt", open_document(raised));
+    assert_eq!(words(&folder, "a.odt"), "Ada Quill b");
 }
 
 #[test]
