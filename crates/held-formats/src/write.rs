@@ -96,7 +96,7 @@ impl Writer {
 
     /// Whether each document gets a file of its own.
     pub fn is_folder(&self) -> bool {
-        self.takes_copy(Kind::Word) && self.takes_copy(Kind::Pdf)
+        self.encoder.is_folder()
     }
 
     /// Appends the `copy` that stands for a redacted `document`.

@@ -14,6 +14,7 @@ pub(crate) mod units;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -231,6 +232,15 @@ pub enum Product {
 pub(crate) trait Destination {
     fn path(&self) -> &Path;
     fn file(&self) -> Result<Output>;
+    /// The same for a file that is no text. An error names the `flag` that chose it, and calls it `what`.
+    fn binary_file(&self, flag: &str, what: &str) -> Result<Output> {
+        if self.path() == Path::new("-") && io::stdout().is_terminal() {
+            return Err(
+                Place::file(flag).error(format!("{what} cannot be shown on a terminal; give -o a name"))
+            );
+        }
+        self.file()
+    }
     fn folder(&self) -> Result<Folder>;
     /// Writes a second file, whose name differs only in its extension.
     fn write_beside(&self, extension: &str, text: &str) -> Result<()>;
@@ -240,6 +250,11 @@ pub(crate) trait Destination {
 pub(crate) trait Encoder {
     /// `number` counts from 1.
     fn write(&mut self, document: &Document, number: usize, notes: &mut Notes) -> Result<()>;
+
+    /// Whether each document gets a file of its own.
+    fn is_folder(&self) -> bool {
+        false
+    }
 
     /// Whether a redacted file of this kind goes here as it is, rather than as its text.
     fn takes_copy(&self, _kind: Kind) -> bool {

@@ -154,6 +154,10 @@ impl Encoder for Folder {
         self.add(&format!("{}.txt", stem(document, number)), &document.text)
     }
 
+    fn is_folder(&self) -> bool {
+        true
+    }
+
     fn takes_copy(&self, kind: Kind) -> bool {
         kind.has_copies()
     }

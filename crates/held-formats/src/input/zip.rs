@@ -31,9 +31,14 @@ pub(crate) fn read_whole(bytes: Bytes, place: &Place) -> Result<Vec<u8>> {
     if whole.len() as u64 > UNPACKED_BYTES { Err(too_large(place)) } else { Ok(whole) }
 }
 
+/// The most bytes that a file of this size may grow to, if it is not held in memory at once.
+pub(crate) fn growth(packed: &[u8]) -> u64 {
+    UNPACKED_ALLOWANCE + UNPACKED_RATIO * packed.len() as u64
+}
+
 /// The most bytes that a file of this size may unpack to.
 pub(crate) fn budget(packed: &[u8]) -> u64 {
-    UNPACKED_BYTES.min(UNPACKED_ALLOWANCE + UNPACKED_RATIO * packed.len() as u64)
+    UNPACKED_BYTES.min(growth(packed))
 }
 
 pub(crate) fn unpack(packed: &[u8], place: &Place) -> Result<Members> {

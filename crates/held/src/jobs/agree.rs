@@ -7,7 +7,7 @@ use held_core::document::entities;
 use held_core::{Document, LabelTree, Notes, Place, Result};
 use indexmap::IndexMap;
 
-use super::input::first_project;
+use super::input::tree_for;
 use super::{Context, Given};
 use crate::agreement::Agreement;
 
@@ -48,8 +48,7 @@ fn drop_unseen(texts: &mut [Versions], inputs: usize, notes: &mut Notes) {
 
 impl Agree {
     pub fn run(self, context: &Context) -> Result<Agreement> {
-        let tree =
-            self.labels.or(first_project(&self.inputs).map(Given::Path)).map(Given::tree).transpose()?;
+        let tree = tree_for(self.labels, &self.inputs)?;
         let tree = tree.map(|tree| context.map.apply_to_tree(&tree, &Default::default())).unwrap_or_default();
         // A text that a file has twice meets the other file's second copy.
         let mut texts: IndexMap<(String, usize), Versions> = IndexMap::new();

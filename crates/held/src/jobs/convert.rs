@@ -11,7 +11,7 @@ use held_formats::read::Wanted;
 use held_formats::tree_file;
 use held_formats::write::Purpose;
 
-use super::input::{first_project, labels_in};
+use super::input::{first_project, labels_in, tree_for};
 use super::{Context, Destination, Given};
 
 pub struct Convert {
@@ -53,7 +53,7 @@ impl Convert {
 
 /// All documents of a file or a folder, as that job would write them.
 pub fn read(path: PathBuf, labels: Option<Given<LabelTree>>, context: &Context) -> Result<Vec<Document>> {
-    let tree = labels.or_else(|| first_project([&path]).map(Given::Path)).map(Given::tree).transpose()?;
+    let tree = tree_for(labels, [&path])?;
     let mut documents: Vec<Document> = context.stream(&[path], Wanted::Gold).collect::<Result<_>>()?;
     let renamed = context.renamed(&tree.clone().unwrap_or_default(), &labels_in(&documents));
     let mut notes = Notes::default();

@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use held_core::document::{entities, is_held_out};
 use held_core::error::io_error;
-use held_core::{Document, Notes, Place, Result};
+use held_core::{Document, LabelTree, Notes, Place, Result};
 use held_formats::project::is_project;
 use held_formats::read::{Options, Reader, Wanted};
 
-use super::Context;
+use super::{Context, Given};
 
 pub(super) const NO_DOCUMENTS: &str = "the file is empty, or holds no text; give labelled documents";
 
@@ -128,6 +128,14 @@ fn is_blank(document: &Document) -> bool {
 /// Where the tree comes from when `--labels` is not given: the first project among `inputs`.
 pub(super) fn first_project<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Option<PathBuf> {
     inputs.into_iter().find(|path| is_project(path)).cloned()
+}
+
+/// The tree that is given, or else that of the first project among `inputs`.
+pub(super) fn tree_for<'a>(
+    labels: Option<Given<LabelTree>>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<Option<LabelTree>> {
+    labels.or_else(|| first_project(inputs).map(Given::Path)).map(Given::tree).transpose()
 }
 
 /// The labels of their entities.

@@ -1,8 +1,7 @@
 //! An Excel workbook, written a row at a time. Every text is stored as text.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 
 use held_core::error::scratch_error;
 use held_core::output::Output;
@@ -35,12 +34,7 @@ fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn create(destination: Box<dyn Destination>, purpose: Purpose) -> Result<Box<dyn Encoder>> {
-    if destination.path() == Path::new("-") && io::stdout().is_terminal() {
-        return Err(
-            Place::file("--to excel").error("a workbook cannot be shown on a terminal; give -o a name")
-        );
-    }
-    let output = destination.file()?;
+    let output = destination.binary_file("--to excel", "a workbook")?;
     let mut book = Workbook::new();
     // With a fixed date, the same rows give the same bytes.
     let date = ExcelDateTime::from_ymd(2000, 1, 1).expect("that day existed");

@@ -1,8 +1,5 @@
 //! Takes redacted copies, which are made elsewhere. No such file can be written from a text.
 
-use std::io::{self, IsTerminal};
-use std::path::Path;
-
 use held_core::document::place_of;
 use held_core::output::Output;
 use held_core::{Document, Error, Notes, Place, Result};
@@ -21,10 +18,8 @@ fn open(kind: Kind, is_mailbox: bool, to: &dyn Destination, purpose: Purpose) ->
     let place = Place::of_path(to.path());
     if purpose != Purpose::Text {
         Err(place.error("such files cannot be written, except as copies by `held redact`; give -o another name, or give --to"))
-    } else if to.path() == Path::new("-") && io::stdout().is_terminal() {
-        Err(Place::file("--to").error("such a file cannot be shown on a terminal; give -o a name"))
     } else {
-        Ok(Box::new(Copies { output: to.file()?, kind, is_mailbox }))
+        Ok(Box::new(Copies { output: to.binary_file("--to", "such a file")?, kind, is_mailbox }))
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use held_core::document::TableShape;
-use held_core::limits::{UNPACKED_ALLOWANCE, UNPACKED_BYTES, UNPACKED_RATIO};
+use held_core::limits::UNPACKED_BYTES;
 use held_core::{Notes, Place, Result};
 use held_office::guarded;
 use parquet::basic::{LogicalType, TimeUnit};
@@ -19,7 +19,7 @@ use serde_json::Value;
 use super::json;
 use super::table::{self, Row, RowSource};
 use crate::codec::{Binary, Codec, Input, InputFormat, Options, Parser, Reading, Writing};
-use crate::input::zip::{read_whole, too_large};
+use crate::input::zip::{growth, read_whole, too_large};
 use crate::input::{Bytes, Source};
 
 pub(crate) static CODEC: Codec = Codec {
@@ -116,7 +116,7 @@ fn open_records(
 fn open(bytes: Bytes, input: &mut Input) -> Result<Box<dyn Parser>> {
     let place = Place { counts_rows: true, ..input.place.at(0) };
     let packed = bytes::Bytes::from(read_whole(bytes, &place)?);
-    let budget = UNPACKED_ALLOWANCE + UNPACKED_RATIO * packed.len() as u64;
+    let budget = growth(&packed);
     let file = guarded(|| SerializedFileReader::new(packed).map_err(damaged))
         .map_err(|problem| place.bad_record(problem))?;
     if file.metadata().row_groups().iter().any(|group| group.total_byte_size().unsigned_abs() > budget) {

@@ -1,8 +1,6 @@
 //! Writes Parquet. Our own numbers are numbers there, and all else is text.
 
 use std::collections::HashSet;
-use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use held_core::output::Output;
 use held_core::{Place, Result};
@@ -22,10 +20,8 @@ use crate::formats::table::write::{Column, Medium, Table};
 const GROUP_BYTES: usize = 32 << 20;
 
 pub(super) fn create(destination: Box<dyn Destination>, purpose: Purpose) -> Result<Box<dyn Encoder>> {
-    if destination.path() == Path::new("-") && io::stdout().is_terminal() {
-        return Err(Place::file("--to parquet").error("this cannot be shown on a terminal; give -o a name"));
-    }
-    let (output, place) = (destination.file()?, Place::of_path(destination.path()));
+    let output = destination.binary_file("--to parquet", "this")?;
+    let place = Place::of_path(destination.path());
     Table::create(
         Groups { output, place, columns: Vec::new(), rows: Vec::new(), bytes: 0, file: None },
         purpose,

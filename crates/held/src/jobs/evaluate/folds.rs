@@ -13,7 +13,7 @@ use held_core::{Document, LabelTree, Notes, Place, Result};
 use serde::Serialize;
 
 use crate::Event;
-use crate::jobs::input::first_project;
+use crate::jobs::input::tree_for;
 use crate::jobs::{Context, Given, Method, Train};
 
 pub struct CrossValidate {
@@ -45,8 +45,7 @@ pub struct Fold {
 
 impl CrossValidate {
     pub fn run(self, context: &Context) -> Result<CrossValidation> {
-        let project = first_project(self.gold.path()).map(Given::Path);
-        let tree = self.labels.or(project).map(Given::tree).transpose()?;
+        let tree = tree_for(self.labels, self.gold.path())?;
         let mut documents = self.gold.completed(context)?.or_read(|path| context.finished(path))?;
         let place = documents.first().map_or(Place::file("the gold data"), |first| place_of(first, 0).at(0));
         let mut notes = Notes::default();

@@ -9,7 +9,7 @@ use held_core::{Document, Entity, LabelTree, Place, Result};
 use serde::Serialize;
 
 use super::folds::for_training;
-use crate::jobs::input::first_project;
+use crate::jobs::input::tree_for;
 use crate::jobs::{Context, Given, Method, Train};
 
 const FOLDS: usize = 3;
@@ -72,8 +72,7 @@ fn slips(gold: &Document, chances: &[f32], predictions: [&Document; 2], tree: &L
 impl FindSlips {
     /// The likeliest come first.
     pub fn run(self, context: &Context) -> Result<Vec<Slip>> {
-        let tree =
-            self.labels.or(first_project(&self.inputs).map(Given::Path)).map(Given::tree).transpose()?;
+        let tree = tree_for(self.labels, &self.inputs)?;
         let mut documents =
             self.inputs.iter().map(|path| context.finished(path)).collect::<Result<Vec<_>>>()?.concat();
         documents.retain(|document| document.entities.is_some());

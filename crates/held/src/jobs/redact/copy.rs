@@ -17,7 +17,7 @@ pub(super) const VALUES: &str = "(inner names)";
 /// A file whose copy is to be made.
 pub(super) struct Copying {
     original: Arc<Original>,
-    kind: Kind,
+    pub kind: Kind,
     keeps_pictures: bool,
     encoding: Option<&'static Encoding>,
 }
@@ -27,11 +27,6 @@ pub(super) struct Copy {
     pub bytes: Vec<u8>,
     /// What it lacks.
     pub removed: BTreeSet<String>,
-}
-
-/// The kind of file that a document is the text of, if that is at hand.
-pub(super) fn kind_of(document: &Document) -> Option<Kind> {
-    Kind::named(document.original.as_ref()?.extension)
 }
 
 fn edits(replacements: &[Replacement]) -> Vec<Edit> {
@@ -45,12 +40,8 @@ impl Copying {
         keeps_pictures: bool,
         encoding: Option<&'static Encoding>,
     ) -> Option<Self> {
-        Some(Self {
-            original: document.original.clone()?,
-            kind: kind_of(document)?,
-            keeps_pictures,
-            encoding,
-        })
+        let original = document.original.clone()?;
+        Some(Self { kind: Kind::named(original.extension)?, original, keeps_pictures, encoding })
     }
 
     fn pass(&self) -> Pass<'static> {

@@ -10,7 +10,7 @@ use held_formats::output::{Output, Product};
 use held_formats::write::{Purpose, Writer};
 use held_redact::Redaction;
 
-use super::copy::{self, Copying};
+use super::copy::Copying;
 use super::{Redact, Redacted};
 use crate::jobs::Context;
 
@@ -93,9 +93,8 @@ impl<'a> Outputs<'a> {
     ) -> Result<()> {
         let (mut documents, mut files) = (Vec::new(), Vec::new());
         for mut document in batch {
-            let is_copied = copy::kind_of(&document).is_some_and(|kind| self.writer.takes_copy(kind));
             let file = Copying::new(&document, self.job.keep_pictures, self.context.reading.encoding);
-            let file = file.filter(|_| is_copied);
+            let file = file.filter(|file| self.writer.takes_copy(file.kind));
             if let Some(Err(problem)) = file.as_ref().map(|file| file.prepare(&mut document)) {
                 self.fail(&document, problem)?;
                 continue;
