@@ -7,7 +7,7 @@ import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -40,6 +40,10 @@ class Server:
 
     def ask(self, method: str, path: str, body: object = None) -> Any:
         return json.loads(self.fetch(method, path, body))
+
+    def under(self, token: str) -> "Server":
+        """The same server, to whoever has this token."""
+        return replace(self, url=f"{self.url.split('?')[0]}?token={token}")
 
     def megabytes(self, peak: bool = False) -> float:
         status = Path(f"/proc/{self.process_id}/status").read_text()

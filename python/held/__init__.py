@@ -11,7 +11,7 @@ import typing as _typing
 
 from . import _held
 from ._documents import Document, Entity, to_pandas
-from ._jobs import evaluate, read, train
+from ._jobs import agree, evaluate, read, train
 from ._messages import DataWarning
 from ._model import Model, load
 from ._redacted import Redacted
@@ -23,6 +23,7 @@ __all__ = [
     "Entity",
     "Model",
     "Redacted",
+    "agree",
     "evaluate",
     "load",
     "read",

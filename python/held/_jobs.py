@@ -225,6 +225,32 @@ def evaluate(
     return figures
 
 
+def agree(
+    *inputs: Path,
+    labels: Tree | None = None,
+    map: Renaming | None = None,
+    quiet: bool = False,
+    **reading: "Unpack[Reading]",
+) -> dict[str, Any]:
+    """Measures how far annotators agree. Returns what `held agree --json` prints: `report["levels"][0]["alpha"]`.
+
+    Args:
+        *inputs: A team's project, or a labelled file for each annotator.
+        labels: The label tree, as a TOML file or a dict. The default is the project's.
+        map: New names for labels. `None` as a new name drops the label.
+        quiet: Shows no progress.
+        **reading: How to read files, as in `held.read`.
+    """
+    if not inputs:
+        raise TypeError("give a team's project, or a file for each annotator")
+    paths = [os.fspath(path) for path in inputs]
+    options = Options(_arguments.reading(reading, *paths), renaming(map), False, thread_count(None))
+    figures: dict[str, Any] = json.loads(
+        _held.agree(paths, _arguments.tree(labels), options, _messages.listener(quiet))
+    )
+    return figures
+
+
 def _parts(train: Path | Iterable[Any]) -> list[str | list[Document]]:
     given: list[Any] = [train] if isinstance(train, PATH) else list(_arguments.items(train, "train"))
     if given and all(isinstance(item, PATH) for item in given):

@@ -1,14 +1,17 @@
 """The tests run on the sample project of `held demo`, whose reports and names are fictional."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 import held
-from servers import Server
+from browsing import TREE, press
+from servers import Server, write_lines
 
 COMMAND = Path(sys.executable).with_name("held")
 
@@ -77,3 +80,46 @@ def start(tmp_path):
     yield run
     for server in servers:
         server.stop()
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    """The system's own. Playwright drives an ordinary Firefox through WebDriver BiDi."""
+    with sync_playwright() as playwright:
+        if request.param == "firefox":
+            path = shutil.which("firefox-esr") or shutil.which("firefox")
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a tab. An error in a script, a breach of the page's policy or a request elsewhere fails the test."""
+    context, faults = browser.new_context(), []
+
+    def open_tab(server, fragment=""):
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda sent: server.origin not in sent.url and faults.append(sent.url))
+        page.goto(server.url + fragment)
+        return page
+
+    yield open_tab
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def annotate(start, visit, tmp_path):
+    """A project of some texts, with the first one open."""
+
+    def run(*texts, flags=("--labels", "labels.toml")):
+        (tmp_path / "labels.toml").write_text(TREE)
+        server = start("annotate", "cases.db", write_lines(tmp_path / "in.jsonl", texts), "--test-share", 0, *flags)
+        page = visit(server, "#1")
+        press(page)
+        return server, page
+
+    return run

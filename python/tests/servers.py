@@ -1,5 +1,6 @@
 """Starts `held serve` or `held annotate` on a free port of loopback, and talks to it."""
 
+import copy
 import http.client
 import json
 import os
@@ -64,11 +65,31 @@ class Server:
     def save(self, number, **changes):
         return self.send("PUT", f"/page/documents/{number}", {**self.work(number), **changes})
 
+    def under(self, token):
+        """The same server, to whoever has this token."""
+        guest = copy.copy(self)
+        guest.token, guest.url = token, f"{self.origin}?token={token}"
+        return guest
+
+    def invite(self, name, **rights):
+        return self.under(self.ask("POST", "/page/team", {"name": name, **rights})["token"])
+
+    def next(self, tab="test"):
+        return self.ask("POST", f"/page/next?tab={tab}")["id"]
+
+    def finish(self, number, *spans):
+        """Each span is a start, an end and a label's id."""
+        marks = [{"start": start, "end": end, "label": label} for start, end, label in spans]
+        assert self.save(number, state="done", spans=marks)[0] == 200
+
+    def download(self, name):
+        return [json.loads(line) for line in self.ask("GET", f"/page/download/{name}").split(b"\n")[:-1]]
+
     def upload(self, name, records):
         return self.ask("POST", f"/page/documents?name={name}", as_lines(records).encode())
 
     def export(self):
-        return [json.loads(line) for line in self.ask("GET", "/page/download/all.jsonl").split(b"\n")[:-1]]
+        return self.download("all.jsonl")
 
     def wait_for_model(self):
         def is_trained():

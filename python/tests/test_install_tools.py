@@ -20,7 +20,7 @@ class Machine:
         self.log = folder / "log"
         for name in ("env", "cp"):
             (folder / name).symlink_to(shutil.which(name))
-        for name in ("cargo", "cc", "python3"):
+        for name in ("cargo", "cc", "python3", "firefox"):
             self.add(name, "")
         self.add("id", "echo 1000")
         self.add("sudo", '"$@"')

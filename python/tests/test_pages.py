@@ -1,96 +1,15 @@
-"""The pages, in Chromium. The names in the texts are fictional."""
+"""The pages, in Chromium and Firefox. The names in the texts are fictional."""
 
 import json
 import re
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import held
+from browsing import BOX_OF, MARKUP, click, drag, press, saved
 from servers import write_lines
-
-# The labels get the keys 1 to 5 in this order.
-TREE = 'PERSON = ["SUSPECT", "VICTIM"]\nORG = []\nPLACE = []'
-MARKUP = "<img src=x onerror=document.title=1><b>"
-# The left and right of the first place where some letters are drawn, found without the page's own offsets.
-BOX_OF = """letters => {
-  const walker = document.createTreeWalker(document.getElementById("text"), NodeFilter.SHOW_TEXT);
-  while (walker.nextNode() && !walker.currentNode.data.includes(letters));
-  const [range, at] = [new Range(), walker.currentNode.data.indexOf(letters)];
-  range.setStart(walker.currentNode, at);
-  range.setEnd(walker.currentNode, at + letters.length);
-  const {left, right, top, bottom} = range.getBoundingClientRect();
-  return {left, right, y: (top + bottom) / 2};
-}"""
-
-expect.set_options(timeout=15_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a tab. An error in a script, a breach of the page's policy or a request elsewhere fails the test."""
-    context, faults = browser.new_context(), []
-
-    def open_tab(server, fragment=""):
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: server.origin not in sent.url and faults.append(sent.url))
-        page.goto(server.url + fragment)
-        return page
-
-    yield open_tab
-    context.close()
-    assert not faults
-
-
-@pytest.fixture
-def annotate(start, visit, tmp_path):
-    """A project of some texts, with the first one open."""
-
-    def run(*texts, flags=("--labels", "labels.toml")):
-        (tmp_path / "labels.toml").write_text(TREE)
-        server = start("annotate", "cases.db", write_lines(tmp_path / "in.jsonl", texts), "--test-share", 0, *flags)
-        page = visit(server, "#1")
-        press(page)
-        return server, page
-
-    return run
-
-
-def press(page, keys=""):
-    expect(page.locator("#document[aria-busy=false]")).to_be_visible()
-    for key in keys.split():
-        page.keyboard.press(key.replace("Right", "ArrowRight").replace("Left", "ArrowLeft"))
-
-
-def saved(server, page, number=1):
-    """The entities in the project once the page says that they are there, as their text and label."""
-    expect(page.locator("#saved")).to_have_text("Saved")
-    document = server.ask("GET", f"/page/documents/{number}")
-    names = {number: name for name, number in server.label_ids().items()}
-    spans = sorted(document["work"]["spans"], key=lambda span: (span["start"], -span["end"]))
-    return [(document["text"][span["start"] : span["end"]], names[span["label"]]) for span in spans]
-
-
-def drag(page, letters, inset=2):
-    box = page.evaluate(BOX_OF, letters)
-    page.mouse.move(box["left"] + inset, box["y"])
-    page.mouse.down()
-    page.mouse.move(box["right"] - inset, box["y"], steps=3)
-    page.mouse.up()
-
-
-def click(page, letters):
-    box = page.evaluate(BOX_OF, letters)
-    page.mouse.click((box["left"] + box["right"]) / 2, box["y"])
 
 
 def test_from_raw_text_to_a_trained_model(start, visit, cli, tmp_path):

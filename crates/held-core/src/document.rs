@@ -193,6 +193,8 @@ pub struct Document {
 pub struct Original {
     /// The usual one of its kind.
     pub extension: &'static str,
+    /// The name of the encoding that the user gave for it.
+    pub encoding: Option<&'static str>,
     /// All of it.
     pub bytes: Vec<u8>,
 }

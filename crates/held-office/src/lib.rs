@@ -14,7 +14,7 @@ mod pictures;
 
 pub use kind::{Kind, obstacle};
 pub use mail::{ANONYMOUS_ADDRESS, messages};
-pub use pass::{Edit, Edits, Pass, Problem, Reading, Result, Warning};
+pub use pass::{Edit, Edits, Pass, Problem, Reading, Result, Warning, within};
 
 /// A library may recurse as deeply as a file nests. The memory is taken only as it is used.
 const STACK_BYTES: usize = 256 << 20;

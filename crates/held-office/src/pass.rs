@@ -82,7 +82,7 @@ pub struct Pass<'a> {
 }
 
 /// Those of the `edits` that touch an `extent`, counted from its start.
-pub(crate) fn within(edits: &[Edit], extent: Range<usize>) -> Vec<Edit> {
+pub fn within(edits: &[Edit], extent: Range<usize>) -> Vec<Edit> {
     let later = &edits[edits.partition_point(|edit| edit.extent.end <= extent.start)..];
     let cut = |edit: &Edit| Edit {
         extent: edit.extent.start.max(extent.start) - extent.start

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use held::jobs::{self, Compare, Context, CrossValidate, Evaluate, Fill, Given, System, Train};
+use held::jobs::{self, Agree, Compare, Context, CrossValidate, Evaluate, Fill, Given, System, Train};
 use held_core::split::Division;
 use pyo3::prelude::*;
 use serde_core::Serialize;
@@ -136,6 +136,18 @@ pub(crate) fn compare(
         with: models(with_)?,
         labels: labels.map(tree).transpose()?,
     };
+    run_to_json(options, listener, |context| job.run(context))
+}
+
+/// The figures as JSON.
+#[pyfunction]
+pub(crate) fn agree(
+    inputs: Vec<PathBuf>,
+    labels: Option<Any>,
+    options: Options,
+    listener: Any,
+) -> PyResult<String> {
+    let job = Agree { inputs, labels: labels.map(tree).transpose()? };
     run_to_json(options, listener, |context| job.run(context))
 }
 

@@ -25,7 +25,7 @@ mod _held {
     #[pymodule_export]
     use crate::{
         documents::{Origin, groups, html, names},
-        jobs::{compare, cross_validate, evaluate, fill, read, train},
+        jobs::{agree, compare, cross_validate, evaluate, fill, read, train},
         model::Model,
         redaction::{redact, redact_one, restore, restore_one},
         tagging::Tagging,

@@ -41,13 +41,13 @@ pub struct Redaction {
     id: Option<String>,
     /// Each field has its own list.
     replacements: Vec<Vec<Replacement>>,
-    /// The root label of each replacement in the text.
-    roots: Vec<String>,
+    /// Each replacement in the text, with its group's label, root and number.
+    masked: Vec<Entity>,
     names: IndexMap<String, String>,
     /// What was masked as a sure entity.
     found: Vec<Marked>,
     /// Where a reviewed text still has a form of a name that is masked elsewhere.
-    pub overlooked: Vec<Range<usize>>,
+    pub overlooked: Vec<Entity>,
     /// What became of its keys.
     pub keys: Selected,
 }
@@ -81,12 +81,12 @@ impl Redaction {
         document.columns = None;
         document.original = None;
         let (fields, keys) = fields::select(document, selection);
-        let (roots, names, found, overlooked) = Default::default();
+        let (masked, names, found, overlooked) = Default::default();
         Self {
             replacements: vec![Vec::new(); fields.len()],
             fields,
             id,
-            roots,
+            masked,
             names,
             found,
             overlooked,
@@ -142,6 +142,7 @@ impl Redaction {
         self.found = marked.iter().filter(|one| one.is_sure).cloned().collect();
         if marked.is_empty() {
             self.replacements.iter_mut().for_each(Vec::clear);
+            self.masked.clear();
             return;
         }
         let (spans, mut groups) = group(&self.fields, marked, grouper);
@@ -171,7 +172,7 @@ impl Redaction {
                 let is_doubted = groups[hit.group].name.is_some() && !is_sure.contains(&hit.group);
                 let reason = if is_doubted { Reason::DoubtedForm } else { Reason::OtherForm };
                 match at == 0 && masks[0].is_reviewed {
-                    true => overlooked.push(hit.extent),
+                    true => overlooked.push((hit.extent, hit.group)),
                     false => all[at].push(Stretch { extent: hit.extent, group: hit.group, reason }),
                 }
             }
@@ -184,7 +185,7 @@ impl Redaction {
             stretch.group = joined.get(&stretch.group).copied().unwrap_or(stretch.group);
         }
         let hidden = Vec::from_iter(stretches[0].iter().map(|stretch| stretch.extent.clone()));
-        overlooked.retain(|extent| !lies_in(&hidden, extent));
+        overlooked.retain(|(extent, _)| !lies_in(&hidden, extent));
         let record = Record {
             fields: &self.fields,
             letters: &letters,
@@ -193,8 +194,14 @@ impl Redaction {
             names: &names,
         };
         let (replacements, names) = style.apply(&record, || *country);
-        self.roots = stretches[0].iter().map(|stretch| groups[stretch.group].root.clone()).collect();
-        (self.replacements, self.names, self.overlooked) = (replacements, names, overlooked);
+        let entity = |extent: &Range<usize>, group: usize| Entity {
+            path: vec![groups[group].root.clone()],
+            group: Some((group + 1).to_string()),
+            ..Entity::new(extent.start, extent.end, &groups[group].label)
+        };
+        self.masked = stretches[0].iter().map(|stretch| entity(&stretch.extent, stretch.group)).collect();
+        self.overlooked = overlooked.iter().map(|(extent, group)| entity(extent, *group)).collect();
+        (self.replacements, self.names) = (replacements, names);
     }
 
     /// Puts the texts back into `document`, as [`Self::hide`] has left them.
@@ -239,7 +246,12 @@ impl Redaction {
 
     /// Those in the text, each as its code points and its root label.
     pub(crate) fn hidden(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
-        self.replacements().iter().zip(&self.roots).map(|(one, root)| (one.start..one.end, root.as_str()))
+        self.masked.iter().map(|one| (one.start..one.end, one.path[0].as_str()))
+    }
+
+    /// What each of [`Self::replacements`] hides, without its text.
+    pub fn masked(&self) -> &[Entity] {
+        &self.masked
     }
 
     /// How many stretches were replaced in all.

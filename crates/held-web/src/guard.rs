@@ -4,12 +4,15 @@
 //! name at loopback, which `Host` gives away. A token stops the second too, so with HELD_TOKEN any host name will do.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use held_core::error::io_error;
+use held_formats::project::{Link, Person};
 use sha2::{Digest, Sha256};
 
 use crate::problem::{Answer, Problem};
@@ -35,9 +38,13 @@ pub enum Access {
     Address,
 }
 
-#[derive(Clone, Copy)]
+/// Finds whoever has a link. The routes get that person as an extension of the request.
+pub(crate) type Guests = Arc<dyn Fn(Link) -> held::Result<Option<Person>> + Send + Sync>;
+
+#[derive(Clone)]
 pub(crate) struct Guard {
     pub is_local: bool,
+    pub guests: Option<Guests>,
     /// Comparing hashes takes a time that says nothing of the token.
     token_hash: Option<[u8; 32]>,
 }
@@ -46,7 +53,7 @@ fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
-fn hash(token: &str) -> [u8; 32] {
+pub(crate) fn hash(token: &str) -> [u8; 32] {
     Sha256::digest(token).into()
 }
 
@@ -63,7 +70,7 @@ fn is_loopback(host: &str) -> bool {
 
 impl Guard {
     pub fn new(token: Option<&str>, is_local: bool) -> Self {
-        Self { is_local, token_hash: token.map(hash) }
+        Self { is_local, guests: None, token_hash: token.map(hash) }
     }
 
     fn check_site(&self, request: &Request) -> Answer<()> {
@@ -85,33 +92,45 @@ impl Guard {
         Err(Problem::new(StatusCode::FORBIDDEN, problem))
     }
 
-    fn is_authorised(&self, request: &Request) -> bool {
+    async fn admit(&self, request: &mut Request) -> Answer<bool> {
         let given = text(request.headers(), "authorization").and_then(|value| value.split_once(' '));
         let given =
             given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
         let in_address = request.uri().query().and_then(|query| query.strip_prefix("token="));
-        self.token_hash.is_none() || self.token_hash == given.or(in_address).map(hash)
+        let given = given.or(in_address).map(hash);
+        if self.token_hash.is_none() || self.token_hash == given {
+            return Ok(true);
+        }
+        let Some((link, guests)) = given.zip(self.guests.clone()) else { return Ok(false) };
+        let guest =
+            tokio::task::spawn_blocking(move || guests(link)).await.map_err(|_| Problem::crashed())??;
+        Ok(guest.map(|guest| request.extensions_mut().insert(guest)).is_some())
     }
 }
 
 /// The layer around every route.
-pub(crate) async fn guard(State(guard): State<Guard>, request: Request, next: Next) -> Response {
+pub(crate) async fn guard(State(guard): State<Guard>, mut request: Request, next: Next) -> Response {
     let path = request.uri().path();
     // These hold no data. The page has to load in order to ask for the token.
     let is_page = path == "/";
     let is_open = path == "/healthz" || path.starts_with(pages::FOLDER);
-    let is_authorised = is_open || guard.is_authorised(&request);
-    let verdict = guard.check_site(&request).and_then(|()| match is_authorised || is_page {
-        true => Ok(()),
+    let verdict = match guard.check_site(&request) {
+        Ok(()) if !is_open => guard.admit(&mut request).await,
+        verdict => verdict.map(|()| true),
+    };
+    let verdict = verdict.and_then(|is_admitted| match is_admitted || is_page {
+        true => Ok(is_admitted),
         false => Err(Problem::new(
             StatusCode::UNAUTHORIZED,
             "send the token, from HELD_TOKEN or the printed address, as `Authorization: Bearer TOKEN`",
         )),
     });
     let mut response = match verdict {
-        Ok(()) if is_authorised => next.run(request).await,
-        Ok(()) => (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], next.run(request).await)
-            .into_response(),
+        Ok(true) => next.run(request).await,
+        Ok(false) => {
+            (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], next.run(request).await)
+                .into_response()
+        }
         Err(problem) => {
             body::discard(request);
             problem.into_response()
@@ -119,4 +138,11 @@ pub(crate) async fn guard(State(guard): State<Guard>, request: Request, next: Ne
     };
     response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
+}
+
+pub(crate) fn random_token() -> held::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes)
+        .map_err(|cause| io_error("make", "a random token", &std::io::Error::other(cause.to_string())))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }

@@ -9,15 +9,15 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Router, middleware};
+use held::jobs::Workplace;
 use held::{ErrorKind, Result};
 use held_core::error::{error, io_error, quoted};
-use held_formats::project::Project;
 use serde_json::json;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::watch;
 
-use crate::guard::{Access, Guard, guard};
+use crate::guard::{Access, Guard, guard, random_token};
 use crate::problem::{Problem, json};
 use crate::{Service, annotate, connections, pages, serve};
 
@@ -45,17 +45,6 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
     socket.listen(BACKLOG)
-}
-
-fn random_token() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|cause| {
-        error(
-            ErrorKind::Io(io::ErrorKind::Other),
-            format!("cannot make a random token: {cause}; set HELD_TOKEN"),
-        )
-    })?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
 impl Server {
@@ -127,19 +116,20 @@ impl Server {
 
     /// The same for the annotation page of the project called `name`. Training takes `threads`; 0 is all cores but one.
     pub fn annotate(
-        self,
-        project: (Project, held::jobs::Advisers),
+        mut self,
+        workplace: Workplace,
         name: String,
         threads: usize,
         ready: impl FnOnce(&str),
     ) -> Result<()> {
-        let (routes, _learner) = annotate::routes(project, name, threads)?;
+        let (routes, guests, _learner) = annotate::routes(workplace, name, threads)?;
+        self.guard.guests = Some(guests);
         self.run(routes, ready)
     }
 
     fn run(mut self, routes: Router, ready: impl FnOnce(&str)) -> Result<()> {
         let mut signals = self.take_signals()?;
-        let Self { listener, mut address, own_token, runtime, .. } = self;
+        let Self { listener, mut address, own_token, runtime, guard: rules, .. } = self;
         let wrong_method = "this route takes another method; the `Allow` header names it";
         let routes = routes
             .merge(pages::routes())
@@ -148,7 +138,7 @@ impl Server {
             .method_not_allowed_fallback(async move || {
                 Problem::new(StatusCode::METHOD_NOT_ALLOWED, wrong_method)
             })
-            .layer(middleware::from_fn_with_state(self.guard, guard));
+            .layer(middleware::from_fn_with_state(rules, guard));
         if address.ip().is_unspecified() {
             address.set_ip(if address.is_ipv4() {
                 std::net::Ipv4Addr::LOCALHOST.into()

@@ -16,8 +16,8 @@ const CONFUSIONS_SHOWN: usize = 10;
 
 #[derive(Args)]
 pub(crate) struct Agree {
-    /// A labelled file or a project for each annotator, with the same texts
-    #[arg(value_name = "FILE", required = true, num_args = 2..)]
+    /// A team's project; or a labelled file for each annotator, with the same texts
+    #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// The label tree, for figures at each of its levels
     #[arg(long, value_name = "TREE")]

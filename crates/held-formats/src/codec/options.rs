@@ -82,6 +82,10 @@ pub struct Options {
     pub sheet: Option<String>,
     /// What is read will be shared. So hidden rows are left out, and a row that may be no header is a document.
     pub is_for_sharing: bool,
+    /// A document of an office keeps its file, as it does for sharing.
+    pub keeps_files: bool,
+    /// Where a project has a review of a document, that stands for it: signed masks as entities, and else none.
+    pub wants_reviews: bool,
     /// Further columns that the user has named, which shows a row with one of them to be the header.
     pub named_columns: Vec<String>,
     /// These columns hold typed names, whose mentions become the entities.

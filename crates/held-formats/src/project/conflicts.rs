@@ -4,7 +4,7 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::twins::{Fingerprint, agree, are_one_record, carry, with_keys};
-use super::{Failure, Outcome, Project, Record, Span, State, Work};
+use super::{Outcome, Project, Record, Span, State, Work};
 use held_core::Result;
 
 /// The copies that somebody has labelled.
@@ -48,10 +48,8 @@ impl Project {
     /// Decides for the labels of document `id`. Another copy of its record goes, and another case takes its labels.
     pub fn settle(&self, id: i64) -> Result<()> {
         self.write(|database| {
-            let Some(winner) = self.select(database, "id = ?", [id])?.pop() else {
-                return Err(Failure::refused(format!("there is no document {id}")));
-            };
-            for rival in differing(&winner, self.disputed_copies(database, winner.fingerprint)?) {
+            let winner = self.existing(database, id)?;
+            for mut rival in differing(&winner, self.disputed_copies(database, winner.fingerprint)?) {
                 if are_one_record(&winner.document, &rival.document) {
                     database.execute("UPDATE imports SET document = ? WHERE document = ?", [id, rival.id])?;
                     rival.remove(database)?;
@@ -59,7 +57,8 @@ impl Project {
                     let spans = carry(&winner.work.spans, &winner.document.text, &rival.document.text);
                     let bare = Vec::from_iter(spans.into_iter().map(|span| Span { keys: None, ..span }));
                     let spans = with_keys(&bare, &rival.work.spans);
-                    rival.replace_work(database, &Work { spans, ..rival.work.clone() })?;
+                    let work = Work { spans, ..rival.work.clone() };
+                    rival.replace_work(database, &work)?;
                 }
             }
             self.review_conflict(database, winner.fingerprint)

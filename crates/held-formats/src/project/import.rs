@@ -6,8 +6,10 @@ use rusqlite::Connection;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::labels::find_or_add;
+use super::late_labels::{FINISHED, note_late_labels};
+use super::reviews::keep_file;
 use super::twins::{Fingerprint, NAMELESS, agree, are_one_record, carry, name_of, plain_keys, with_keys};
-use super::{Outcome, Project, Record, Span, State, Work, advance_clock};
+use super::{Labels, Outcome, Project, Record, Span, Standing, State, Work, advance_clock};
 use held_core::coverage::{ANNOTATED_FOR, Coverage};
 use held_core::document::entities;
 use held_core::document::{is_held_out, place_of, set_held_out};
@@ -72,6 +74,10 @@ impl Project {
     pub fn import(&self, batch: Batch, mut proceed: impl FnMut() -> Result<()>) -> Result<Imported> {
         self.write(|database| {
             let last = database.query_row("SELECT ifnull(max(id), 0) FROM work", [], |row| row.get(0))?;
+            // A file may well lack a rare label that another has, but in the page nobody could have given it.
+            let in_page = format!("SELECT json_group_array(id) FROM work WHERE {FINISHED} AND revision > 0");
+            let in_page: String = database.query_row(&in_page, [], |row| row.get(0))?;
+            let labels = Labels::read(database)?;
             let mut import = Import {
                 project: self,
                 database,
@@ -84,8 +90,15 @@ impl Project {
                 if index % 100 == 0 {
                     proceed()?;
                 }
+                let file = document.original.is_some().then(|| document.clone());
                 import.take(document)?;
+                file.map_or(Ok(()), |document| keep_file(database, &document))?;
             }
+            note_late_labels(
+                database,
+                &labels,
+                &format!("id IN (SELECT value FROM json_each('{in_page}'))"),
+            )?;
             import.finish()
         })
     }
@@ -177,6 +190,11 @@ impl Import<'_> {
         let is_empty = copy.work.spans.is_empty() && !is_checked;
         if spans.is_empty() {
             self.note(KNOWN, &arrival.document);
+        } else if copy.standing == Some(Standing::Disputed) {
+            self.note(
+                "labelled documents on which two annotators differ, left for you to settle in the page",
+                &arrival.document,
+            );
         } else if is_empty || agree(&spans, &copy.work.spans) {
             let spans = if is_empty { spans } else { with_keys(&copy.work.spans, &spans) };
             let work = Work { state: State::Done, spans, ..copy.work.clone() };

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::late_labels::{FINISHED, note_late_labels};
 use super::{Failure, Outcome, Project, Span, advance_clock};
 use held_core::coverage::Coverage;
 use held_core::document::{folded, label_problem};
@@ -127,7 +128,9 @@ fn id_of(database: &Connection, name: &str) -> Outcome<Option<i64>> {
 
 /// How many documents have an entity with this label.
 fn users(database: &Connection, label: i64) -> Outcome<usize> {
-    let users = "SELECT count(DISTINCT work.id) FROM work, json_each(spans) WHERE value ->> 'label' = ?";
+    let users = "SELECT count(DISTINCT document)
+                 FROM (SELECT id AS document, spans FROM work UNION ALL SELECT document, spans FROM versions WHERE state != 'left'),
+                 json_each(spans) WHERE value ->> 'label' = ?";
     Ok(database.query_row(users, [label], |row| row.get(0))?)
 }
 
@@ -158,6 +161,7 @@ impl Project {
             let before = Labels::read(database)?;
             let result = change(database, &before)?;
             let after = Labels::read(database)?;
+            note_late_labels(database, &before, FINISHED)?;
             if before.all.iter().any(|(id, label)| after.all.get(id) != Some(label))
                 || before.tree != after.tree
             {
@@ -275,13 +279,23 @@ impl Project {
             if before.all.values().any(|label| label.parent == Some(id)) {
                 return Err(Failure::refused("this label has others under it; move or remove those first"));
             }
-            match users(database, id)? {
-                0 => Ok(database.execute("DELETE FROM labels WHERE id = ?", [id]).map(drop)?),
-                count => Err(Failure::refused(format!(
-                    "this label is used in {}; search for it, and change those entities first",
-                    counted(count, "document")
-                ))),
+            let used = "SELECT count(DISTINCT work.id) FROM work, json_each(spans) WHERE value ->> 'label' = ?1";
+            let unsettled = "SELECT count(DISTINCT document) FROM versions JOIN work ON work.id = document,
+                             json_each(versions.spans) WHERE standing != 'settled' AND value ->> 'label' = ?1
+                             AND versions.state != 'left'";
+            for (query, remedy) in [(used, "search for it, and change those entities"), (unsettled, "have them finished and settled")] {
+                if let count @ 1.. = database.query_row(query, [id], |row| row.get(0))? {
+                    let problem = format!("this label is used in {}; {remedy} first", counted(count, "document"));
+                    return Err(Failure::refused(problem));
+                }
             }
+            database.execute("DELETE FROM labels WHERE id = ?", [id])?;
+            database.execute("DELETE FROM late_labels WHERE label = ?", [id])?;
+            // What is left of it has been overruled or abandoned.
+            let strip = "UPDATE versions SET revision = revision + 1,
+                         spans = (SELECT json_group_array(json(value)) FROM json_each(spans) WHERE value ->> 'label' != ?1)
+                         WHERE EXISTS (SELECT 1 FROM json_each(spans) WHERE value ->> 'label' = ?1)";
+            Ok(database.execute(strip, [id]).map(drop)?)
         })
     }
 }

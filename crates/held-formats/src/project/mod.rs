@@ -6,28 +6,38 @@
 //! A save carries the revision that it builds on, and is refused if that is old. Spans name labels by id, so renaming
 //! a label touches no document and no open tab. The tables are in `schema/`, with a file for each version.
 
+mod annotators;
 mod conflicts;
+mod disputes;
 mod import;
 mod labels;
+mod late_labels;
 mod models;
 mod records;
+mod reviews;
 mod rounds;
 mod schema;
+mod seats;
 mod spans;
 mod test_set;
 mod twins;
+mod upheld;
+mod versions;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+pub use annotators::{Link, Member, OWNER, Person};
 pub use conflicts::Rival;
+pub use disputes::Version;
 pub use import::{Batch, Imported};
 pub use labels::{Label, LabelChange, LabelSaved, Labels};
 pub use models::{Kind, StoredModel};
 pub use records::{Counts, Filter, Record, Saved, State, Work};
+pub use reviews::{Mask, Review, ReviewCounts, Signature};
 pub use rounds::{Answers, Point, Round};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::config::DbConfig;
@@ -35,10 +45,12 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 pub use schema::Settings;
 use schema::VERSION;
 pub use spans::Span;
+pub use versions::{Sight, Standing};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::input::SQLITE;
 use held_core::error::{error, io_error};
+use held_core::output::OLD;
 use held_core::{Error, ErrorKind, Place, Result};
 
 /// SQLite keeps an application's mark at this byte of its header.
@@ -57,6 +69,8 @@ pub struct Project {
     pub identity: String,
     /// It did not exist until it was opened.
     pub is_new: bool,
+    /// Where the file is kept as it was, if opening it has changed its format.
+    pub old_copy: Option<PathBuf>,
     /// The share of the documents that is held out.
     pub test_share: f64,
     /// This seeds the random order and training.
@@ -170,9 +184,29 @@ fn connect(path: &Path) -> Outcome<(Connection, i32)> {
     Ok((connection, version))
 }
 
-/// A copy in a nameless scratch file.
-fn scratch_copy(original: &Connection) -> Outcome<Connection> {
-    let mut copy = configured(Connection::open("")?)?;
+/// On Unix a new file is for its owner alone.
+fn private_file() -> std::fs::OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true);
+    options
+}
+
+/// Copies the project to the first free name of `PATH.1.old`, `PATH.2.old` and so on.
+fn keep_copy(original: &Connection, path: &Path) -> Outcome<PathBuf> {
+    let named = |number: u32| path.with_added_extension(format!("{number}.{OLD}"));
+    let mut number = 1;
+    while let Err(cause) = private_file().create_new(true).open(named(number)) {
+        if cause.kind() != std::io::ErrorKind::AlreadyExists {
+            return Err(io_error("write", named(number).display(), &cause).into());
+        }
+        number += 1;
+    }
+    copy_into(original, connect(&named(number))?.0).map(|_| named(number))
+}
+
+fn copy_into(original: &Connection, mut copy: Connection) -> Outcome<Connection> {
     if Backup::new(original, &mut copy)?.step(-1)? != StepResult::Done {
         let busy = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY);
         return Err(rusqlite::Error::SqliteFailure(busy, None).into());
@@ -187,7 +221,8 @@ impl Project {
         let open = || {
             let (mut connection, version) = connect(path)?;
             if version < VERSION {
-                connection = scratch_copy(&connection)?;
+                // The empty name gives a scratch file.
+                connection = copy_into(&connection, configured(Connection::open("")?)?)?;
                 schema::upgrade(&mut connection, Settings::default())?;
             }
             connection.pragma_update(None, "query_only", true)?;
@@ -196,16 +231,12 @@ impl Project {
         open().map_err(|failure| failure.at(&Place::file(path.display())))
     }
 
-    /// Opens a project in order to change it, and brings it to today's format. Where there is no file or an empty
-    /// one, it is made with `settings`, and on Unix a new file is for its owner alone.
+    /// Opens a project in order to change it. One in an older format is copied, and then brought to today's. Where
+    /// there is no file or an empty one, it is made with `settings`.
     pub fn edit(path: &Path, settings: Settings) -> Result<Self> {
         if !path.exists() {
             // The file is never replaced, since another program may be making the same project.
-            let mut options = File::options();
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-            options
-                .append(true)
+            private_file()
                 .create(true)
                 .open(path)
                 .map_err(|cause| io_error("write", path.display(), &cause))?;
@@ -213,13 +244,15 @@ impl Project {
         if !path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
             check_mark(path)?;
         }
-        let open = || {
+        let open = || -> Outcome<Self> {
             let (mut connection, version) = connect(path)?;
+            let old_copy =
+                (1..VERSION).contains(&version).then(|| keep_copy(&connection, path)).transpose()?;
             let is_upgraded = version < VERSION && schema::upgrade(&mut connection, settings)?;
             if is_upgraded && version > 0 {
                 connection.execute_batch(SCRUB)?;
             }
-            Self::of(connection, path, is_upgraded && version == 0)
+            Ok(Self { old_copy, ..Self::of(connection, path, is_upgraded && version == 0)? })
         };
         open().map_err(|failure| failure.at(&Place::file(path.display())))
     }
@@ -234,6 +267,7 @@ impl Project {
             place: Place::file(path.display()),
             identity: format!("{identity}-{:x}", xxh3_64(real_path.as_os_str().as_encoded_bytes())),
             is_new,
+            old_copy: None,
             test_share,
             seed: seed.cast_unsigned(),
         })

@@ -7,21 +7,23 @@ use serde_json::value::RawValue;
 
 use super::models::{MAY_BE_LEARNED, forget_training};
 use super::twins::Fingerprint;
-use super::{Failure, Labels, Outcome, Project, SCRUB, Span, advance_clock};
+use super::{Failure, Labels, Outcome, Project, SCRUB, Span, Standing, advance_clock};
 use held_core::coverage::Coverage;
 use held_core::document::{check_entities, set_held_out};
 use held_core::{Document, Place, Result};
 
-const SELECT: &str = "SELECT id, keys, text, lot, tokens, held_out, state, revision, spans, rejected, fingerprint \
+const SELECT: &str = "SELECT id, keys, text, lot, tokens, held_out, state, revision, spans, rejected, fingerprint, \
+                      standing, seats, vacant, (SELECT json_group_array(label) FROM late_labels WHERE document = id) \
                       FROM work CROSS JOIN texts USING (id)";
 /// A page of records ends at this many, or once it has this much text.
 const PAGE: (usize, usize) = (500, 1 << 20);
 
 /// How far a document has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// It waits in the queue, perhaps with some spans.
+    #[default]
     Unseen,
     /// It is out of the queue, and not learned from.
     Skipped,
@@ -38,13 +40,13 @@ impl State {
         }
     }
 
-    fn named(name: String) -> Outcome<Self> {
+    pub(super) fn named(name: String) -> Outcome<Self> {
         Ok(serde_json::from_value(name.into())?)
     }
 }
 
 /// All that people change of a document.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Work {
     /// How far it has come.
     pub state: State,
@@ -69,29 +71,48 @@ pub struct Record {
     pub tokens: u64,
     /// It belongs to the test set.
     pub held_out: bool,
-    /// What people made of it.
+    /// The project's version of it.
     pub work: Work,
+    /// It has none until someone in a team is given it.
+    pub standing: Option<Standing>,
+    /// How many of a team are to annotate it.
+    pub seats: usize,
+    /// How many of those are still to be found.
+    pub(super) vacant: usize,
+    /// These labels came after it was finished.
+    pub late_labels: Vec<i64>,
     pub(super) fingerprint: Fingerprint,
 }
 
 impl Record {
     /// Gives it as every command reads it: annotated only if it is done, and marked if it is held out.
     pub fn into_document(self, labels: &Labels) -> Result<Document> {
-        let mut document = self.document;
-        document.entities =
-            (self.work.state == State::Done).then(|| labels.entities(&self.work.spans)).transpose()?;
+        let mut document = match self.work.state {
+            State::Done => labels.annotate(self.document, &self.work.spans, &self.late_labels)?,
+            _ => self.document,
+        };
         set_held_out(&mut document, self.held_out);
         check_entities(&mut document).map(|()| document)
     }
 
-    /// Stores `work` as the next revision.
-    pub(super) fn replace_work(&self, database: &Connection, work: &Work) -> Outcome<()> {
-        let spans = serde_json::to_string(&work.spans)?;
-        database.execute(
-            "UPDATE work SET state = ?, revision = revision + 1, spans = ?, rejected = ? WHERE id = ?",
-            (work.state.name(), spans, serde_json::to_string(&work.rejected)?, self.id),
+    /// Stores `work` whatever a team's versions say, and returns its revision.
+    pub(super) fn replace_work(&mut self, database: &Connection, work: &Work) -> Outcome<u64> {
+        (self.standing, self.vacant) = (self.standing.and(Some(Standing::Settled)), 0);
+        self.store(database, work)
+    }
+
+    /// The revision passes those of the versions, so that a tab which shows one of them cannot save over it.
+    pub(super) fn store(&self, database: &Connection, work: &Work) -> Outcome<u64> {
+        let mut update = database.prepare_cached(
+            "UPDATE work SET state = ?, spans = ?, rejected = ?, standing = ?, seats = ?, vacant = ?,
+             revision = 1 + max(revision, (SELECT ifnull(max(revision), 0) FROM versions WHERE document = id))
+             WHERE id = ? RETURNING revision",
         )?;
-        self.tell_training(database, work.state)
+        let (spans, rejected) = (serde_json::to_string(&work.spans)?, serde_json::to_string(&work.rejected)?);
+        let standing = serde_json::to_value(self.standing)?;
+        let row = (work.state.name(), spans, rejected, standing.as_str(), self.seats, self.vacant, self.id);
+        let revision = update.query_row(row, |row| row.get(0))?;
+        self.tell_training(database, work.state).map(|()| revision)
     }
 
     /// Says which labels its spans are complete for.
@@ -107,11 +128,13 @@ impl Record {
     pub(super) fn remove(&self, database: &Connection) -> Outcome<()> {
         database.execute("DELETE FROM work WHERE id = ?", [self.id])?;
         database.execute("DELETE FROM texts WHERE id = ?", [self.id])?;
-        database.execute("DELETE FROM imports WHERE document = ?", [self.id])?;
+        for table in ["imports", "versions", "late_labels", "upheld", "files", "reviews"] {
+            database.execute(&format!("DELETE FROM {table} WHERE document = ?"), [self.id])?;
+        }
         self.tell_training(database, self.work.state)
     }
 
-    fn tell_training(&self, database: &Connection, new_state: State) -> Outcome<()> {
+    pub(super) fn tell_training(&self, database: &Connection, new_state: State) -> Outcome<()> {
         if !self.held_out && [self.work.state, new_state].contains(&State::Done) {
             advance_clock(database, self.tokens.max(1))?;
         }
@@ -135,6 +158,8 @@ pub enum Saved {
     As(u64),
     /// Someone else saved first, and nothing was changed.
     Conflict,
+    /// The person may not change it, for this reason.
+    Barred(&'static str),
 }
 
 /// The numbers of documents.
@@ -144,6 +169,7 @@ pub struct Counts {
     pub unseen: usize,
     pub skipped: usize,
     pub done: usize,
+    pub disputed: usize,
     /// This many are done and in the test set.
     pub tested: usize,
     /// The tokens of the others that are done.
@@ -153,7 +179,7 @@ pub struct Counts {
 impl Counts {
     /// Counts the documents in any state.
     pub fn total(&self) -> usize {
-        self.unseen + self.skipped + self.done
+        self.unseen + self.skipped + self.done + self.disputed
     }
 }
 
@@ -178,6 +204,10 @@ impl Project {
             held_out: row.get(5)?,
             work,
             fingerprint: row.get(10)?,
+            standing: serde_json::from_value(row.get::<_, Option<String>>(11)?.into())?,
+            seats: row.get(12)?,
+            vacant: row.get(13)?,
+            late_labels: serde_json::from_str(&json(14)?)?,
         })
     }
 
@@ -218,13 +248,15 @@ impl Project {
         self.read(|database| Ok(self.select(database, "id = ?", [id])?.pop()))
     }
 
-    /// How far the document with this number has come, and how often it was saved.
-    pub fn progress(&self, id: i64) -> Result<Option<(State, u64)>> {
-        self.read(|database| {
-            let mut query = database.prepare_cached("SELECT state, revision FROM work WHERE id = ?")?;
-            let mut rows = query.query([id])?;
-            rows.next()?.map(|row| Ok((State::named(row.get(0)?)?, row.get(1)?))).transpose()
-        })
+    pub(super) fn existing(&self, database: &Connection, id: i64) -> Outcome<Record> {
+        let record = self.select(database, "id = ?", [id])?.pop();
+        record.ok_or_else(|| Failure::refused(format!("there is no document {id}")))
+    }
+
+    /// Whether the document with this number is unseen, and nobody in a team was given it.
+    pub fn is_waiting(&self, id: i64) -> Result<bool> {
+        let query = "SELECT 1 FROM work WHERE id = ? AND state = 'unseen' AND standing IS NULL";
+        self.read(|database| Ok(database.prepare_cached(query)?.exists([id])?))
     }
 
     /// The next page of documents whose number is above `after`; empty at the end.
@@ -251,12 +283,14 @@ impl Project {
         })
     }
 
-    /// The numbers of the first `count` of [`Project::waiting`].
-    pub fn first_waiting(&self, held_out: bool, count: usize) -> Result<Vec<i64>> {
+    /// The numbers of the first `count` of [`Project::waiting`] that are free. Those with marks are the owner's.
+    pub fn first_waiting(&self, held_out: bool, count: usize, is_owner: bool) -> Result<Vec<i64>> {
         self.read(|database| {
-            let first = "SELECT id FROM work WHERE state = 'unseen' AND held_out = ? ORDER BY lot LIMIT ?";
-            let mut query = database.prepare_cached(first)?;
-            Ok(query.query_map((held_out, count), |row| row.get(0))?.collect::<Result<_, _>>()?)
+            let mut query = database.prepare_cached(
+                "SELECT id FROM work WHERE state = 'unseen' AND held_out = ?1
+                 AND iif(?3, ifnull(standing, 'settled') = 'settled', standing IS NULL AND spans = '[]') ORDER BY lot LIMIT ?2",
+            )?;
+            Ok(query.query_map((held_out, count, is_owner), |row| row.get(0))?.collect::<Result<_, _>>()?)
         })
     }
 
@@ -272,32 +306,14 @@ impl Project {
             let (trained, tokens) = count(State::Done, false)?;
             let (tested, _) = count(State::Done, true)?;
             let skipped = count(State::Skipped, false)?.0 + count(State::Skipped, true)?.0;
-            let unseen = count(State::Unseen, false)?.0 + count(State::Unseen, true)?.0;
-            Ok(Counts { unseen, skipped, done: trained + tested, tested, training_tokens: tokens as u64 })
-        })
-    }
-
-    /// Saves `work`, if its revision is still the document's. Sending the same work again is no conflict.
-    pub fn save(&self, id: i64, work: &Work) -> Result<Saved> {
-        self.write(|database| {
-            let Some(mut record) = self.select(database, "id = ?", [id])?.pop() else {
-                return Err(Failure::refused(format!("there is no document {id}")));
-            };
-            let old = &record.work;
-            if (old.state, &old.spans, &old.rejected) == (work.state, &work.spans, &work.rejected) {
-                return Ok(Saved::As(old.revision));
-            } else if old.revision != work.revision {
-                return Ok(Saved::Conflict);
-            }
-            record.document.entities = Some(Labels::read(database)?.entities(&work.spans)?);
-            check_entities(&mut record.document)?;
-            // Whoever finishes a document in the page has looked for every label.
-            if record.work.state != State::Done && work.state == State::Done {
-                record.cover(database, &Coverage::default())?;
-            }
-            record.replace_work(database, work)?;
-            self.review_conflict(database, record.fingerprint)?;
-            Ok(Saved::As(work.revision + 1))
+            // SQLite counts a whole table much faster than most of one.
+            let rest =
+                "SELECT (SELECT count(*) FROM work), (SELECT count(*) FROM work WHERE standing = 'disputed')";
+            let (all, disputed): (usize, usize) =
+                database.prepare_cached(rest)?.query_row([], |row| row.try_into())?;
+            let done = trained + tested;
+            let unseen = all.saturating_sub(done + skipped + disputed);
+            Ok(Counts { unseen, skipped, done, disputed, tested, training_tokens: tokens as u64 })
         })
     }
 

@@ -34,7 +34,7 @@ impl Span {
     }
 
     /// What two annotators must share in order to agree.
-    pub(super) fn mark(&self) -> (usize, usize, i64) {
+    pub fn mark(&self) -> (usize, usize, i64) {
         (self.start, self.end, self.label)
     }
 

@@ -77,7 +77,7 @@ impl Reader {
             return Self::with_options(options).list(path, store::on_disk(path)?);
         }
         if is_project(path) {
-            let parser = Box::new(project::ProjectParser::new(Project::open(path)?, options.wanted));
+            let parser = Box::new(project::ProjectParser::new(Project::open(path)?, &options));
             let current = Some(FileReader::new(parser));
             return Ok(Self { current, notes: Some(Notes::default()), ..Self::with_options(options) });
         }

@@ -1,19 +1,31 @@
 //! An annotation project, read like a file.
 
-use held_core::{Notes, Result};
+use held_core::coverage::Coverage;
+use held_core::{Document, Notes, Result};
 
-use crate::codec::{Draft, Parser, Wanted};
-use crate::project::{Filter, Project, Record, State};
+use crate::codec::{Draft, Options, Parser, Wanted};
+use crate::project::{Filter, Labels, Project, Record, Review, Standing, State};
 
 pub(super) struct ProjectParser {
     project: Project,
     wanted: Wanted,
+    wants_reviews: bool,
     last: i64,
 }
 
 impl ProjectParser {
-    pub fn new(project: Project, wanted: Wanted) -> Self {
-        Self { project, wanted, last: 0 }
+    pub fn new(project: Project, options: &Options) -> Self {
+        Self { project, wanted: options.wanted, wants_reviews: options.wants_reviews, last: 0 }
+    }
+
+    fn reviewed(&self, record: Record, review: Review, labels: &Labels) -> Result<Document> {
+        let mut document = record.document;
+        if review.signature.is_some() {
+            Coverage::default().mark(&mut document);
+            document.entities = Some(review.masks.iter().map(|mask| mask.to_entity(&labels.tree)).collect());
+            (document.text, document.original) = (review.text, self.project.file(record.id)?);
+        }
+        Ok(document)
     }
 }
 
@@ -32,7 +44,16 @@ impl Parser for ProjectParser {
         let Some(last) = records.last() else { return Ok(None) };
         self.last = last.id;
         let draft = |record: Record| {
-            if record.work.state != State::Done
+            if self.wants_reviews
+                && let Some(review) = self.project.review(record.id)?
+            {
+                return self.reviewed(record, review, &labels).map(Draft::from);
+            }
+            if record.standing == Some(Standing::Disputed) && self.wanted != Wanted::Text {
+                let kind =
+                    "documents still in dispute, read as not annotated (settle them in `held annotate`)";
+                notes.add_document(kind, &record.document);
+            } else if record.work.state != State::Done
                 && !record.work.spans.is_empty()
                 && self.wanted != Wanted::Text
             {

@@ -107,7 +107,7 @@ fn a_group_has_one_placeholder_and_given_groups_are_kept() {
         Masks { sure: [(0, "a"), (7, "b")].map(jo).into(), is_reviewed: true, ..Masks::default() }
     });
     assert_eq!(
-        (&*document.text, redaction.overlooked.first().cloned()),
+        (&*document.text, redaction.overlooked.first().map(|one| one.start..one.end)),
         ("[P_1] met [P_2], and Jo.", Some(15..17))
     );
 }

@@ -14,6 +14,7 @@ use held_core::sameness::fingerprint;
 use held_formats::project::{Answers, Filter, Kind, Point, Record, Round, State, StoredModel};
 use serde::Serialize;
 
+use super::slips::{self, Slips};
 use super::suggester::Suggester;
 use super::usefulness::{self, Candidate, Known};
 use super::{Session, lock};
@@ -46,6 +47,8 @@ pub(super) struct Learning {
     pub start: Option<Arc<Suggester>>,
     #[serde(skip)]
     pub trained: Option<Arc<Suggester>>,
+    #[serde(skip)]
+    pub slips: Slips,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
@@ -58,6 +61,7 @@ pub(super) enum Activity {
         epoch: usize,
     },
     Ranking,
+    Checking,
 }
 
 /// What the routes tell the learner.
@@ -73,6 +77,7 @@ pub(super) struct News {
     pub chart_is_stale: bool,
     pub ranking_is_stale: bool,
     pub train_now: bool,
+    pub seek_slips: bool,
 }
 
 impl Signals {
@@ -143,6 +148,12 @@ impl Worker {
     }
 
     fn attend(&mut self, news: &News) -> Result<()> {
+        if news.seek_slips {
+            self.show(Activity::Checking);
+            let found = slips::find(&self.session.project, self.threads);
+            lock(&self.session.learning).slips = found
+                .map_or_else(|problem| Slips::Failed(problem.to_string()), |all| Slips::Found(all.into()));
+        }
         if news.chart_is_stale {
             self.draw()?;
         }

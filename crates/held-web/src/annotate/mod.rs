@@ -1,10 +1,15 @@
 //! The server behind the annotation page. Its routes serve that page alone, and may change with it.
 
+mod call;
+mod documents;
 mod learner;
 mod queue;
+mod review;
 mod routes;
 mod search;
+mod slips;
 mod suggester;
+mod team;
 mod transfer;
 mod usefulness;
 
@@ -12,14 +17,15 @@ use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use held::Result;
-use held::jobs::Advisers;
-use held_formats::project::Project;
+use held::jobs::{Advisers, Workplace};
+use held_formats::project::{Person, Project};
 
 pub(crate) use learner::Learner;
 use learner::{Learning, Signals};
 use queue::Queue;
 use suggester::Suggester;
 
+use crate::guard::Guests;
 use crate::lock;
 use crate::room::Room;
 
@@ -32,6 +38,7 @@ const REQUESTS: usize = 256;
 struct Session {
     project: Project,
     advisers: Advisers,
+    owner: Person,
     name: String,
     queue: Mutex<Queue>,
     learning: Mutex<Learning>,
@@ -53,15 +60,17 @@ impl Session {
 
 /// The learner works until it is dropped.
 pub(crate) fn routes(
-    (project, advisers): (Project, Advisers),
+    Workplace { project, advisers, owner }: Workplace,
     name: String,
     threads: usize,
-) -> Result<(Router, Learner)> {
+) -> Result<(Router, Guests, Learner)> {
     let (queue, learning, signals, downloading) = Default::default();
     let room = Room::new(REQUESTS, BODY_BYTES);
-    let session = Arc::new(Session { project, advisers, name, queue, learning, signals, room, downloading });
+    let session =
+        Arc::new(Session { project, advisers, owner, name, queue, learning, signals, room, downloading });
     // One core is left to the browser.
     let spare_cores = || std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
     let learner = Learner::start(session.clone(), if threads == 0 { spare_cores() } else { threads })?;
-    Ok((routes::all().with_state(session), learner))
+    let routes = routes::all().with_state(session.clone());
+    Ok((routes, Arc::new(move |link| session.project.guest(link)), learner))
 }

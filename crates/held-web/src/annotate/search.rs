@@ -1,7 +1,7 @@
 //! Finds documents by their text, name, state and labels.
 
 use held::Result;
-use held_formats::project::{Filter, Project, Record, State};
+use held_formats::project::{Filter, Person, Project, Record, Standing, State, Work};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
@@ -33,6 +33,8 @@ struct Hit {
     id: i64,
     name: Option<String>,
     state: State,
+    /// It has one if the owner cannot open it for that.
+    standing: Option<Standing>,
     held_out: bool,
     entities: usize,
     /// Before the match, the match, and after it.
@@ -55,17 +57,30 @@ fn folded(text: &str) -> (String, Vec<usize>) {
 }
 
 impl Search {
-    pub fn run(&self, project: &Project) -> Result<Hits> {
+    /// Each person finds their own marks, and only the owner the documents of others.
+    pub fn run(&self, project: &Project, person: &Person) -> Result<Hits> {
         let (words, _) = folded(self.words.trim());
         let labels = project.labels()?;
-        let wanted = self.label.and_then(|id| labels.all.get(&id));
-        let is_wanted =
-            |name: &str| wanted.is_some_and(|wanted| labels.tree.path(name).contains(&wanted.name));
-        let family =
-            Vec::from_iter(labels.all.values().filter(|label| is_wanted(&label.name)).map(|label| label.id));
-        let records = project.records(Filter { state: self.state, held_out: None }, self.after);
-        let hits =
-            records.filter_map(|record| record.map(|record| self.hit(&record, &words, &family)).transpose());
+        let family = self.label.map_or(Vec::new(), |label| labels.family(label));
+        let is_team = project.is_team()?;
+        let records =
+            project.records(Filter { state: self.state.filter(|_| !is_team), held_out: None }, self.after);
+        let hit = |record: Result<Record>| {
+            let mut record = record?;
+            if record.standing.is_some() {
+                match project.sight(&record, person)?.work(&record) {
+                    Ok(work) => (record.work, record.standing) = (work.clone(), None),
+                    Err(_) if person.is_owner => record.work = Work::default(),
+                    Err(_) => return Ok(None),
+                }
+            } else if !person.is_owner {
+                return Ok(None);
+            }
+            Ok(self
+                .hit(&record, &words, &family)
+                .filter(|hit| self.state.is_none_or(|state| state == hit.state)))
+        };
+        let hits = records.filter_map(|record| hit(record).transpose());
         let mut hits: Vec<Hit> = hits.take(HITS + 1).collect::<Result<_>>()?;
         let has_more = hits.len() > HITS;
         hits.truncate(HITS);
@@ -75,7 +90,7 @@ impl Search {
     /// The `family` is the wanted label with its roles.
     fn hit(
         &self,
-        Record { id, document, held_out, work, .. }: &Record,
+        Record { id, document, held_out, work, standing, .. }: &Record,
         words: &str,
         family: &[i64],
     ) -> Option<Hit> {
@@ -107,6 +122,7 @@ impl Search {
             id: *id,
             name,
             state: work.state,
+            standing: *standing,
             held_out: *held_out,
             entities: work.spans.len(),
             excerpt,

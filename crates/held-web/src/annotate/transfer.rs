@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex};
 
 use held::{LabelTree, Result};
 use held_core::Notes;
+use held_core::document::set_key;
 use held_core::error::quoted;
 use held_core::register::Register;
 use held_core::tree::of_families;
 use held_formats::output::extension;
-use held_formats::project::{Batch, Filter, State};
+use held_formats::project::{Batch, Filter, Project, State};
 use held_formats::read::{Format, Options, Reader, Wanted, encoding_named};
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +50,7 @@ impl Upload {
             lines: self.lines,
             encoding: encoding.transpose()?,
             wanted: Wanted::All,
+            keeps_files: true,
             register: (!register.columns.is_empty()).then(|| Arc::new(register)),
             listener: Some(Arc::new(move |more| lock(&shared).append(more))),
             ..Options::default()
@@ -100,21 +102,42 @@ fn tree_of_paths(content: &[u8]) -> Option<LabelTree> {
     .ok()
 }
 
+fn json_lines(records: impl IntoIterator<Item = Result<impl Serialize>>) -> Answer<Vec<u8>> {
+    let mut lines = Vec::new();
+    for record in records {
+        serde_json::to_writer(&mut lines, &record?).expect("memory takes any record");
+        lines.push(b'\n');
+    }
+    Ok(lines)
+}
+
+/// Each finished version, with the key `annotator`.
+fn versions(project: &Project) -> Answer<Vec<u8>> {
+    let (labels, mut lines) = (project.labels()?, Vec::new());
+    for found in project.finished_by(1)? {
+        let (record, versions) = found?;
+        lines.extend(json_lines(versions.iter().map(|version| {
+            let mut document = version.to_document(&record, &labels)?;
+            set_key(&mut document, "annotator", &version.annotator);
+            Ok(document)
+        }))?);
+    }
+    Ok(lines)
+}
+
 pub(super) fn download(name: &str, session: &Session) -> Answer<Vec<u8>> {
     let project = &session.project;
     let documents = |state| -> Answer<Vec<u8>> {
         let labels = project.labels()?;
-        let mut lines = Vec::new();
-        for record in project.records(Filter { state, held_out: None }, 0) {
-            serde_json::to_writer(&mut lines, &record?.into_document(&labels)?)
-                .expect("memory takes any document");
-            lines.push(b'\n');
-        }
-        Ok(lines)
+        json_lines(
+            project.records(Filter { state, held_out: None }, 0).map(|record| record?.into_document(&labels)),
+        )
     };
     match name {
         "done.jsonl" => documents(Some(State::Done)),
         "all.jsonl" => documents(None),
+        "annotators.jsonl" => versions(project),
+        "signatures.jsonl" => json_lines(project.signatures()?.into_iter().map(Ok)),
         "labels.toml" => Ok(project.labels()?.to_toml().into_bytes()),
         "model.held" => match session.suggester()? {
             Some(suggester) => Ok(suggester.model.to_bytes()),

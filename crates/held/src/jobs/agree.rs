@@ -1,10 +1,13 @@
 //! `held agree`
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use held_core::document::entities;
+use held_core::error::counted;
+use held_core::relabel::LabelMap;
 use held_core::{Document, LabelTree, Notes, Place, Result};
+use held_formats::project::{Project, is_project};
 use indexmap::IndexMap;
 
 use super::input::tree_for;
@@ -15,7 +18,7 @@ use crate::agreement::Agreement;
 const MOST_EMPTY: f64 = 0.25;
 
 pub struct Agree {
-    /// One for each annotator.
+    /// One for each annotator, or a team's project.
     pub inputs: Vec<PathBuf>,
     pub labels: Option<Given<LabelTree>>,
 }
@@ -46,22 +49,54 @@ fn drop_unseen(texts: &mut [Versions], inputs: usize, notes: &mut Notes) {
     }
 }
 
+/// That of the documents which two people have finished, as they were before settling.
+pub fn agreement_in(project: &Project, map: &LabelMap, tree: Option<LabelTree>) -> Result<Agreement> {
+    let labels = project.labels()?;
+    let tree = map.apply_to_tree(tree.as_ref().unwrap_or(&labels.tree), &Default::default());
+    let texts = project.finished_by(2)?.map(|found| {
+        let (record, versions) = found?;
+        versions.iter().map(|one| Ok(placed(one.to_document(&record, &labels)?, map, &tree))).collect()
+    });
+    Ok(Agreement::of(&texts.collect::<Result<Vec<_>>>()?))
+}
+
+fn placed(mut document: Document, map: &LabelMap, tree: &LabelTree) -> Document {
+    map.apply(&mut document);
+    document.entities.iter_mut().flatten().for_each(|entity| entity.path = tree.path(&entity.label));
+    document
+}
+
+fn of_team(path: &Path, tree: Option<LabelTree>, context: &Context) -> Result<Agreement> {
+    if !is_project(path) {
+        return Err(Place::of_path(path)
+            .error("this is no project; give a team's project, or a file for each annotator"));
+    }
+    let project = Project::open(path)?;
+    let agreement = agreement_in(&project, &context.map, tree)?;
+    if agreement.documents == 0 {
+        return Err(Place::of_path(path).error(
+            "no document is finished by two people yet; share some with `held annotate --overlap 0.2`",
+        ));
+    } else if let disputed @ 1.. = project.counts()?.disputed {
+        context.notice(format!("Still in dispute: {}.", counted(disputed, "document")));
+    }
+    Ok(agreement)
+}
+
 impl Agree {
     pub fn run(self, context: &Context) -> Result<Agreement> {
+        if let [path] = &self.inputs[..] {
+            return of_team(path, self.labels.map(Given::tree).transpose()?, context);
+        }
         let tree = tree_for(self.labels, &self.inputs)?;
         let tree = tree.map(|tree| context.map.apply_to_tree(&tree, &Default::default())).unwrap_or_default();
         // A text that a file has twice meets the other file's second copy.
         let mut texts: IndexMap<(String, usize), Versions> = IndexMap::new();
         for (input, path) in self.inputs.iter().enumerate() {
             let mut copies = HashMap::<String, usize>::new();
-            for mut document in context.finished(path)? {
+            for document in context.finished(path)? {
+                let document = placed(document, &context.map, &tree);
                 let copy = *copies.entry(document.text.clone()).and_modify(|count| *count += 1).or_default();
-                context.map.apply(&mut document);
-                document
-                    .entities
-                    .iter_mut()
-                    .flatten()
-                    .for_each(|entity| entity.path = tree.path(&entity.label));
                 let versions = texts.entry((document.text.clone(), copy)).or_default();
                 versions.extend(document.entities.is_some().then_some((input, document)));
             }

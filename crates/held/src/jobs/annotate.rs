@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use held_core::error::counted;
+use held_core::error::{counted, error};
 use held_core::relabel::LabelMap;
-use held_core::{Entity, LabelTree, Place, Result};
-use held_formats::project::{Batch, Kind, Project, Settings, StoredModel};
-use held_formats::read::Wanted;
+use held_core::{Document, ErrorKind, LabelTree, Place, Result};
+use held_formats::project::{Batch, Kind, OWNER, Person, Project, Settings, StoredModel};
+use held_formats::read::{Options, Wanted};
 use held_formats::tree_file::load_with_names;
 use held_rules::Rules;
 
@@ -25,6 +25,16 @@ pub struct Annotate {
     pub with: Vec<PathBuf>,
     pub test_share: Option<f64>,
     pub seed: Option<u64>,
+    pub annotator: Option<String>,
+    pub overlap: Option<f64>,
+}
+
+/// What the page works on.
+pub struct Workplace {
+    pub project: Project,
+    pub advisers: Advisers,
+    /// Whoever has the token.
+    pub owner: Person,
 }
 
 /// The models of `--with`, which add to a project's suggestions.
@@ -38,12 +48,12 @@ impl Advisers {
         self.models.is_empty()
     }
 
-    /// The entities in `text`, of the project's `own` model too. There are none without any model.
-    pub fn suggest(&self, own: Option<&Model>, text: &str) -> Result<Option<Vec<Entity>>> {
+    /// Runs `job` with these models and the project's `own` as one. Without any, that finds nothing.
+    pub fn with<T>(&self, own: Option<&Model>, job: impl FnOnce(&Model) -> T) -> T {
         match own {
-            _ if self.models.is_empty() => own.map(|own| own.tag(text)).transpose(),
-            Some(own) => own.joined(&self.models, &self.map).tag(text).map(Some),
-            None => Model::of_rules(Rules::default()).joined(&self.models, &self.map).tag(text).map(Some),
+            Some(own) if self.models.is_empty() => job(own),
+            Some(own) => job(&own.joined(&self.models, &self.map)),
+            None => job(&Model::of_rules(Rules::default()).joined(&self.models, &self.map)),
         }
     }
 
@@ -72,11 +82,7 @@ impl Advisers {
 
 impl Annotate {
     /// Opens or creates the project, and adds to it. Wherever it can stop cleanly, it asks whether to `proceed`.
-    pub fn run(
-        self,
-        context: &Context,
-        mut proceed: impl FnMut() -> Result<()>,
-    ) -> Result<(Project, Advisers)> {
+    pub fn run(self, context: &Context, mut proceed: impl FnMut() -> Result<()>) -> Result<Workplace> {
         self.check_name()?;
         // Other files are read first, so that a bad one leaves no trace, and because of what `is_project` says.
         let tree = self.labels.clone().or(first_project(&self.inputs));
@@ -84,7 +90,7 @@ impl Annotate {
         let model = self.init.as_deref().map(|path| trainable(path, context)).transpose()?;
         let models = self.with.iter().map(|path| load(path, context)).collect::<Result<_>>()?;
         let advisers = Advisers { models, map: context.map.clone() };
-        let mut documents: Vec<_> = context.stream(&self.inputs, Wanted::All).collect::<Result<_>>()?;
+        let (mut documents, with_files) = self.read(context)?;
         let mut in_use = labels_in(&documents);
         in_use.extend(
             tree.iter()
@@ -98,6 +104,14 @@ impl Annotate {
 
         proceed()?;
         let project = self.open()?;
+        if let Some(copy) = &project.old_copy {
+            context.notice(format!(
+                "The project now has a newer format. {} is the project as it was.",
+                copy.display()
+            ));
+        }
+        let owner = project.owner_named(self.annotator.as_deref().unwrap_or(OWNER))?;
+        self.overlap.map_or(Ok(()), |share| project.set_overlap(share))?;
         if let Some((tree, names)) = tree {
             let tree = map.apply_to_tree(&tree, &BTreeSet::new());
             project
@@ -109,7 +123,7 @@ impl Annotate {
             start_from(&model, &project, map)?;
         }
         if !self.inputs.is_empty() {
-            let imported = project.import(batch, proceed)?;
+            let imported = project.import(batch, &mut proceed)?;
             context.warn_of(&imported.notes);
             context.notice(format!(
                 "Added {}, {} of them labelled.",
@@ -117,8 +131,35 @@ impl Annotate {
                 imported.done
             ));
         }
+        let silently = Options { keeps_files: true, listener: None, ..context.options(Wanted::All) };
+        for document in context.stream_with(with_files, silently) {
+            let stopped = |_| {
+                error(
+                    ErrorKind::Interrupted,
+                    "stopped before all files were kept; give the same command again",
+                )
+            };
+            proceed().map_err(stopped).and_then(|()| project.keep_file(&document?))?;
+        }
         advisers.offer_labels(&project, context)?;
-        Ok((project, advisers))
+        Ok(Workplace { project, advisers, owner })
+    }
+
+    /// The documents, and the inputs that have an office's files. Those may not fit into memory, and are read again.
+    fn read(&self, context: &Context) -> Result<(Vec<Document>, Vec<PathBuf>)> {
+        let (mut documents, mut with_files) = (Vec::new(), Vec::new());
+        for input in &self.inputs {
+            let is_lasting = input.is_dir() || input.is_file();
+            let options = Options { keeps_files: true, ..context.options(Wanted::All) };
+            for document in context.stream_with(vec![input.clone()], options) {
+                let mut document = document?;
+                if document.original.take_if(|_| is_lasting).is_some() && with_files.last() != Some(input) {
+                    with_files.push(input.clone());
+                }
+                documents.push(document);
+            }
+        }
+        Ok((documents, with_files))
     }
 
     fn check_name(&self) -> Result<()> {

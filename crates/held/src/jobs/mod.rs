@@ -24,17 +24,21 @@ mod train;
 mod vectors;
 
 pub use crate::agreement::{Agreement, Confusion, Figures};
-pub use agree::Agree;
-pub use annotate::{Advisers, Annotate};
+pub use agree::{Agree, agreement_in};
+pub use annotate::{Advisers, Annotate, Workplace};
 pub use check::Check;
 pub use context::{Context, Listener};
 pub use convert::{Convert, read};
-pub use evaluate::{Compare, Comparisons, CrossValidate, CrossValidation, Evaluate, FindSlips, Slip, System};
+pub use evaluate::{
+    Compare, Comparisons, CrossValidate, CrossValidation, Evaluate, FindSlips, Slip, System, slips_in,
+};
 pub use fill::Fill;
 pub use given::Given;
 pub use models::{facts_as_json, join, labels_of, load, load_with, save};
 pub use output::Destination;
-pub use redact::{Hiding, KeyLine, Redact, Redacted, Redacting, Redaction, Style};
+pub use redact::{
+    Hiding, KeyLine, Preview, Proposal, Redact, Redacted, Redacting, Redaction, Release, Report, Style,
+};
 pub use restore::{Restore, Restored};
 pub use split::{Part, Split};
 pub use tag::{Rows, Tag, Tagging};

@@ -105,6 +105,32 @@ impl Redactor {
             .collect())
     }
 
+    /// What would be hidden in `text`, beside these `marks`, at each multiple of the threshold.
+    pub fn propose<const N: usize>(
+        &self,
+        tagger: &mut Tagger,
+        text: &str,
+        marks: &[Entity],
+        multiples: [f32; N],
+    ) -> Result<[Vec<Entity>; N]> {
+        let mut records =
+            self.suspect(tagger, &mut [Document::new(text)], (&Selection::default(), Style::Black))?;
+        let (mut redaction, mut suspects) = records.remove(0);
+        let found = &mut suspects[0].sure;
+        // A person's word on a span counts for more than the model's, whose groups have other numbers.
+        found.retain(|one| !marks.iter().any(|mark| (mark.start, mark.end) == (one.start, one.end)));
+        found.iter_mut().for_each(|one| _ = one.group.take_if(|_| !marks.is_empty()));
+        found.extend_from_slice(marks);
+        Ok(multiples.map(|multiple| {
+            redaction.hide(
+                &[suspects[0].masks(multiple * self.threshold)],
+                &tagger.model.grouper,
+                Style::Black,
+            );
+            redaction.masked().to_vec()
+        }))
+    }
+
     /// Rewrites each document's text and id. It removes the entities, and every key that is not in the `selection`.
     pub fn redact(
         &self,

@@ -105,12 +105,14 @@ impl File {
     }
 
     fn read(&self, kind: Kind, bytes: Vec<u8>, notes: &mut Notes) -> Result<Vec<Draft>> {
-        let Options { is_for_sharing, encoding, .. } = *self.options;
+        let Options { is_for_sharing, keeps_files, encoding, .. } = *self.options;
         let mut pass = Pass { parts_attachments: !is_for_sharing, encoding, ..Pass::default() };
         pass.run(kind, &bytes).map_err(|problem| self.place.bad_record(problem))?;
         pass.warnings.into_iter().for_each(|one| notes.add(one.kind, self.place.clone(), one.detail));
         let mut own = self.document(pass.reading);
-        own.original = is_for_sharing.then(|| Arc::new(Original { extension: kind.extensions()[0], bytes }));
+        let file =
+            Original { extension: kind.extensions()[0], encoding: encoding.map(|one| one.name()), bytes };
+        own.original = (is_for_sharing || keeps_files).then(|| Arc::new(file));
         let attachments = pass.attachments.into_iter().map(|reading| self.document(reading));
         Ok([own].into_iter().chain(attachments).map(Draft::from).collect())
     }

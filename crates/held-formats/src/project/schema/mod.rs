@@ -9,7 +9,7 @@ use super::{Failure, MARK, Outcome, test_set};
 use held_core::Document;
 
 /// The version that is written.
-pub(super) const VERSION: i32 = 2;
+pub(super) const VERSION: i32 = 3;
 
 /// What is fixed when a project is made.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,6 +35,7 @@ pub(super) fn upgrade(database: &mut Connection, settings: Settings) -> Outcome<
     let migrations = Migrations::new(vec![
         M::up_with_hook(include_str!("1.sql"), begin),
         M::up_with_hook(include_str!("2.sql"), |database: &Transaction| Ok(find_twins(database)?)),
+        M::up(include_str!("3.sql")),
     ]);
     database.set_transaction_behavior(rusqlite::TransactionBehavior::Immediate);
     match migrations.to_latest(database) {

@@ -1,6 +1,7 @@
 // Copies of a text that came with different labels.
 
 import { counted, part, write } from "../common/dom.js";
+import { keyOf } from "./editor.js";
 
 /**
  * @typedef {import("./editor.js").Span} Span
@@ -22,9 +23,8 @@ export function showConflicts({ count }) {
 export function showRival({ rival, editor, view }) {
   /** @type {(spans: Span[], others: Span[]) => string} */
   function only(spans, others) {
-    const mark = (/** @type {Span} */ { start, end, label }) => `${start} ${end} ${label}`;
-    const shared = new Set(others.map(mark));
-    const own = spans.filter((span) => !shared.has(mark(span)));
+    const shared = new Set(others.map(keyOf));
+    const own = spans.filter((span) => !shared.has(keyOf(span)));
     const named = own.slice(0, LISTED).map((span) => `“\u2068${view.slice(span)}\u2069” as ${editor.labels().get(span.label)?.name ?? "…"}`);
     return named.join(", ") + (own.length > LISTED ? ` and ${own.length - LISTED} more` : "");
   }

@@ -1,7 +1,7 @@
 // Adding documents, and downloading the data and the model.
 
 import { ask, send } from "../common/api.js";
-import { counted, element, find, onSubmit, part, reporting, write } from "../common/dom.js";
+import { counted, find, onSubmit, part, reporting, saveAs, write } from "../common/dom.js";
 
 /** The server's limit. It is checked here too, since browsers hide an answer that comes before the upload has ended. */
 const MAX_FILE_BYTES = 128 << 20;
@@ -78,10 +78,7 @@ export function setUpDownloads(desk) {
   /** @param {string} file */
   async function download(file) {
     await desk.sheet?.saver.settle();
-    // A plain link could not carry the token.
-    const href = URL.createObjectURL(await (await send("GET", `/page/download/${file}`)).blob());
-    element("a", { href, download: file }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    saveAs(await (await send("GET", `/page/download/${file}`)).blob(), file);
   }
 
   for (const button of part("downloads").querySelectorAll("button")) {

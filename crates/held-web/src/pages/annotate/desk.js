@@ -3,6 +3,7 @@
 import { ask, belongTo, send } from "../common/api.js";
 import { counted, find, part, reporting, sentenceOf, write } from "../common/dom.js";
 import { Labels } from "./labels.js";
+import { namesOf, showPass } from "./late-labels.js";
 import { Sheet } from "./sheet.js";
 import { showStatus } from "./status.js";
 
@@ -19,6 +20,10 @@ export class Desk {
   /** While one document gives way to another, keys must act on neither. */
   isTurning = false;
   onLabels = () => {};
+  /** @type {import("./status.js").Status | null} */
+  status = null;
+  /** Whether the next document is that of the quick pass, and not of the queue. */
+  #isPassing = false;
   /** @type {number[]} */
   #visited = [];
   /** @type {number[]} The documents that Back has left, to which Done and Skip return. */
@@ -32,8 +37,6 @@ export class Desk {
   #isCutOff = false;
   /** @type {Finished | null} The document that was just finished, as it was. */
   #finished = null;
-  /** @type {number | null} */
-  #firstConflict = null;
 
   async start() {
     addEventListener("pagehide", () => send("POST", `/page/leave?tab=${this.#tab}`, undefined, { keepalive: true }).catch(() => {}));
@@ -66,7 +69,7 @@ export class Desk {
     if (request < this.#statusRequests) return;
     if (this.#isCutOff) write("problem", "");
     this.#isCutOff = false;
-    this.#firstConflict = status.conflicts.first;
+    this.status = status;
     showStatus(status);
     if (JSON.stringify(status.labels) !== this.#shownLabels) {
       this.#shownLabels = JSON.stringify(status.labels);
@@ -75,9 +78,12 @@ export class Desk {
       this.sheet?.editor.refreshSuggestions();
       this.sheet?.draw();
     }
+    showPass(status.late, this.labels);
     if (sheet !== this.sheet || this.isTurning) return;
     if (!sheet) {
-      if (status.counts.unseen && !part("empty").hidden) await this.next();
+      // In a team, a seat may come free at a document that counts as done.
+      const id = (status.counts.unseen || status.is_team) && !part("empty").hidden && (await this.#nextInQueue().catch(() => null));
+      if (id && !this.sheet) await this.open(id);
     } else if (!sheet.saver.unsaved && (status.revision ?? 0) > sheet.saver.revision) {
       await this.reload();
       this.sheet?.warn("This document was changed in another tab. You now see that version.");
@@ -86,13 +92,17 @@ export class Desk {
     }
   }
 
-  /** @param {"done" | "skipped"} state */
-  async finish(state) {
+  /**
+   * @param {"done" | "skipped"} state
+   * @param {boolean} acceptsAll
+   */
+  async finish(state, acceptsAll = false) {
     const sheet = this.sheet;
     if (!sheet || this.isTurning) return;
     if (state === "done" && sheet.followsFinished && sheet.isUntouched && performance.now() - sheet.shownAt < READING_MILLISECONDS) {
       return sheet.warn("This is the next document. Press Enter again once you have read it.");
     }
+    if (acceptsAll) sheet.act((editor) => editor.acceptAll());
     const open = sheet.editor.suggestions.length;
     if (state === "done" && open && !sheet.isWarned) {
       sheet.isWarned = true;
@@ -101,12 +111,43 @@ export class Desk {
     const finished = { id: sheet.id, state: sheet.state };
     // Skipping past a done document must not take it out of the training data.
     if (sheet.state !== "done") sheet.save(state);
-    await this.next(finished);
+    await this.next(finished, state === "done" ? sheet.lateLabels : []);
   }
 
-  /** @param {Finished | null} finished */
-  next(finished = null) {
-    return this.#turnTo(async () => this.#ahead.pop() ?? (await ask("POST", `/page/next?tab=${this.#tab}`)).id, finished);
+  /**
+   * @param {Finished | null} finished
+   * @param {number[]} sought the late labels that were looked for in it
+   */
+  next(finished = null, sought = []) {
+    return this.#turnTo(async () => {
+      if (sought.length) await send("POST", `/page/documents/${finished?.id}/pass`, sought);
+      return this.#ahead.pop() ?? (await this.#nextInPass()) ?? (await this.#nextInQueue());
+    }, finished);
+  }
+
+  /** @returns {Promise<number | null>} */
+  async #nextInQueue() {
+    return (await ask("POST", `/page/next?tab=${this.#tab}`)).id;
+  }
+
+  /** @returns {Promise<number | null>} */
+  async #nextInPass() {
+    const id = this.#isPassing ? (await ask("GET", `/page/pass/after/${this.sheet?.lateLabels.length ? this.sheet.id : 0}`)).id : null;
+    this.#isPassing = id !== null;
+    return id;
+  }
+
+  /** @param {boolean} isPassing */
+  setPassing(isPassing) {
+    [this.#isPassing, this.#ahead] = [isPassing, []];
+    return this.next();
+  }
+
+  async endPass() {
+    const late = this.status?.late.labels ?? [];
+    if (!confirm(`Take it that no finished document has an unmarked ${namesOf(late, this.labels)}? The model then learns that from them.`)) return;
+    await reporting("problem", () => send("POST", "/page/pass/end", late));
+    await (this.sheet?.lateLabels.length ? this.setPassing(false) : this.refresh());
   }
 
   /** Takes back the last change, or if there is none, the finishing of the document before. */
@@ -123,7 +164,7 @@ export class Desk {
   }
 
   async openConflict() {
-    if (this.#firstConflict !== null) await this.open(this.#firstConflict);
+    if (this.status?.conflicts.first) await this.open(this.status.conflicts.first);
   }
 
   /** Decides a conflict for the labels of the open document. */
@@ -220,7 +261,7 @@ export class Desk {
     if (!this.sheet) part("people-card").hidden = true;
     part("empty").hidden = Boolean(this.sheet);
     if (this.sheet) this.#suggest(this.sheet);
-    if (id !== null || this.#visited.length) this.refresh();
+    if (id !== null || left) this.refresh();
   }
 
   /** @param {number[]} visited */
@@ -234,11 +275,14 @@ export class Desk {
    * @param {Sheet} sheet
    */
   async #suggest(sheet) {
-    const isWanted = () => sheet === this.sheet && !sheet.editor.scores && !sheet.isHeldOut && sheet.state !== "done";
+    const isWanted = () => sheet === this.sheet && !sheet.editor.scores && sheet.takesSuggestions && (sheet.state !== "done" || sheet.lateLabels.length);
     if (!isWanted()) return;
     // After a failure, the next status asks again.
     const suggested = await ask("GET", `/page/documents/${sheet.id}/suggestions`).catch(() => null);
     if (!suggested || !isWanted()) return;
     sheet.suggest(suggested);
+    /** @type {{span: import("./editor.js").Span}[] | null} */
+    const hunches = await ask("GET", `/page/documents/${sheet.id}/hunches`).catch(() => null);
+    sheet.editor.hunches = hunches?.map(({ span }) => span) ?? [];
   }
 }

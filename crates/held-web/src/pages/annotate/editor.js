@@ -1,5 +1,7 @@
 // What a person does to one document: the selection, the spans and the undo history. Nothing here touches the page.
 
+import { coincide, cross, holds, outerFirst, overlap } from "./words.js";
+
 /**
  * @typedef {import("./words.js").Extent} Extent
  * @typedef {Extent & {label: number, partial?: boolean, keys?: string}} Span
@@ -10,14 +12,8 @@
 const CROSSES = "That would cross another entity. Entities may lie inside each other, but not overlap in part.";
 const IS_TAKEN = "Another entity of this kind has just those words.";
 
-/** @type {(a: Extent, b: Extent) => boolean} */
-const coincide = (a, b) => a.start === b.start && a.end === b.end;
-/** @type {(a: Extent, b: Extent) => boolean} */
-const cross = (a, b) => (a.start < b.start && b.start < a.end && a.end < b.end) || (b.start < a.start && a.start < b.end && b.end < a.end);
-/** @type {(a: Extent, b: Extent) => number} */
-const outerFirst = (a, b) => a.start - b.start || b.end - a.end;
 /** @param {Span} span */
-const keyOf = ({ start, end, label }) => `${start} ${end} ${label}`;
+export const keyOf = ({ start, end, label }) => `${start} ${end} ${label}`;
 
 export class Editor {
   /** @type {Snapshot[]} */
@@ -34,6 +30,10 @@ export class Editor {
   clicked = null;
   /** @type {Map<Span, Span[]>} The other places of each name that was marked. They are suggested while it stays. */
   #offers = new Map();
+  /** @type {Span[]} Spans that the model finds too unlikely to suggest. */
+  hunches = [];
+  /** @type {Set<Span>} Words that were pointed at, under their likeliest label. They are suggested in place of what they correct. */
+  #pointed = new Set();
 
   /**
    * @param {Spans} work
@@ -68,7 +68,9 @@ export class Editor {
     const [labels, rejected] = [this.labels(), new Set(this.rejected.map(keyOf))];
     /** @param {Span} one */
     const isSettled = (one) => this.spans.some((span) => cross(span, one) || (coincide(span, one) && labels.areKin(span.label, one.label)));
-    const known = this.#proposed().filter(({ label }) => labels.get(label));
+    const pointed = [...this.#pointed].filter((one) => !rejected.has(keyOf(one)));
+    const uncorrected = this.#proposed().filter((one) => !pointed.some((other) => this.#corrects(other, one)));
+    const known = [...uncorrected, ...pointed].filter(({ label }) => labels.get(label));
     this.suggestions = known.filter((one) => !rejected.has(keyOf(one)) && !isSettled(one)).sort(outerFirst);
     if (this.chosen && !this.everything.includes(this.chosen)) this.release();
   }
@@ -77,7 +79,7 @@ export class Editor {
   #proposed() {
     const [all, labels] = [[...(this.scores?.keys() ?? [])], this.labels()];
     /** @type {(one: Span) => (other: Span) => boolean} */
-    const clashesWith = (one) => (other) => cross(other, one) || (other.start <= one.start && one.end <= other.end && labels.areKin(other.label, one.label));
+    const clashesWith = (one) => (other) => cross(other, one) || (holds(other, one) && labels.areKin(other.label, one.label));
     for (const [origin, offers] of this.#offers) {
       if (!this.spans.some((span) => coincide(span, origin) && labels.areKin(span.label, origin.label))) continue;
       all.push(...offers.filter((one) => !all.some(clashesWith(one)) && !this.spans.some(clashesWith(one))));
@@ -85,9 +87,40 @@ export class Editor {
     return all;
   }
 
+  /** @type {(span: Span, other: Span) => boolean} */
+  #corrects = (span, other) => cross(span, other) || (overlap(span, other) && this.labels().areKin(span.label, other.label));
+
+  /**
+   * Suggests the selected words, if there is a clue to their label: what the model sees there, or the same words elsewhere.
+   * @param {number} [asked] the only label that is looked for
+   */
+  point(asked) {
+    const words = this.selection;
+    if (!words || this.chosen) return;
+    const share = (/** @type {Extent} */ { start, end }) =>
+      (Math.min(end, words.end) - Math.max(start, words.start)) / (Math.max(end, words.end) - Math.min(start, words.start));
+    const [near] = [...this.suggestions, ...this.hunches].filter((span) => overlap(span, words)).sort((a, b) => share(b) - share(a));
+    const repeats = this.scores ? this.repeatsOf(words) : [];
+    const label = asked ?? (near ?? this.everything.find((span) => repeats.some((repeat) => coincide(repeat, span))))?.label;
+    if (label === undefined) return;
+    const span = { start: words.start, end: words.end, label };
+    const isKnown = this.everything.some((other) => coincide(other, span)) || this.rejected.some((other) => keyOf(other) === keyOf(span));
+    if (isKnown || this.spans.some((other) => this.#corrects(span, other))) return;
+    this.#pointed = new Set([...this.#pointed].filter((other) => !this.#corrects(span, other))).add(span);
+    this.selection = span;
+    this.refreshSuggestions();
+  }
+
+  /** Takes back what `point` made of the selection, so that it is mere words again. */
+  #unpoint() {
+    if (this.chosen && this.#pointed.delete(this.chosen)) this.refreshSuggestions();
+  }
+
   /** Lets go of the chosen span and keeps its words, or else lets go of the words. */
   release() {
-    this.selection = this.chosen && { start: this.chosen.start, end: this.chosen.end };
+    const chosen = this.chosen;
+    this.selection = chosen && { start: chosen.start, end: chosen.end };
+    if (chosen && this.#pointed.delete(chosen)) this.refreshSuggestions();
   }
 
   /**
@@ -105,6 +138,7 @@ export class Editor {
 
   /** @param {number} label */
   label(label) {
+    this.#unpoint();
     const selection = this.selection;
     if (!selection) throw new Error("Select some words first.");
     const isKin = (/** @type {Span} */ span) => this.labels().areKin(span.label, label);
@@ -152,6 +186,7 @@ export class Editor {
    * @param {Extent} extent
    */
   reshape({ start, end }) {
+    this.#unpoint();
     const obstacle = this.obstacle({ start, end });
     if (obstacle) throw new Error(obstacle);
     if (this.chosen) this.#replace(this.chosen, { ...this.chosen, start, end });
@@ -170,14 +205,14 @@ export class Editor {
     this.#commit({ spans: [...this.spans, ...this.suggestions.map((span) => ({ ...span }))], rejected: this.rejected, selection: null });
   }
 
-  remove() {
+  /** @param {Span[]} others these go with it */
+  remove(others = []) {
     const selection = this.selection;
-    const holds = (/** @type {Span} */ span) => selection && span.start <= selection.start && selection.end <= span.end;
-    const old = this.chosen ?? this.everything.reverse().find(holds);
+    const old = this.chosen ?? this.everything.reverse().find((span) => selection && holds(span, selection));
     if (!old) throw new Error("Choose an entity first, with Tab or a click.");
     const wasSuggested = this.suggestions.includes(old);
-    const spans = this.spans.filter((span) => span !== old);
-    this.#commit({ spans, rejected: this.#rejecting(old), selection: { start: old.start, end: old.end } });
+    const spans = this.spans.filter((span) => span !== old && !others.includes(span));
+    this.#commit({ spans, rejected: this.#rejecting(old, ...others), selection: { start: old.start, end: old.end } });
     if (wasSuggested) this.#goToSuggestion();
   }
 
@@ -199,7 +234,7 @@ export class Editor {
    * @param {...Span} olds
    */
   #rejecting(...olds) {
-    const offered = [...(this.scores?.keys() ?? []), ...[...this.#offers.values()].flat()];
+    const offered = [...(this.scores?.keys() ?? []), ...[...this.#offers.values()].flat(), ...this.#pointed];
     const suggested = offered.filter((span) => olds.some((old) => coincide(span, old) && this.labels().areKin(span.label, old.label)));
     const known = new Set(this.rejected.map(keyOf));
     return [...this.rejected, ...suggested.filter((span) => !known.has(keyOf(span)))];

@@ -4,7 +4,7 @@ import { ask } from "../common/api.js";
 import { counted, element, find, onSubmit, part, reporting, write } from "../common/dom.js";
 import { pathName } from "./labels.js";
 
-/** @typedef {{id: number, name: string | null, state: string, held_out: boolean, entities: number, excerpt: string[]}} Hit */
+/** @typedef {{id: number, name: string | null, state: string, standing: "open" | "disputed" | null, held_out: boolean, entities: number, excerpt: string[]}} Hit */
 
 const TYPING_MILLISECONDS = 150;
 
@@ -28,7 +28,7 @@ export function setUpFinder(desk) {
   /** @param {Hit} hit */
   function item(hit) {
     const [before, match, after] = hit.excerpt;
-    const badges = [hit.state, ...(hit.held_out ? ["test set"] : [])].map((text) => element("span", { className: "badge" }, text));
+    const badges = [hit.standing ? { open: "with a colleague", disputed: "in dispute" }[hit.standing] : hit.state, ...(hit.held_out ? ["test set"] : [])].map((text) => element("span", { className: "badge" }, text));
     const entities = element("span", { className: "faint" }, hit.entities ? counted(hit.entities, "entity", "entities") : "");
     const title = element("span", { className: "row" }, element("b", {}, `#${hit.id} ${hit.name ?? ""}`), ...badges, entities);
     const excerpt = element("span", { className: "faint", dir: "auto" }, before, element("mark", {}, match), after);

@@ -6,16 +6,17 @@ import { moveByKey } from "./selecting.js";
 /** Keys that press a button, whether it is shown or not. */
 const BUTTONS = new Map(Object.entries({
   a: "accept", A: "accept-all", x: "remove", Delete: "remove", Backspace: "remove", z: "undo", Z: "redo", y: "redo",
-  Enter: "done", s: "skip", b: "back", "/": "open-finder", "?": "open-help",
+  X: "remove-all", Enter: "done", "Shift+Enter": "accept-and-finish", s: "skip", b: "back", "/": "open-finder", "?": "open-help",
 }));
 /** Holding these down must not rush through documents. */
-const ONCE = ["done", "skip", "back"];
+const ONCE = ["done", "accept-and-finish", "skip", "back"];
 
 /**
  * Letters go by Shift, not Caps Lock, and by their place on keyboards without Latin letters.
  * @param {KeyboardEvent} event
  */
-function keyOf({ key, code, shiftKey }) {
+export function keyName({ key, code, shiftKey }) {
+  if (key === "Enter" && shiftKey) return "Shift+Enter";
   const letter = /^[a-z]$/i.test(key) ? key : /^[^ -~]$/u.test(key) && /^(Key|Digit).$/.test(code) ? code.slice(-1) : null;
   return letter === null ? key : shiftKey ? letter.toUpperCase() : letter.toLowerCase();
 }
@@ -30,7 +31,7 @@ export function setUpKeys(desk, openPicker) {
    * @returns {boolean} whether the key was taken
    */
   function press(event) {
-    const [key, { sheet }] = [keyOf(event), desk];
+    const [key, { sheet }] = [keyName(event), desk];
     const [button, label] = [BUTTONS.get(key), desk.labels.withKey(key)];
     // With Shift, a digit's key gives some other sign.
     const labelForAll = event.shiftKey && desk.labels.withKey(event.code.startsWith("Digit") ? event.code.slice(-1) : key.toLowerCase());
@@ -38,7 +39,7 @@ export function setUpKeys(desk, openPicker) {
     const isMove = /^(Arrow|Home$|End$)/.test(key);
     const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
     if (isShortcut && !["undo", "redo"].includes(button ?? "") && !(isMove && event.shiftKey)) return false;
-    if (isOnControl && (key === "Enter" || key === " ")) return false;
+    if (isOnControl && (event.key === "Enter" || key === " ")) return false;
     if (button) {
       if (!(event.repeat && ONCE.includes(button))) part(button).click();
       return true;

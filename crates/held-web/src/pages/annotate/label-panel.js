@@ -78,7 +78,7 @@ export function setUpLabelPanel(desk, give) {
     const choose = element("button", { className: "label quiet", onclick: (event) => give(label.id, event.shiftKey) });
     choose.append(element("span", { className: "swatch" }), element("bdi", {}, label.name));
     if (label.key) choose.append(element("kbd", {}, label.key.toUpperCase()));
-    const pencil = element("button", { className: "edit quiet", ariaLabel: `Edit ${label.name}`, onclick: () => edit(label) }, "Edit");
+    const pencil = element("button", { className: "edit quiet for-owner", ariaLabel: `Edit ${label.name}`, onclick: () => edit(label) }, "Edit");
     const children = desk.labels.children(label.id).map(item);
     return element("li", { className: label.colour }, element("div", {}, choose, pencil), ...(children.length ? [element("ul", {}, ...children)] : []));
   }

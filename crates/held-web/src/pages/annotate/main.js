@@ -8,7 +8,11 @@ import { setUpFinder } from "./finder.js";
 import { setUpKeys } from "./keys.js";
 import { setUpLabelPanel } from "./label-panel.js";
 import { setUpPicker } from "./picker.js";
-import { selectByMouse } from "./selecting.js";
+import { setUpReview } from "./review.js";
+import { onSelecting, selectByMouse, spanOf } from "./selecting.js";
+import { setUpSettling } from "./settling.js";
+import { setUpSlips } from "./slips.js";
+import { setUpTeam } from "./team.js";
 
 const STATUS_MILLISECONDS = 2000;
 
@@ -36,10 +40,12 @@ const actions = {
   accept: () => edit((editor) => editor.accept()),
   "accept-all": () => edit((editor) => editor.acceptAll()),
   remove: () => edit((editor) => editor.remove()),
+  "remove-all": () => desk.isTurning || desk.sheet?.people.removeAll(),
   undo: () => desk.undo().then(() => part("text").focus()),
   redo: () => edit((editor) => editor.redo()),
   reopen: () => edit(() => desk.sheet?.save("unseen")),
   done: () => desk.finish("done"),
+  "accept-and-finish": () => desk.finish("done", true),
   skip: () => desk.finish("skipped"),
   back: () => desk.back(),
   "take-saved": () => desk.reload(),
@@ -49,6 +55,13 @@ const actions = {
   "open-rival": () => desk.sheet?.rival && desk.open(desk.sheet.rival.id),
   settle: () => desk.settle(),
   delete: () => desk.deleteDocument(),
+  "start-pass": () => desk.setPassing(true),
+  "leave-pass": () => desk.setPassing(false),
+  "end-pass": () => desk.endPass(),
+  "open-team": setUpTeam(desk),
+  "open-settling": setUpSettling(desk),
+  "open-slips": setUpSlips(desk),
+  "open-review": setUpReview(desk),
   "open-finder": setUpFinder(desk),
   "see-all": () => part("open-finder").click(),
   "open-help": () => find("help", HTMLDialogElement).showModal(),
@@ -63,11 +76,21 @@ setUpAdding(desk);
 setUpDownloads(desk);
 setUpKeys(desk, setUpPicker(desk, give));
 
-part("text").addEventListener("mousedown", (down) => {
-  const isOnScrollBar = down.target === part("text") && down.offsetX >= part("text").clientWidth;
-  if (down.button !== 0 || isOnScrollBar) return;
-  // A drag may end outside the text.
-  addEventListener("mouseup", (up) => edit(() => desk.sheet && selectByMouse(desk.sheet, down, up), false), { once: true });
+onSelecting(part("text"), (down, up) => {
+  const { sheet } = desk;
+  edit(() => {
+    if (sheet) selectByMouse(sheet, down, up);
+    if (!up.shiftKey) sheet?.point();
+  }, false);
+});
+part("text").addEventListener("contextmenu", (event) => {
+  const mark = desk.sheet?.view.markAt(event.target);
+  if (!mark) return;
+  event.preventDefault();
+  edit((editor) => {
+    editor.selection = spanOf(mark, editor);
+    editor.remove();
+  }, false);
 });
 addEventListener("copy", (event) => {
   const selection = desk.sheet?.editor.selection;

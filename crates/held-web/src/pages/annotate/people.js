@@ -51,12 +51,29 @@ export class People {
     const { sheet } = this;
     const { editor } = sheet;
     if (!editor.chosen) sheet.act(() => editor.label(label));
+    await this.#withMentions((mentions) => editor.change(mentions, (span) => ({ start: span.start, end: span.end, label, keys: span.keys })));
+  }
+
+  /** Removes the chosen entity and all other mentions of its group. */
+  removeAll() {
+    const { editor } = this.sheet;
     const chosen = editor.chosen;
+    if (!chosen) return this.sheet.warn("Choose an entity first, with Tab or a click.");
+    return this.#withMentions((mentions) => {
+      editor.selection = chosen;
+      editor.remove(mentions);
+    });
+  }
+
+  /** @param {(mentions: Span[]) => void} action */
+  async #withMentions(action) {
+    const { sheet } = this;
+    const chosen = sheet.editor.chosen;
     await this.#answer;
     if (!chosen || People.#current !== this) return;
     const mentions = this.#groupOf(chosen)?.[1];
     if (!mentions) return sheet.warn("Its other mentions are not known just now. Try again.");
-    sheet.act(() => editor.change(mentions, (span) => ({ start: span.start, end: span.end, label, keys: span.keys })));
+    sheet.act(() => action(mentions));
   }
 
   /**

@@ -41,7 +41,7 @@ export function setUpPicker(desk, give) {
     const found = desk.labels.all.filter((label) => pathName(label).toLowerCase().includes(wanted));
     found.sort((a, b) => rank(a.name.toLowerCase()) - rank(b.name.toLowerCase()));
     choices = found.map((label) => choice(() => give(label.id), element("span", { className: `swatch ${label.colour}` }), " ", pathName(label)));
-    if (typed && !found.some(({ name }) => name.toLowerCase() === wanted)) {
+    if (typed && desk.status?.person.is_owner && !found.some(({ name }) => name.toLowerCase() === wanted)) {
       choices.push(choice(() => reporting("problem", () => create(typed)), "Make the new label ", element("b", {}, typed), " ", element("kbd", {}, "↓")));
     }
     part("picker-choices").replaceChildren(...choices.map((button) => element("li", {}, button)));

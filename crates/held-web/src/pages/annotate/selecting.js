@@ -1,18 +1,22 @@
-// Selecting words and moving edges, by arrow keys and by mouse.
+// Selecting words and moving edges, by arrow keys and by mouse, and showing what is selected.
+
+import { coincide } from "./words.js";
 
 /**
- * @typedef {import("./sheet.js").Sheet} Sheet
+ * @typedef {Pick<import("./editor.js").Editor, "selection" | "chosen" | "everything" | "clicked" | "obstacle" | "reshape">} Selector
+ * @typedef {{editor: Selector, words: import("./words.js").Words, view: import("../common/text-view.js").TextView}} Surface
  * @typedef {import("./words.js").Extent} Extent
  */
 
 /** A click may move this far. */
 const SLIP_PIXELS = 3;
+const SCROLL_MARGIN = 60;
 
 /** @type {"start" | "end"} The edge of selected words that Shift and an arrow moved last. */
 let freeEdge = "end";
 
 /**
- * @param {Sheet} sheet
+ * @param {Surface} sheet
  * @param {KeyboardEvent} event with an arrow key, Home or End
  */
 export function moveByKey(sheet, { key, shiftKey, ctrlKey, altKey }) {
@@ -44,7 +48,7 @@ export function moveByKey(sheet, { key, shiftKey, ctrlKey, altKey }) {
 
 /**
  * The word that is drawn nearest below or above `from`.
- * @param {Sheet} sheet
+ * @param {Surface} sheet
  * @param {Extent} from
  * @param {boolean} downwards
  */
@@ -65,8 +69,14 @@ function inNextRow({ words, view }, from, downwards) {
 }
 
 /**
+ * @param {import("../common/text-view.js").Mark} mark
+ * @param {Selector} editor
+ */
+export const spanOf = (mark, editor) => editor.everything.find((span) => coincide(span, mark) && "id" in mark && span.label === mark.id) ?? null;
+
+/**
  * Turns the browser's selection into the editor's, when the mouse button is let go.
- * @param {Sheet} sheet
+ * @param {Surface} sheet
  * @param {MouseEvent} down
  * @param {MouseEvent} up
  */
@@ -92,10 +102,41 @@ export function selectByMouse({ editor, words, view }, down, { target, shiftKey,
     const exact = whole && { start: Math.max(whole.start, dragged.start), end: Math.min(whole.end, dragged.end) };
     editor.selection = (altKey ? exact : whole) ?? null;
   } else if (mark && (detail < 2 || !pointed)) {
-    const isClicked = (/** @type {import("./editor.js").Span} */ span) => span.start === mark.start && span.end === mark.end;
-    editor.selection = editor.everything.find((span) => isClicked(span) && "id" in mark && span.label === mark.id) ?? null;
+    editor.selection = spanOf(mark, editor);
     editor.clicked = editor.chosen && pointed ? { span: editor.chosen, word: pointed } : null;
   } else {
     editor.selection = clicked ?? null;
   }
+}
+
+/**
+ * Calls `select` when a click or a drag that began in the `text` has ended, which may be outside it.
+ * @param {HTMLElement} text
+ * @param {(down: MouseEvent, up: MouseEvent) => void} select
+ */
+export function onSelecting(text, select) {
+  text.addEventListener("mousedown", (down) => {
+    const isOnScrollBar = down.target === text && down.offsetX >= text.clientWidth;
+    if (down.button === 0 && !isOnScrollBar) addEventListener("mouseup", (up) => select(down, up), { once: true });
+  });
+}
+
+/**
+ * @param {HTMLElement} text
+ * @param {Range} range
+ */
+export function scrollTo(text, range) {
+  const [frame, box] = [text.getBoundingClientRect(), range.getBoundingClientRect()];
+  const [above, below] = [frame.top + SCROLL_MARGIN - box.top, box.bottom - frame.bottom + SCROLL_MARGIN];
+  if (above > 0 !== below > 0) text.scrollBy(0, above > 0 ? -above : below);
+}
+
+/**
+ * Unlike the browser's selection, a highlight stays while a dialog has the focus.
+ * @param {Range | null} range
+ */
+export function highlight(range) {
+  const selection = getSelection();
+  if ("highlights" in CSS) CSS.highlights.set("words", range ? new Highlight(range) : new Highlight());
+  else if (range) selection?.setBaseAndExtent(range.startContainer, range.startOffset, range.endContainer, range.endOffset);
 }

@@ -5,17 +5,19 @@ import { TextView } from "../common/text-view.js";
 import { showRival } from "./conflicts.js";
 import { Editor } from "./editor.js";
 import { pathName } from "./labels.js";
+import { showQuestion } from "./late-labels.js";
 import { People } from "./people.js";
 import { Saver } from "./saver.js";
+import { highlight, scrollTo } from "./selecting.js";
 import { Words } from "./words.js";
 
 /**
  * @typedef {{id: number, name: string | null, text: string, tokens: [number, number][], held_out: boolean,
+ *   is_double: boolean, is_overruled: boolean, late_labels: number[],
  *   work: import("./saver.js").Work & {revision: number}, rival: import("./conflicts.js").Rival | null}} StoredDocument
  */
 
 const QUOTED_CHARACTERS = 60;
-const SCROLL_MARGIN = 60;
 
 export class Sheet {
   /** Whether Enter was pressed once while suggestions were open. */
@@ -29,12 +31,14 @@ export class Sheet {
    * @param {() => import("./labels.js").Labels} labels
    * @param {boolean} followsFinished whether it came up because another was finished, which Undo can take back
    */
-  constructor({ id, name, text, tokens, held_out, work, rival }, labels, followsFinished) {
+  constructor({ id, name, text, tokens, held_out, is_double, is_overruled, late_labels, work, rival }, labels, followsFinished) {
     this.id = id;
     this.rival = rival;
     this.followsFinished = followsFinished;
     this.state = this.firstState = work.state;
-    this.isHeldOut = held_out;
+    this.takesSuggestions = !held_out && !is_double;
+    /** These labels came after it was finished. */
+    this.lateLabels = late_labels;
     this.words = new Words(tokens);
     this.view = new TextView(part("text"), text);
     this.saver = new Saver(id, work.revision, () => this.#showSaving());
@@ -42,6 +46,8 @@ export class Sheet {
     this.people = new People(this);
     write("name", `#${id} ${name ?? ""}`);
     part("held-out").hidden = !held_out;
+    part("double").hidden = !is_double || is_overruled;
+    part("overruled").hidden = !is_overruled;
     part("document").hidden = false;
     part("text").scrollTop = 0;
     this.#showSaving();
@@ -83,7 +89,7 @@ export class Sheet {
     try {
       action(this.editor);
       this.draw();
-      if (scrolls) this.#scrollToSelection();
+      if (scrolls && this.editor.selection) scrollTo(part("text"), this.view.range(this.editor.selection));
     } catch (error) {
       this.warn(sentenceOf(error));
     }
@@ -100,13 +106,14 @@ export class Sheet {
     const [labels, suggested, { chosen, selection }] = [editor.labels(), new Set(editor.suggestions), editor];
     const marks = editor.everything.map((span) => {
       const [label, isSuggested] = [labels.get(span.label), suggested.has(span)];
-      const className = `${label?.colour ?? ""}${isSuggested ? " suggested" : ""}${span === chosen ? " chosen" : ""}`;
+      const className = `${label?.colour ?? ""}${isSuggested ? " suggested" : ""}${span === chosen ? " chosen" : ""}${this.#isAsked(span.label) ? "" : " muted"}`;
       return { start: span.start, end: span.end, label: (label?.name ?? "…") + (isSuggested ? "?" : ""), className, id: span.label };
     });
     this.view.show(marks);
     highlight(selection && !chosen ? this.view.range(selection) : null);
 
     showRival(this);
+    showQuestion(this);
     this.people.update();
     write("state", this.state);
     write("tally", counted(editor.spans.length, "entity", "entities") + (suggested.size ? `, ${counted(suggested.size, "suggestion")}` : ""));
@@ -118,6 +125,17 @@ export class Sheet {
     part("accept-all").hidden = !suggested.size;
     find("undo", HTMLButtonElement).disabled = !editor.past.length && !this.followsFinished;
     find("redo", HTMLButtonElement).disabled = !editor.future.length;
+  }
+
+  /** Suggests the words that the mouse has selected. */
+  point() {
+    this.editor.point(this.lateLabels.length === 1 ? this.lateLabels[0] : undefined);
+  }
+
+  /** @param {number} label */
+  #isAsked(label) {
+    const labels = this.editor.labels();
+    return !this.lateLabels.length || this.lateLabels.some((late) => labels.areKin(late, label));
   }
 
   /**
@@ -155,21 +173,4 @@ export class Sheet {
     part("keep-mine").hidden = trouble?.status !== 409;
     if (isStuck) write("conflict-reason", trouble?.status === 409 ? "This document was changed in another tab." : sentenceOf(trouble));
   }
-
-  #scrollToSelection() {
-    if (!this.editor.selection) return;
-    const [frame, box] = [part("text").getBoundingClientRect(), this.view.range(this.editor.selection).getBoundingClientRect()];
-    const [above, below] = [frame.top + SCROLL_MARGIN - box.top, box.bottom - frame.bottom + SCROLL_MARGIN];
-    if (above > 0 !== below > 0) part("text").scrollBy(0, above > 0 ? -above : below);
-  }
-}
-
-/**
- * Unlike the browser's selection, a highlight stays while a dialog has the focus.
- * @param {Range | null} range
- */
-function highlight(range) {
-  const selection = getSelection();
-  if ("highlights" in CSS) CSS.highlights.set("words", range ? new Highlight(range) : new Highlight());
-  else if (range) selection?.setBaseAndExtent(range.startContainer, range.startOffset, range.endContainer, range.endOffset);
 }

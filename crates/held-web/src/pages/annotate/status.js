@@ -1,6 +1,6 @@
 // The project's progress and the model's.
 
-import { counted, find, write } from "../common/dom.js";
+import { counted, find, part, write } from "../common/dom.js";
 import { drawChart } from "./chart.js";
 import { showConflicts } from "./conflicts.js";
 
@@ -8,8 +8,11 @@ import { showConflicts } from "./conflicts.js";
  * @typedef {object} Status
  * @property {string} name
  * @property {string} project its identity
+ * @property {{name: string, is_owner: boolean, may_review: boolean}} person
+ * @property {boolean} is_team
+ * @property {{count: number, labels: number[]}} late the documents of the quick pass, and what it asks about
  * @property {{count: number, first: number | null}} conflicts
- * @property {{unseen: number, skipped: number, done: number, tested: number}} counts
+ * @property {{unseen: number, skipped: number, done: number, disputed: number, tested: number}} counts
  * @property {number} test_share
  * @property {import("./labels.js").StoredLabel[]} labels
  * @property {{activity: {name: string, epoch?: number}, problem: string | null, curve: import("./chart.js").Round[]}} learning
@@ -23,15 +26,22 @@ const STEADY_ENTITIES = 300;
 
 /** @param {Status} status */
 export function showStatus(status) {
-  const { name, counts, learning, model } = status;
-  const total = counts.unseen + counts.skipped + counts.done;
+  const { name, person, is_team, counts, learning, model } = status;
+  const total = counts.unseen + counts.skipped + counts.done + counts.disputed;
   document.title = `${name} · held annotate`;
   write("project", name);
   const skipped = counts.skipped ? `, ${counts.skipped.toLocaleString("en")} skipped` : "";
   write("progress", `${counts.done.toLocaleString("en")} of ${counted(total, "document")} done${skipped}`);
-  write("empty-title", !total ? "This project has no documents yet" : counts.unseen ? "The rest is open in other tabs" : "No unseen documents are left");
-  write("empty-advice", total ? "Open any document again under Documents, or download your data and model." : "Paste a text or choose files. They stay in the project file.");
+  const elsewhere = is_team ? "The rest is with your colleagues" : "The rest is open in other tabs";
+  write("empty-title", !total ? "This project has no documents yet" : counts.unseen ? elsewhere : "No unseen documents are left");
+  const advice = total ? "Open any document again under Documents, or download your data and model." : "Paste a text or choose files. They stay in the project file.";
+  write("empty-advice", person.is_owner ? advice : "Your own are under Documents. The next one comes up as soon as there is one.");
 
+  Object.entries({ owner: person.is_owner, reviewer: person.may_review, team: is_team }).forEach(([role, has]) => document.body.classList.toggle(role, has));
+  write("person", person.name);
+  write("open-team", is_team ? "Team" : "Invite");
+  part("open-settling").hidden = !counts.disputed;
+  write("open-settling", `Settle ${counted(counts.disputed, "dispute")}`);
   showConflicts(status.conflicts);
   find("see-all", HTMLButtonElement).hidden = !total;
   find("download-done", HTMLButtonElement).disabled = !counts.done;
@@ -47,6 +57,7 @@ export function showStatus(status) {
 function describeActivity({ learning: { activity }, model }) {
   if (activity.name === "training") return `Training${activity.epoch ? `, epoch ${activity.epoch}` : ""}…`;
   if (activity.name === "ranking") return "Putting the most useful documents first…";
+  if (activity.name === "checking") return "Looking for slips…";
   if (activity.name === "loading") return "Loading…";
   if (!model) return "Suggestions begin after the first few documents are done.";
   return model.is_current ? "Up to date." : "Trains again as you finish documents.";

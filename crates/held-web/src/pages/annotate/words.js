@@ -4,6 +4,17 @@ import { firstIndex } from "../common/text-view.js";
 
 /** @typedef {{start: number, end: number}} Extent */
 
+/** @type {(a: Extent, b: Extent) => boolean} */
+export const coincide = (a, b) => a.start === b.start && a.end === b.end;
+/** @type {(a: Extent, b: Extent) => boolean} */
+export const overlap = (a, b) => a.start < b.end && b.start < a.end;
+/** @type {(outer: Extent, inner: Extent) => boolean} */
+export const holds = (outer, inner) => outer.start <= inner.start && inner.end <= outer.end;
+/** @type {(a: Extent, b: Extent) => boolean} */
+export const cross = (a, b) => overlap(a, b) && !holds(a, b) && !holds(b, a);
+/** @type {(a: Extent, b: Extent) => number} */
+export const outerFirst = (a, b) => a.start - b.start || b.end - a.end;
+
 export class Words {
   /** @param {[number, number][]} tokens */
   constructor(tokens) {

@@ -72,3 +72,14 @@ export function onSubmit(id, action) {
     action();
   });
 }
+
+/**
+ * Offers `content` as a download. A plain link could not carry the token.
+ * @param {Blob} content
+ * @param {string} name
+ */
+export function saveAs(content, name) {
+  const href = URL.createObjectURL(content);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -21,7 +21,7 @@ use super::{Context, Given, join};
 use crate::{Model, Tagger, check_stop};
 pub use compare::{Compare, Comparisons};
 pub use folds::{CrossValidate, CrossValidation};
-pub use slips::{FindSlips, Slip};
+pub use slips::{FindSlips, Slip, slips_in};
 use survey::{Documents, Survey};
 
 /// Documents that are tagged between two looks at the flag that stops it.

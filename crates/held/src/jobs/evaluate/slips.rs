@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use held_core::document::{entities, place_of, set_held_out};
+use held_core::error::error;
 use held_core::split::Division;
-use held_core::{Document, Entity, LabelTree, Place, Result};
+use held_core::{Document, Entity, ErrorKind, LabelTree, Result};
 use serde::Serialize;
 
 use super::folds::for_training;
@@ -24,6 +25,9 @@ pub struct FindSlips {
 
 #[derive(Serialize)]
 pub struct Slip {
+    /// Its document's place among those that were searched.
+    #[serde(skip)]
+    pub index: usize,
     pub place: String,
     pub id: Option<String>,
     pub start: usize,
@@ -38,7 +42,13 @@ pub struct Slip {
 }
 
 /// The marks of `gold` to which a model gives another role, or that it finds as another kind.
-fn slips(gold: &Document, chances: &[f32], predictions: [&Document; 2], tree: &LabelTree) -> Vec<Slip> {
+fn slips(
+    index: usize,
+    gold: &Document,
+    chances: &[f32],
+    predictions: [&Document; 2],
+    tree: &LabelTree,
+) -> Vec<Slip> {
     let mut spans = HashMap::<(usize, usize), (Vec<&Entity>, Vec<&Entity>)>::new();
     entities(gold).iter().for_each(|mark| spans.entry((mark.start, mark.end)).or_default().0.push(mark));
     let all = predictions.into_iter().flat_map(entities);
@@ -55,6 +65,7 @@ fn slips(gold: &Document, chances: &[f32], predictions: [&Document; 2], tree: &L
             rivals.filter_map(|one| Some((one, one.score?))).max_by(|a, b| a.1.total_cmp(&b.1))?;
         let around = &characters[mark.start.saturating_sub(AROUND)..characters.len().min(mark.end + AROUND)];
         Some(Slip {
+            index,
             place: place_of(gold, mark.start).to_string(),
             id: gold.id(),
             start: mark.start,
@@ -70,48 +81,60 @@ fn slips(gold: &Document, chances: &[f32], predictions: [&Document; 2], tree: &L
 }
 
 impl FindSlips {
-    /// The likeliest come first.
     pub fn run(self, context: &Context) -> Result<Vec<Slip>> {
         let tree = tree_for(self.labels, &self.inputs)?;
         let mut documents =
             self.inputs.iter().map(|path| context.finished(path)).collect::<Result<Vec<_>>>()?.concat();
         documents.retain(|document| document.entities.is_some());
-        // These models are thrown away, and a test set has slips too.
-        documents.iter_mut().for_each(|document| set_held_out(document, false));
-        let parts = Division::default().parts(&documents, &[1.0; FOLDS])?;
-        if (0..FOLDS).any(|part| !parts.contains(&part)) {
-            return Err(Place::file("--slips")
-                .error("there are too few annotated documents to learn from; label more"));
-        }
-        let training = for_training(context);
-        let mut all = Vec::new();
-        for part in 0..FOLDS {
-            context.notice(format!("Model {} of {FOLDS}.", part + 1));
-            let [train, mut marked] = [false, true].map(|is_judged| {
-                let those = documents.iter().zip(&parts).filter(|(_, own)| (**own == part) == is_judged);
-                Vec::from_iter(those.map(|(document, _)| document.clone()))
-            });
-            let job = Train {
-                train: vec![Given::Value(train)],
-                output: None,
-                labels: tree.clone().map(Given::Value),
-                unlabelled: Vec::new(),
-                method: Method::default(),
-                resume: false,
-            };
-            let model = job.run_on_parts(false, &training)?;
-            marked.iter_mut().for_each(|document| context.map.apply(document));
-            let (mut tagger, mut with_roles, mut tagged) =
-                (model.tagger(context.threads)?, marked.clone(), marked.clone());
-            tagger.choose_roles(&mut with_roles)?;
-            tagger.tag(&mut tagged)?;
-            let chances = tagger.chances_of_marks(&mut marked)?;
-            for (at, gold) in marked.iter().enumerate() {
-                all.extend(slips(gold, &chances[at], [&with_roles[at], &tagged[at]], model.labels()));
-            }
-        }
-        all.sort_by(|a, b| a.chance.total_cmp(&b.chance));
+        let mut all = slips_in(documents, tree, context)?;
         all.truncate(self.most);
         Ok(all)
     }
+}
+
+/// All of the `documents` are annotated. The likeliest slips come first.
+pub fn slips_in(
+    mut documents: Vec<Document>,
+    tree: Option<LabelTree>,
+    context: &Context,
+) -> Result<Vec<Slip>> {
+    // These models are thrown away, and a test set has slips too.
+    documents.iter_mut().for_each(|document| set_held_out(document, false));
+    let parts = Division::default().parts(&documents, &[1.0; FOLDS])?;
+    if (0..FOLDS).any(|part| !parts.contains(&part)) {
+        return Err(error(
+            ErrorKind::Input,
+            "there are too few annotated documents to find slips in; label more",
+        ));
+    }
+    let training = for_training(context);
+    let mut all = Vec::new();
+    for part in 0..FOLDS {
+        context.notice(format!("Model {} of {FOLDS}.", part + 1));
+        let [train, mut marked] = [false, true].map(|is_judged| {
+            let those = documents.iter().zip(&parts).filter(|(_, own)| (**own == part) == is_judged);
+            Vec::from_iter(those.map(|(document, _)| document.clone()))
+        });
+        let job = Train {
+            train: vec![Given::Value(train)],
+            output: None,
+            labels: tree.clone().map(Given::Value),
+            unlabelled: Vec::new(),
+            method: Method::default(),
+            resume: false,
+        };
+        let model = job.run_on_parts(false, &training)?;
+        marked.iter_mut().for_each(|document| context.map.apply(document));
+        let (mut tagger, mut with_roles, mut tagged) =
+            (model.tagger(context.threads)?, marked.clone(), marked.clone());
+        tagger.choose_roles(&mut with_roles)?;
+        tagger.tag(&mut tagged)?;
+        let chances = tagger.chances_of_marks(&mut marked)?;
+        let indexes = (0..parts.len()).filter(|&index| parts[index] == part);
+        for (at, (index, gold)) in indexes.zip(&marked).enumerate() {
+            all.extend(slips(index, gold, &chances[at], [&with_roles[at], &tagged[at]], model.labels()));
+        }
+    }
+    all.sort_by(|a, b| a.chance.total_cmp(&b.chance));
+    Ok(all)
 }

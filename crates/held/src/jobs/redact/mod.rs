@@ -4,6 +4,7 @@ mod copy;
 mod leaks;
 mod outputs;
 mod redacting;
+mod report;
 mod reviewed;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ pub use held_redact::{KeyLine, Redaction, Style};
 use leaks::Leaks;
 use outputs::Outputs;
 pub use redacting::{Hiding, Redacting};
+pub use report::{Preview, Proposal, Release, Report};
 
 use super::batches::Batches;
 use super::input::labels_in;
@@ -53,6 +55,7 @@ impl Redact {
         let Hiding { column, keep, .. } = &self.hiding;
         let options = Options {
             is_for_sharing: true,
+            wants_reviews: self.model.is_none(),
             named_columns: [&column[..], keep].concat(),
             ..context.options(Wanted::All)
         };
@@ -118,7 +121,7 @@ impl Redact {
         let documents = checked.collect::<Result<Vec<_>>>()?.concat();
         if documents.is_empty() {
             return Err(Place::file("--reviewed").error(
-                "no document of the input has been checked; give a project with documents that are done, or a labelled file",
+                "no document of the input has been checked; give a project with documents that are done or signed off, or a labelled file",
             ));
         }
         let mut outputs = Outputs::create(self, labels_in(&documents), context)?;

@@ -93,9 +93,13 @@ impl<'a> Outputs<'a> {
     ) -> Result<()> {
         let (mut documents, mut files) = (Vec::new(), Vec::new());
         for mut document in batch {
-            let file = Copying::new(&document, self.job.keep_pictures, self.context.reading.encoding);
-            let file = file.filter(|file| self.writer.takes_copy(file.kind));
-            if let Some(Err(problem)) = file.as_ref().map(|file| file.prepare(&mut document)) {
+            let mut file = Copying::new(&document, self.job.keep_pictures)
+                .filter(|file| self.writer.takes_copy(file.kind));
+            let prepare = |file: &mut Copying| match self.job.model {
+                Some(_) => file.prepare(&mut document),
+                None => file.prepare_reviewed(&mut document),
+            };
+            if let Some(Err(problem)) = file.as_mut().map(prepare) {
                 self.fail(&document, problem)?;
                 continue;
             }

@@ -15,9 +15,19 @@ pub(super) fn keep_checked(batch: &mut Vec<Document>, notes: &mut Notes) {
         notes.add_briefly(
             "documents that nobody has reviewed, left out",
             place_of(&unchecked, 0),
-            "it is not done, or has no `entities` key",
+            "it is not done, its review is not signed off, or it has no `entities` key",
         );
     }
+}
+
+/// Hides just the entities of `document`.
+pub(super) fn hide(document: &mut Document, hiding: &Hiding) -> Redaction {
+    let masks =
+        Masks { sure: document.entities.take().unwrap_or_default(), is_reviewed: true, ..Masks::default() };
+    let mut redaction = Redaction::begin(document, &hiding.selection());
+    redaction.hide(&[masks], &Grouper::default(), hiding.style);
+    redaction.finish(document);
+    redaction
 }
 
 pub(super) fn redact(
@@ -36,11 +46,7 @@ pub(super) fn redact(
         );
     }
     let original = document.clone();
-    let masks =
-        Masks { sure: document.entities.take().unwrap_or_default(), is_reviewed: true, ..Masks::default() };
-    let mut redaction = Redaction::begin(document, &hiding.selection());
-    redaction.hide(&[masks], &Grouper::default(), hiding.style);
-    redaction.finish(document);
+    let redaction = hide(document, hiding);
     for extent in &redaction.overlooked {
         let kind = "words that look like a masked name and were not marked, left as they are";
         notes.add(

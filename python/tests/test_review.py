@@ -1,0 +1,91 @@
+"""Review before release, without a browser. The names are fictional."""
+
+import hashlib
+import re
+import sqlite3
+from contextlib import closing
+from datetime import datetime, timezone
+
+import pytest
+
+from servers import write_lines
+
+PAGE = """<p>Zoë Quill met Tibor Vance. Quill left. Write to zoe@example.org.
+<p title="Photo by Odile Marsh">See <a href="https://example.org/vance">this</a>."""
+
+
+def mask(server, report, words, **fields):
+    start = report["text"].index(words)
+    added = {"start": start, "end": start + len(words), "label": "PERSON"}
+    return save(server, report, added=added, **fields)
+
+
+def save(server, report, **fields):
+    change = {key: report["state"][key] for key in ("revision", "masks")} | fields
+    report["state"] = server.ask("PUT", f"/page/reviews/{report['id']}", change)
+    return [report["text"][one["start"] : one["end"]] for one in report["state"]["masks"]]
+
+
+@pytest.mark.parametrize("is_uploaded", [False, True])
+def test_the_copy_has_just_what_was_signed_off_in_the_page_and_in_the_command(start, cli, tmp_path, is_uploaded):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/Quill.html").write_text(PAGE, "cp1252")
+    if is_uploaded:
+        server = start("annotate", "cases.db")
+        server.ask("POST", "/page/documents?name=Quill.html&encoding=windows-1252", PAGE.encode("cp1252"))
+    else:
+        server = start("annotate", "cases.db", "in", "--encoding", "windows-1252")
+    reviewer = server.invite("Cy", may_review=True)
+    report = reviewer.ask("GET", "/page/reviews/1")
+    assert "Odile Marsh" in report["text"][report["body_end"] :]
+    assert mask(reviewer, report, "Zoë Quill") == ["Zoë Quill", "Quill", "zoe@example.org"]
+    assert reviewer.send("GET", "/page/reviews/1/copy")[0] == 400
+    mask(reviewer, report, "Odile Marsh")
+    mask(reviewer, report, "Tibor Vance", signs=True)
+    copy = reviewer.ask("GET", "/page/reviews/1/copy")
+    assert b"<p>[PERSON_1] met [PERSON_2]. [PERSON_1] left. Write to [EMAIL_1]." in copy
+    assert not re.search(rb"(?i)quill|vance|odile|marsh|zoe", copy)
+    cli("redact", "--reviewed", tmp_path / "cases.db", "-o", f"{tmp_path}/out/")
+    assert [path.read_bytes() for path in (tmp_path / "out").glob("*.html")] == [copy]
+
+    (signature,) = server.download("signatures.jsonl")
+    text = reviewer.ask("GET", "/page/reviews/1/copy?as_text=true")
+    assert (signature["signed_by"], signature["checksum"]) == ("Cy", hashlib.sha256(text).hexdigest())
+    time = datetime.strptime(signature["time"], "%Y-%m-%dT%H:%M:%S%z")
+    assert abs((datetime.now(timezone.utc) - time).total_seconds()) < 300
+    assert server.ask("GET", "/page/reviews/1")["state"]["signature"] == signature
+    server.ask("DELETE", "/page/documents/1")
+    assert server.download("signatures.jsonl") == [signature | {"is_current": False}]
+    assert not re.search(rb"(?i)quill|odile", (tmp_path / "cases.db").read_bytes())
+
+
+def test_a_change_ends_the_signature_and_nothing_unsigned_gets_out(start, cli, tmp_path):
+    record = {"text": "Ada Quill met Tibor. Quill left.", "entities": [{"start": 0, "end": 9, "label": "PERSON"}]}
+    server = start("annotate", "cases.db", write_lines(tmp_path / "in.jsonl", [record]))
+    report = server.ask("GET", "/page/reviews/1")
+    assert save(server, report, signs=True) == ["Ada Quill", "Quill"]
+    assert server.ask("GET", "/page/reviews/after/0")["id"] is None
+    save(server, report, masks=report["state"]["masks"][:1])
+    assert [(one["start"], one["end"]) for one in report["state"]["lookalikes"]] == [(21, 26)]
+    assert mask(server, report, "Tibor") == ["Ada Quill", "Tibor"], "what was unmasked stays so"
+    assert server.send("GET", "/page/reviews/1/copy")[0] == 400
+    assert "no document" in cli("redact", "--reviewed", tmp_path / "cases.db", status=1).stderr
+    assert server.send("PUT", "/page/reviews/1", {"revision": 1, "masks": [], "signs": True})[0] == 409
+    for bad in [{"end": 99}, {"end": 0}, {"label": ""}]:
+        masks = [{"start": 0, "end": 3, "label": "PERSON"} | bad]
+        assert server.send("PUT", "/page/reviews/1", {"revision": 3, "masks": masks})[0] == 400
+    assert [one["is_current"] for one in server.download("signatures.jsonl")] == [False]
+
+
+def test_a_signature_is_void_if_the_file_now_reads_differently(start, cli, tmp_path):
+    (tmp_path / "a.html").write_text("<p>Tibor left.")
+    server = start("annotate", "cases.db", "a.html")
+    mask(server, server.ask("GET", "/page/reviews/1"), "Tibor", signs=True)
+    with closing(sqlite3.connect(tmp_path / "cases.db")) as database, database:
+        database.execute("UPDATE files SET bytes = ?", [b"<p>Later, Tibor left."])
+    assert server.send("GET", "/page/reviews/1/copy")[0] == 400
+    assert server.ask("GET", "/page/reviews/1")["state"]["signature"] is None
+    assert (
+        "review it again"
+        in cli("redact", "--reviewed", tmp_path / "cases.db", "-o", tmp_path / "b.html", status=1).stderr
+    )
