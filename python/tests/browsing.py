@@ -68,3 +68,9 @@ def press_on(page, screen, keys=""):
         page.keyboard.press(key.replace("Right", "ArrowRight").replace("Left", "ArrowLeft"))
     expect(ready).to_be_visible()
     return ready
+
+
+def double_click(page, selector):
+    """Firefox does not count the clicks that Playwright makes."""
+    page.click(selector)
+    page.dispatch_event(selector, "click", {"detail": 2})

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 import held
 from browsing import TREE, press
-from servers import Server, write_lines
+from servers import Server, wait_until, write_lines
 
 COMMAND = Path(sys.executable).with_name("held")
 
@@ -82,13 +82,37 @@ def start(tmp_path):
         server.stop()
 
 
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture
+def download(browser, downloads):
+    """Gives the file with this name that an action downloads. Firefox does not tell Playwright of it."""
+
+    def run(page, action, name):
+        path = downloads / name
+        path.unlink(missing_ok=True)
+        if browser.browser_type.name == "chromium":
+            with page.expect_download() as event:
+                action()
+            event.value.save_as(downloads / event.value.suggested_filename)
+        else:
+            action()
+        wait_until(lambda: path.exists() and path.stat().st_size and not list(downloads.glob("*.part")), 30)
+        return path
+
+    return run
+
+
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request):
+def browser(request, downloads):
     """The system's own. Playwright drives an ordinary Firefox through WebDriver BiDi."""
     with sync_playwright() as playwright:
         if request.param == "firefox":
             path = shutil.which("firefox-esr") or shutil.which("firefox")
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, downloads_path=downloads)
         else:
             yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
 

@@ -3,16 +3,17 @@
 import json
 import re
 import shutil
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
 import held
-from browsing import BOX_OF, MARKUP, click, drag, press, saved
+from browsing import BOX_OF, MARKUP, click, double_click, drag, press, saved
 from servers import write_lines
 
 
-def test_from_raw_text_to_a_trained_model(start, visit, cli, tmp_path):
+def test_from_raw_text_to_a_trained_model(start, visit, download, cli, tmp_path):
     server = start("annotate", "cases.db", "--test-share", 0.2)
     page, names = visit(server), ["Ada", "Bea", "Dov", "Eli", "Fay", "שרה"]
     (tmp_path / "raw.txt").write_bytes("".join(f"😀 {a} robbed {b} today\r\n" for a in names for b in names).encode())
@@ -46,9 +47,7 @@ def test_from_raw_text_to_a_trained_model(start, visit, cli, tmp_path):
 
     page.click("#open-downloads")
     for file in ("model.held", "all.jsonl"):
-        with page.expect_download() as download:
-            page.click(f'[data-file="{file}"]')
-        download.value.save_as(tmp_path / file)
+        download(page, partial(page.click, f'[data-file="{file}"]'), file).rename(tmp_path / file)
     found = held.load(tmp_path / "model.held").tag("😀 Fay robbed שרה today").entities
     assert [(one.start, one.end, one.label) for one in found] == [(2, 5, "SUSPECT"), (13, 16, "VICTIM")]
     assert (tmp_path / "all.jsonl").read_text("utf-8") == cli("convert", tmp_path / "cases.db").stdout
@@ -137,7 +136,7 @@ def test_a_suggestion_waits_to_be_seen_and_goes_when_it_is_corrected(annotate, t
     expect(page.locator("mark.suggested")).to_have_count(4)
     expect(page.locator("mark.chosen")).to_have_count(0)
     press(page, "End Shift+Left 1 Home Tab")
-    page.dblclick("#accept")
+    double_click(page, "#accept")
     assert saved(server, page) == [("Ada", "PERSON"), ("Bea Marsh", "PERSON")]
     expect(page.locator("mark.suggested")).to_have_count(2)
 

@@ -106,7 +106,7 @@ def test_likely_slips_are_corrected_or_upheld_by_a_key(annotate):
     assert doubted() == rest
 
 
-def test_a_report_is_masked_signed_off_and_downloaded_in_its_own_format(start, visit, tmp_path):
+def test_a_report_is_masked_signed_off_and_downloaded_in_its_own_format(start, visit, download, tmp_path):
     (tmp_path / "a.html").write_text("<p>Quill met Tibor in Leeds. Quill wrote to a@example.org.")
     (tmp_path / "rules.toml").write_text('[[rule]]\nlabel = "PLACE"\npattern = "Leeds"')
     server = start(
@@ -124,10 +124,8 @@ def test_a_report_is_masked_signed_off_and_downloaded_in_its_own_format(start, v
     expect(page.locator("#review-hint")).to_contain_text("1 doubtful place can still be read")
     press_on(page, "review", "Enter")
     expect(page.locator("#review-signature")).to_contain_text("Signed off by")
-    with page.expect_download() as download:
-        press_on(page, "review", "d")
-    assert download.value.suggested_filename == "redacted-1.html"
-    assert "<p>[MASKED_1] met Tibor in Leeds. [MASKED_1] wrote to [EMAIL_1]." in download.value.path().read_text()
+    copy = download(page, lambda: press_on(page, "review", "d"), "redacted-1.html")
+    assert "<p>[MASKED_1] met Tibor in Leeds. [MASKED_1] wrote to [EMAIL_1]." in copy.read_text()
     press_on(page, "review", "s")
     expect(page.locator("#review-body")).to_have_text(MARKUP)
     expect(page.locator("#review-progress")).to_have_text("1 of 2 signed off")

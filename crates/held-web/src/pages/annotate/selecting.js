@@ -82,6 +82,9 @@ export const spanOf = (mark, editor) => editor.everything.find((span) => coincid
  */
 export function selectByMouse({ editor, words, view }, down, { target, shiftKey, altKey, detail, clientX, clientY }) {
   const native = getSelection();
+  // With Shift and no earlier selection, Firefox sets no caret.
+  const caret = native?.rangeCount ? null : document.caretPositionFromPoint?.(clientX, clientY);
+  if (caret) native?.collapse(caret.offsetNode, caret.offset);
   if (!native?.anchorNode || !native.focusNode) return;
   const [anchor, focus] = [view.offsetAt(native.anchorNode, native.anchorOffset), view.offsetAt(native.focusNode, native.focusOffset)];
   const dragged = { start: Math.min(anchor, focus), end: Math.max(anchor, focus) };
