@@ -24,7 +24,7 @@ def row(held: Held, corpus: Corpus, split: str, page: Page) -> list[str]:
     options = [*corpus.tree_option(), "--init", held.model(corpus, 1), "--test-share", "0"]
     with running(held, "annotate", project, source, *options) as server:
         page.goto(server.url)
-        page.locator("#learning", has_text="Up to date").wait_for(timeout=120_000)
+        page.wait_for_selector("#text mark.suggested, #learning:text('Trains again')")
         ids = {label["name"]: label["id"] for label in server.ask("GET", "/page/status")["labels"]}
         counts = []
         for number, document in enumerate(documents, 1):

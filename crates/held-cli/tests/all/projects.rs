@@ -31,6 +31,25 @@ fn a_version_2_project_is_read_whole_and_left_as_it_is() {
     assert!(folder.files().into_values().eq([bytes]));
 }
 
+/// It has two annotators, a document of every standing, a late label, and a web page that is signed off. Never write it again.
+#[test]
+fn a_version_3_project_is_read_whole() {
+    let folder = with_project(include_bytes!("../cases/version-3.db"));
+    assert_eq!(
+        String::from_utf8_lossy(&folder.run("convert cases.db").stdout),
+        include_str!("../cases/version-3.jsonl")
+    );
+    assert!(folder.succeed("agree cases.db").contains("3 documents"));
+    assert!(folder.run("redact --reviewed cases.db -o out/").status.success());
+    let copy = std::fs::read_to_string(folder.path("out/0000001-note.html")).unwrap();
+    assert!(copy.contains("<p>[PERSON_1] left."));
+    assert_eq!(
+        std::fs::read_dir(folder.path("out")).unwrap().count(),
+        1,
+        "nobody has looked for the late label in the others"
+    );
+}
+
 #[test]
 fn a_newer_project_asks_for_an_upgrade() {
     let mut bytes = VERSION_1.to_vec();

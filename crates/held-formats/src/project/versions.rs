@@ -45,10 +45,9 @@ pub(super) struct Seat {
     pub work: Work,
 }
 
-/// In the order in which they were taken.
 pub(super) fn seats_of(database: &Connection, document: i64) -> Outcome<Vec<Seat>> {
     let mut query = database.prepare_cached(
-        "SELECT annotator, state, last_label, revision, spans, rejected FROM versions WHERE document = ? ORDER BY rowid",
+        "SELECT annotator, state, last_label, revision, spans, rejected FROM versions WHERE document = ? ORDER BY annotator",
     )?;
     let rows = query.query_and_then([document], |row| {
         let (annotator, state, last_label, revision, spans, rejected): (_, String, _, _, String, String) =

@@ -1,6 +1,7 @@
 //! An annotation project, read like a file.
 
 use held_core::coverage::Coverage;
+use held_core::document::place_of;
 use held_core::{Document, Notes, Result};
 
 use crate::codec::{Draft, Options, Parser, Wanted};
@@ -49,7 +50,19 @@ impl Parser for ProjectParser {
             {
                 return self.reviewed(record, review, &labels).map(Draft::from);
             }
-            if record.standing == Some(Standing::Disputed) && self.wanted != Wanted::Text {
+            let is_root = |label: &i64| labels.all.get(label).is_some_and(|label| label.parent.is_none());
+            if self.wants_reviews
+                && record.work.state == State::Done
+                && record.late_labels.iter().any(is_root)
+            {
+                let kind = "documents finished before a label was added, read as not reviewed (do the quick pass in `held annotate`)";
+                notes.add_briefly(
+                    kind,
+                    place_of(&record.document, 0),
+                    "what has that label would not be masked",
+                );
+                return Ok(Draft::from(record.document));
+            } else if record.standing == Some(Standing::Disputed) && self.wanted != Wanted::Text {
                 let kind =
                     "documents still in dispute, read as not annotated (settle them in `held annotate`)";
                 notes.add_document(kind, &record.document);

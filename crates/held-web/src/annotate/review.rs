@@ -1,5 +1,7 @@
 //! The routes of the review before release.
 
+use std::time::Duration;
+
 use axum::http::{HeaderName, header};
 use axum::response::IntoResponse;
 use held::jobs::{Preview, Proposal, Report};
@@ -11,6 +13,8 @@ use sha2::{Digest, Sha256};
 
 use super::call::{Call, revision_of};
 use super::documents::tokens;
+use super::learner::Activity;
+use super::lock;
 use crate::problem::{Answer, Problem, json};
 
 /// This header of a copy has its extension, and the parts that it lacks.
@@ -46,6 +50,10 @@ fn state(call: &Call, preview: &Preview, revision: u64) -> Answer<Value> {
 
 pub(super) fn open(call: Call) -> Answer {
     let ((report, review, revision), session) = (report(&call)?, &call.session);
+    // Without its model, the proposal would lack most masks.
+    while lock(&session.learning).activity == Activity::Loading {
+        std::thread::sleep(Duration::from_millis(20));
+    }
     let (labels, suggester) = (session.project.labels()?, session.suggester()?);
     let names = suggester.iter().flat_map(|own| &own.names);
     let renamed = names.filter_map(|(old, id)| Some((old.as_str(), labels.all.get(id)?.name.as_str())));

@@ -156,7 +156,7 @@ impl Tagger {
             let mut chances = vec![1.0; marks.len()];
             for (at, roles) in mentions {
                 let fitting = roles.iter().filter(|(path, _)| path.starts_with(&marks[at].path));
-                chances[at] = fitting.map(|(_, chance)| chance).sum();
+                chances[at] = fitting.map(|&(_, chance)| chance).reduce(|sum, one| sum + one).unwrap_or(1.0);
             }
             chances
         });

@@ -109,7 +109,7 @@ export class Report {
     const { selection } = this.editor;
     if (!selection) return "Read it as its recipient would. Underlined words are doubtful, and not masked.";
     const quoted = `“\u2068${this.view.slice({ start: selection.start, end: Math.min(selection.end, selection.start + 100) })}\u2069”`;
-    return this.chosen.some((mask) => coincide(mask, selection)) ? `This hides ${quoted}.` : `${quoted} can be read. A masks it, and a label’s digit masks it as that.`;
+    return this.chosen.some((mask) => coincide(mask, selection)) ? `This hides ${quoted}.` : `${quoted} can be read. To mask it, press A or a label’s digit.`;
   }
 }
 

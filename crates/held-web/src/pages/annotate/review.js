@@ -1,7 +1,7 @@
 // Review before release: changing a report's masks, signing it off, and taking its copy.
 
 import { Refusal, ask, send } from "../common/api.js";
-import { counted, find, onSubmit, part, saveAs, write } from "../common/dom.js";
+import { counted, element, find, onSubmit, part, saveAs, write } from "../common/dom.js";
 import { Report } from "./report.js";
 import { Screen } from "./screen.js";
 import { moveByKey, onSelecting, selectByMouse } from "./selecting.js";
@@ -11,6 +11,7 @@ import { coincide, overlap } from "./words.js";
 
 /** The label of words of which nothing else is known. */
 const UNKNOWN = "MASKED";
+const NONE_LEFT = "No report is left to sign off. To open one again, give its number above.";
 
 /**
  * @param {import("./desk.js").Desk} desk
@@ -25,7 +26,7 @@ export function setUpReview(desk) {
 
   /** @param {number | null} id */
   async function load(id) {
-    if (!id) throw new Error("No report is left to sign off. Give a number to open one again");
+    if (!id) return report ? report.say(NONE_LEFT, true) : part("review-body").replaceChildren(element("p", { className: "ending" }, NONE_LEFT));
     const stored = await ask("GET", `/page/reviews/${id}`);
     if (report && report.stored.id !== id) visited.push(report.stored.id);
     report = new Report(stored);
