@@ -62,17 +62,22 @@ class Annotator {
     const twin = editor.everything.find((span) => coincide(span, wanted) && this.areKin(span, wanted));
     const { chosen } = editor;
     if (twin) {
-      this.choose(twin);
       const mentions = this.hasShortcuts ? await this.mentionsOf(twin) : [];
-      const isForAll = mentions.length > 1 && !Annotator.without(mentions.map((span) => ({ ...span, label: wanted.label })), this.gold).length;
+      const isForAll = this.hasShortcuts && !Annotator.without(mentions.map((span) => ({ ...span, label: wanted.label })), this.gold).length;
+      const hasButton = isForAll && sheet.people.otherRoles(mentions).some(({ id }) => id === wanted.label);
+      if (hasButton) return this.do(() => sheet.people.relabel(mentions, wanted.label));
+      this.choose(twin);
       sheet.draw();
       await this.do(() => (isForAll ? sheet.people.labelAll(wanted.label) : editor.label(wanted.label)));
     } else if (chosen?.label === wanted.label && (chosen.start === wanted.start || chosen.end === wanted.end) && Annotator.without([chosen], this.gold).length) {
       this.do(() => editor.reshape(wanted));
     } else {
       this.do(() => (editor.selection = { start: wanted.start, end: wanted.end }));
+      const lacking = () => Annotator.without(this.gold, editor.everything).length;
+      const before = lacking();
       if (this.hasShortcuts) sheet.point();
-      if (editor.chosen?.label !== wanted.label) this.do(() => editor.label(wanted.label));
+      // The page's guess may be wrong, or displace a suggestion that is right.
+      if (editor.chosen?.label !== wanted.label || lacking() >= before) this.do(() => editor.label(wanted.label));
     }
   }
 

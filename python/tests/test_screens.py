@@ -133,6 +133,14 @@ def test_a_report_is_masked_signed_off_and_downloaded_in_its_own_format(start, v
     expect(page.locator("#review-signature")).to_have_text("Not signed off")
 
 
+def test_a_click_in_a_row_gives_a_person_the_other_role(annotate):
+    entities = [{"start": start, "end": start + 3, "label": "SUSPECT"} for start in (0, 10)]
+    server, page = annotate({"text": "Ada left. Ada fell.", "entities": entities})
+    page.hover("#people li")
+    page.click("#people .role")
+    assert saved(server, page) == [("Ada", "VICTIM")] * 2
+
+
 def test_a_drag_corrects_a_suggestion_and_a_right_click_removes_one(annotate, tmp_path):
     (tmp_path / "rules.toml").write_text('[[rule]]\nlabel = "ORG"\npattern = "TU Leeds|Acme|Zed"')
     server, page = annotate(

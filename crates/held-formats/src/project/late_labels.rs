@@ -11,7 +11,7 @@ use held_core::{Document, Result};
 pub(super) const FINISHED: &str = "(state = 'done' OR standing = 'disputed')";
 /// A second annotator who is still to come will look for the label, and must not be shown the first one's marks.
 const TO_PASS: &str =
-    "late_labels JOIN work ON id = document WHERE state = 'done' AND standing IS NOT 'open'";
+    "late_labels CROSS JOIN work ON id = document WHERE state = 'done' AND standing IS NOT 'open'";
 
 /// Records the labels that are new since `before` for the rows of `work` that meet a `condition`. A new role matters
 /// only where its root is marked, or is late itself.

@@ -261,8 +261,9 @@ impl Project {
 
     /// The next page of documents whose number is above `after`; empty at the end.
     pub fn page(&self, filter: Filter, after: i64) -> Result<Vec<Record>> {
-        let condition =
-            "id > ?1 AND state = ifnull(?2, state) AND held_out = ifnull(?3, held_out) ORDER BY id";
+        // Passing over the documents in other states would hold up saves.
+        let state = if filter.state.is_some() { "state = ?2" } else { "?2 IS NULL" };
+        let condition = &format!("id > ?1 AND {state} AND held_out = ifnull(?3, held_out) ORDER BY id");
         self.read(|database| {
             self.select(database, condition, (after, filter.state.map(State::name), filter.held_out))
         })

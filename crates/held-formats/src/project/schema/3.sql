@@ -19,6 +19,7 @@ ALTER TABLE work ADD COLUMN standing TEXT CHECK (standing IN ('open', 'finished'
 -- How many people are to annotate it, and how many of those are still to be found.
 ALTER TABLE work ADD COLUMN seats INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE work ADD COLUMN vacant INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX work_in_order ON work (state);
 CREATE INDEX work_by_standing ON work (standing, vacant) WHERE standing NOT NULL;
 
 -- One person's work on one document. Who has 'left' it unfinished no longer takes up a seat.

@@ -8,6 +8,9 @@ import { element, part } from "../common/dom.js";
  * @typedef {import("./sheet.js").Sheet} Sheet
  */
 
+/** More would not fit into a row of the panel. */
+const MOST_OTHER_ROLES = 2;
+
 export class People {
   /** @type {Map<string, Span[]>} The mentions of each group, suggestions among them. */
   #groups = new Map();
@@ -51,7 +54,25 @@ export class People {
     const { sheet } = this;
     const { editor } = sheet;
     if (!editor.chosen) sheet.act(() => editor.label(label));
-    await this.#withMentions((mentions) => editor.change(mentions, (span) => ({ start: span.start, end: span.end, label, keys: span.keys })));
+    await this.#withMentions((mentions) => this.relabel(mentions, label));
+  }
+
+  /**
+   * @param {Span[]} mentions
+   * @param {number} label
+   */
+  relabel(mentions, label) {
+    this.sheet.editor.change(mentions, ({ start, end, keys }) => ({ start, end, label, keys }));
+  }
+
+  /**
+   * The roles that a group's row offers: those that not all of its `mentions` have, if they are few.
+   * @param {Span[]} mentions
+   */
+  otherRoles(mentions) {
+    const labels = this.sheet.editor.labels();
+    const others = labels.all.filter(({ id, parent }) => parent && labels.areKin(id, mentions[0].label) && mentions.some(({ label }) => label !== id));
+    return others.length > MOST_OTHER_ROLES ? [] : others;
   }
 
   /** Removes the chosen entity and all other mentions of its group. */
@@ -120,7 +141,14 @@ export class People {
     const summary = element("span", { className: "faint" }, `${[...roles].join(", ")} ×${mentions.length}`);
     const name = element("button", { className: "person quiet", onclick }, element("bdi", {}, view.slice(fullest)), summary);
     const className = `${labels.get(fullest.label)?.colour ?? ""}${place < 0 ? "" : " current"}`;
-    return element("li", { className }, name, ...this.#action(mentions));
+    const roleButton = (/** @type {import("./labels.js").Label} */ { id, name }) => {
+      const onclick = (/** @type {MouseEvent} */ { detail }) => {
+        if (detail < 2) this.sheet.act(() => this.relabel(mentions, id), false);
+        part("text").focus();
+      };
+      return element("button", { className: "role quiet", tabIndex: -1, title: `Make all mentions ${name}`, onclick }, "→ ", element("bdi", {}, name));
+    };
+    return element("li", { className }, name, ...this.otherRoles(mentions).map(roleButton), ...this.#action(mentions));
   }
 
   #draw() {
