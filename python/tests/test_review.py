@@ -5,6 +5,7 @@ import re
 import sqlite3
 from contextlib import closing
 from datetime import datetime, timezone
+from email.message import EmailMessage
 
 import pytest
 
@@ -89,3 +90,36 @@ def test_a_signature_is_void_if_the_file_now_reads_differently(start, cli, tmp_p
         "review it again"
         in cli("redact", "--reviewed", tmp_path / "cases.db", "-o", tmp_path / "b.html", status=1).stderr
     )
+
+
+def test_a_mail_covers_its_attachments_and_a_later_mark_that_shows_ends_the_signature(start, cli, tmp_path):
+    mail = EmailMessage()
+    mail["Cc"], mail["Subject"] = "Desk <desk@example.org>", "A note"
+    mail.set_content("Tibor was heard.")
+    mail.add_attachment("Wendel saw Tibor and Odile.", filename="note.txt")
+    (tmp_path / "Tibor Vance.eml").write_bytes(bytes(mail))
+    (tmp_path / "labels.toml").write_text("PERSON = []")
+    server = start("annotate", "cases.db", "Tibor Vance.eml", "--labels", "labels.toml")
+    server.finish(2, (0, 6, 1))
+    report = server.ask("GET", "/page/reviews/1")
+    mask(server, report, "Cc")
+    assert {"Cc", "Wendel", "Tibor"} <= set(mask(server, report, "Tibor", signs=True))
+    assert (report["state"]["counts"], server.ask("GET", "/page/reviews/after/0")["id"]) == (
+        {"signed": 1, "all": 1},
+        None,
+    )
+    cli("redact", "--reviewed", tmp_path / "cases.db", "-o", f"{tmp_path}/out/")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["0000001-redacted-1.eml"]
+    server.finish(2, (0, 6, 1), (11, 16, 1))
+    assert server.download("signatures.jsonl")[0]["is_current"]
+    server.finish(2, (0, 6, 1), (21, 26, 1))
+    assert server.ask("GET", "/page/reviews/after/0")["id"] == 1
+
+
+def test_one_annotators_marks_are_masked_while_the_second_is_to_come(start, tmp_path):
+    (tmp_path / "labels.toml").write_text("PERSON = []")
+    texts = write_lines(tmp_path / "in.jsonl", ["Ada left"])
+    server = start("annotate", "cases.db", texts, "--labels", "labels.toml", "--overlap", 1)
+    colleague = server.invite("Cy")
+    colleague.finish(colleague.next(), (0, 3, 1))
+    assert save(server, server.ask("GET", "/page/reviews/1")) == ["Ada"]

@@ -27,6 +27,7 @@ def test_one_who_works_alone_sees_no_team_until_a_link_is_made(annotate, visit):
     expect(other.locator(".for-owner:visible, .for-reviewer:visible")).to_have_count(0)
 
     page.bring_to_front()
+    page.once("dialog", lambda question: question.accept())
     press_on(page, "team", "Tab Enter")
     expect(page.locator("#members")).not_to_contain_text("Withdraw")
     expect(page.locator("#person")).to_have_text("owner")

@@ -199,7 +199,7 @@ pub struct Original {
     pub bytes: Vec<u8>,
 }
 
-/// Which part of a file of plain text a document is.
+/// Which part of its file a document is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Excerpt {
     /// All of it, or the document comes from elsewhere.
@@ -208,6 +208,8 @@ pub enum Excerpt {
     Line(&'static str),
     /// Some lines, so that a file of any size can be read.
     Passage,
+    /// An attachment of the mail that came before it.
+    Attachment,
 }
 
 /// The table that a document was a row of, so that it can be written back.

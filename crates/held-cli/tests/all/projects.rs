@@ -41,7 +41,7 @@ fn a_version_3_project_is_read_whole() {
     );
     assert!(folder.succeed("agree cases.db").contains("3 documents"));
     assert!(folder.run("redact --reviewed cases.db -o out/").status.success());
-    let copy = std::fs::read_to_string(folder.path("out/0000001-note.html")).unwrap();
+    let copy = std::fs::read_to_string(folder.path("out/0000001-redacted-5.html")).unwrap();
     assert!(copy.contains("<p>[PERSON_1] left."));
     assert_eq!(
         std::fs::read_dir(folder.path("out")).unwrap().count(),

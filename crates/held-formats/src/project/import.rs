@@ -11,7 +11,7 @@ use super::reviews::keep_file;
 use super::twins::{Fingerprint, NAMELESS, agree, are_one_record, carry, name_of, plain_keys, with_keys};
 use super::{Labels, Outcome, Project, Record, Span, Standing, State, Work, advance_clock};
 use held_core::coverage::{ANNOTATED_FOR, Coverage};
-use held_core::document::entities;
+use held_core::document::{Excerpt, entities};
 use held_core::document::{is_held_out, place_of, set_held_out};
 use held_core::error::quoted;
 use held_core::tokenise::tokenise;
@@ -86,12 +86,20 @@ impl Project {
                 disputed: HashSet::new(),
                 imported: Imported { notes: batch.notes, ..Imported::default() },
             };
+            let mut mail = None;
             for (index, document) in batch.documents.into_iter().enumerate() {
                 if index % 100 == 0 {
                     proceed()?;
                 }
                 let file = document.original.is_some().then(|| document.clone());
-                import.take(document)?;
+                let is_attachment = document.excerpt == Excerpt::Attachment;
+                match import.take(document)? {
+                    Some(id) if is_attachment => {
+                        _ = database.execute("UPDATE work SET mail = ? WHERE id = ?", (mail, id))?
+                    }
+                    id if !is_attachment => mail = id,
+                    _ => {}
+                }
                 file.map_or(Ok(()), |document| keep_file(database, &document))?;
             }
             note_late_labels(
@@ -134,14 +142,15 @@ impl Import<'_> {
         self.imported.notes.add_briefly(kind, place_of(document, 0), quoted(&document.text));
     }
 
-    fn take(&mut self, mut document: Document) -> Outcome<()> {
+    /// Returns the number that the document has, unless nothing was done with it.
+    fn take(&mut self, mut document: Document) -> Outcome<Option<i64>> {
         let digest = xxh3_64(&serde_json::to_vec(&document)?).cast_signed();
         if self.database.prepare_cached("SELECT 1 FROM imports WHERE digest = ?")?.exists([digest])? {
             self.note(KNOWN, &document);
-            return Ok(());
+            return Ok(None);
         } else if tokenise(&document.text).is_empty() {
             self.note("documents without text, left out", &document);
-            return Ok(());
+            return Ok(None);
         }
         let span = |entity: &Entity| Ok(Span::of(entity, find_or_add(self.database, &entity.label)?));
         let spans = entities(&document).iter().map(span).collect::<Outcome<_>>()?;
@@ -158,7 +167,7 @@ impl Import<'_> {
             None => self.add(&arrival)?,
         };
         self.digests.insert(digest, id);
-        Ok(())
+        Ok(Some(id))
     }
 
     /// The project's copy of the same record; of several, one with the same labels.

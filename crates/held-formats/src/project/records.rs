@@ -13,7 +13,7 @@ use held_core::document::{check_entities, set_held_out};
 use held_core::{Document, Place, Result};
 
 const SELECT: &str = "SELECT id, keys, text, lot, tokens, held_out, state, revision, spans, rejected, fingerprint, \
-                      standing, seats, vacant, (SELECT json_group_array(label) FROM late_labels WHERE document = id) \
+                      standing, seats, vacant, (SELECT json_group_array(label) FROM late_labels WHERE document = id), mail \
                       FROM work CROSS JOIN texts USING (id)";
 /// A page of records ends at this many, or once it has this much text.
 const PAGE: (usize, usize) = (500, 1 << 20);
@@ -81,6 +81,8 @@ pub struct Record {
     pub(super) vacant: usize,
     /// These labels came after it was finished.
     pub late_labels: Vec<i64>,
+    /// The document that it is an attachment of.
+    pub mail: Option<i64>,
     pub(super) fingerprint: Fingerprint,
 }
 
@@ -103,6 +105,7 @@ impl Record {
 
     /// The revision passes those of the versions, so that a tab which shows one of them cannot save over it.
     pub(super) fn store(&self, database: &Connection, work: &Work) -> Outcome<u64> {
+        self.question_signature(database, &self.work.spans, &work.spans)?;
         let mut update = database.prepare_cached(
             "UPDATE work SET state = ?, spans = ?, rejected = ?, standing = ?, seats = ?, vacant = ?,
              revision = 1 + max(revision, (SELECT ifnull(max(revision), 0) FROM versions WHERE document = id))
@@ -128,6 +131,7 @@ impl Record {
     pub(super) fn remove(&self, database: &Connection) -> Outcome<()> {
         database.execute("DELETE FROM work WHERE id = ?", [self.id])?;
         database.execute("DELETE FROM texts WHERE id = ?", [self.id])?;
+        database.execute("UPDATE work SET mail = NULL WHERE mail = ?", [self.id])?;
         for table in ["imports", "versions", "late_labels", "upheld", "files", "reviews"] {
             database.execute(&format!("DELETE FROM {table} WHERE document = ?"), [self.id])?;
         }
@@ -208,6 +212,7 @@ impl Project {
             seats: row.get(12)?,
             vacant: row.get(13)?,
             late_labels: serde_json::from_str(&json(14)?)?,
+            mail: row.get(15)?,
         })
     }
 

@@ -7,8 +7,9 @@ use rusqlite::{Connection, OptionalExtension};
 use serde::{Deserialize, Serialize};
 
 use super::twins::{Fingerprint, name_of};
-use super::{Failure, Outcome, Person, Project, Saved};
+use super::{Failure, Outcome, Person, Project, Record, Saved, Span};
 use held_core::document::Original;
+use held_core::offsets::CharIndex;
 use held_core::{Document, Entity, LabelTree, Result};
 
 const SIGNATURES: &str =
@@ -109,7 +110,47 @@ pub(super) fn keep_file(database: &Connection, document: &Document) -> Outcome<(
     Ok(database.execute(insert, row).map(drop)?)
 }
 
+impl Record {
+    /// Ends the signature of its report if a mark is new whose words that still shows.
+    pub(super) fn question_signature(
+        &self,
+        database: &Connection,
+        old: &[Span],
+        new: &[Span],
+    ) -> Outcome<()> {
+        let signed =
+            "SELECT document, text, masks FROM reviews WHERE document IN (?, ?) AND signature NOT NULL";
+        let mut signed = database.prepare_cached(signed)?;
+        let signed: Vec<(i64, String, String)> =
+            signed.query_map((self.id, self.mail), |row| row.try_into())?.collect::<Result<_, _>>()?;
+        for (report, text, masks) in signed {
+            let mut shown = Vec::from_iter(text.chars());
+            for mask in serde_json::from_str::<Vec<Mask>>(&masks)? {
+                shown.iter_mut().take(mask.end).skip(mask.start).for_each(|letter| *letter = '█');
+            }
+            let (shown, index) = (String::from_iter(shown), CharIndex::new(&self.document.text));
+            let added = new
+                .iter()
+                .filter(|span| old.iter().all(|old| (old.start, old.end) != (span.start, span.end)));
+            let mut words =
+                added.filter_map(|span| index.slice(span.start, span.end)).flat_map(str::split_whitespace);
+            if words.any(|word| shown.contains(word)) {
+                database.execute(
+                    "UPDATE reviews SET signature = NULL, revision = revision + 1 WHERE document = ?",
+                    [report],
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Project {
+    /// The documents that are attachments of this one.
+    pub fn attachments(&self, id: i64) -> Result<Vec<Record>> {
+        self.read(|database| self.select_all(database, "mail = ?", [id]))
+    }
+
     /// Keeps the file of a document that was imported without it.
     pub fn keep_file(&self, document: &Document) -> Result<()> {
         document.original.as_ref().map_or(Ok(()), |_| self.write(|database| keep_file(database, document)))
@@ -172,7 +213,7 @@ impl Project {
 
     /// The first document after this number that is not signed off, or else the very first such.
     pub fn next_to_review(&self, after: i64) -> Result<Option<i64>> {
-        let next = "SELECT id FROM work WHERE id > ?
+        let next = "SELECT id FROM work WHERE id > ? AND mail IS NULL
                     AND NOT EXISTS (SELECT 1 FROM reviews WHERE document = id AND signature NOT NULL) ORDER BY id LIMIT 1";
         self.read(|database| {
             let first = |after: i64| database.query_row(next, [after], |row| row.get(0)).optional();
@@ -180,9 +221,11 @@ impl Project {
         })
     }
 
-    /// How many documents are signed off.
+    /// How many reports are signed off. An attachment is part of its mail.
     pub fn review_counts(&self) -> Result<ReviewCounts> {
-        let counts = "SELECT (SELECT count(signature) FROM reviews), (SELECT count(*) FROM work)";
+        let counts =
+            "SELECT (SELECT count(signature) FROM reviews JOIN work ON id = document WHERE mail IS NULL),
+                      (SELECT count(*) FROM work) - (SELECT count(*) FROM work WHERE mail NOT NULL)";
         let (signed, all) =
             self.read(|database| Ok(database.query_row(counts, [], |row| row.try_into())?))?;
         Ok(ReviewCounts { signed, all })

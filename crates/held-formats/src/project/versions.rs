@@ -140,6 +140,7 @@ impl Project {
                 return Ok(Saved::Conflict);
             }
             let is_finished_now = old.state != State::Done && work.state == State::Done;
+            record.question_signature(database, &old.spans, &work.spans)?;
             record.check(database, &work.spans)?;
             // Whoever finishes a document in the page has looked for every label.
             if is_finished_now

@@ -1,7 +1,7 @@
 //! An annotation project, read like a file.
 
 use held_core::coverage::Coverage;
-use held_core::document::place_of;
+use held_core::document::{place_of, set_key};
 use held_core::{Document, Notes, Result};
 
 use crate::codec::{Draft, Options, Parser, Wanted};
@@ -23,6 +23,8 @@ impl ProjectParser {
         let mut document = record.document;
         if review.signature.is_some() {
             Coverage::default().mark(&mut document);
+            // The reviewer cannot mask its id, which may hold a name.
+            set_key(&mut document, "id", &format!("redacted-{}", record.id));
             document.entities = Some(review.masks.iter().map(|mask| mask.to_entity(&labels.tree)).collect());
             (document.text, document.original) = (review.text, self.project.file(record.id)?);
         }
@@ -44,6 +46,13 @@ impl Parser for ProjectParser {
         }
         let Some(last) = records.last() else { return Ok(None) };
         self.last = last.id;
+        let mut wanted = Vec::new();
+        for record in records {
+            // It is in its mail's copy.
+            let is_covered = self.wants_reviews
+                && record.mail.map(|mail| self.project.review(mail)).transpose()?.flatten().is_some();
+            wanted.extend((!is_covered).then_some(record));
+        }
         let draft = |record: Record| {
             if self.wants_reviews
                 && let Some(review) = self.project.review(record.id)?
@@ -75,6 +84,6 @@ impl Parser for ProjectParser {
             }
             record.into_document(&labels).map(Draft::from)
         };
-        records.into_iter().map(draft).collect::<Result<_>>().map(Some)
+        wanted.into_iter().map(draft).collect::<Result<_>>().map(Some)
     }
 }

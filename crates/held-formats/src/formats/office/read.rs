@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-use held_core::document::{Original, PAGES, set_key, set_raw_key};
+use held_core::document::{Excerpt, Original, PAGES, set_key, set_raw_key};
 use held_core::error::io_error;
 use held_core::{Document, Notes, Place, Result};
 use held_office::{Kind, Pass, Reading, messages, obstacle};
@@ -113,7 +113,10 @@ impl File {
         let file =
             Original { extension: kind.extensions()[0], encoding: encoding.map(|one| one.name()), bytes };
         own.original = (is_for_sharing || keeps_files).then(|| Arc::new(file));
-        let attachments = pass.attachments.into_iter().map(|reading| self.document(reading));
+        let attachments = pass
+            .attachments
+            .into_iter()
+            .map(|reading| Document { excerpt: Excerpt::Attachment, ..self.document(reading) });
         Ok([own].into_iter().chain(attachments).map(Draft::from).collect())
     }
 }

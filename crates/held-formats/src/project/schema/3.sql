@@ -44,6 +44,10 @@ CREATE TABLE upheld (
     document INTEGER, start INTEGER, end INTEGER, label INTEGER, PRIMARY KEY (document, start, end, label)
 ) STRICT, WITHOUT ROWID;
 
+-- The document that this one is an attachment of, and is reviewed with.
+ALTER TABLE work ADD COLUMN mail INTEGER;
+CREATE INDEX work_by_mail ON work (mail) WHERE mail NOT NULL;
+
 -- The Word file, PDF, web page or mail that a document came from.
 CREATE TABLE files (document INTEGER PRIMARY KEY, extension TEXT NOT NULL, encoding TEXT, bytes BLOB NOT NULL) STRICT;
 

@@ -160,7 +160,7 @@ export class Desk {
     const sheet = this.sheet;
     if (sheet?.id !== finished.id) return;
     sheet.act(() => sheet.save(finished.state));
-    sheet.warn(`You are back at the document before, which is ${finished.state} again.`);
+    sheet.warn(`You are back at the document before, which is ${finished.state === "unseen" ? "unfinished" : finished.state} again.`);
   }
 
   async openConflict() {

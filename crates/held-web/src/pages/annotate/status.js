@@ -31,11 +31,12 @@ export function showStatus(status) {
   document.title = `${name} · held annotate`;
   write("project", name);
   const skipped = counts.skipped ? `, ${counts.skipped.toLocaleString("en")} skipped` : "";
-  write("progress", `${counts.done.toLocaleString("en")} of ${counted(total, "document")} done${skipped}`);
+  write("progress", `${(counts.done + counts.disputed).toLocaleString("en")} of ${counted(total, "document")} done${skipped}`);
   const elsewhere = is_team ? "The rest is with your colleagues" : "The rest is open in other tabs";
   write("empty-title", !total ? "This project has no documents yet" : counts.unseen ? elsewhere : "No unseen documents are left");
   const advice = total ? "Open any document again under Documents, or download your data and model." : "Paste a text or choose files. They stay in the project file.";
-  write("empty-advice", person.is_owner ? advice : "Your own are under Documents. The next one comes up as soon as there is one.");
+  const ownersAdvice = counts.disputed ? `Settle the disputes above, so that those documents are used too. ${advice}` : advice;
+  write("empty-advice", person.is_owner ? ownersAdvice : "Your own are under Documents. The next one comes up as soon as there is one.");
 
   Object.entries({ owner: person.is_owner, reviewer: person.may_review, team: is_team }).forEach(([role, has]) => document.body.classList.toggle(role, has));
   write("person", person.name);

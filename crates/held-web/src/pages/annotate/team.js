@@ -47,7 +47,8 @@ export function setUpTeam(desk) {
 
   /** @param {Member} member */
   function row({ id, name, has_link, may_review, done, unfinished }) {
-    const onclick = () => screen.run(() => send("DELETE", `/page/team/${id}`).then(load));
+    const warning = `${counted(unfinished, "unfinished document")} will go to others, without the marks that ${name} has made there.`;
+    const onclick = () => (!unfinished || confirm(warning)) && screen.run(() => send("DELETE", `/page/team/${id}`).then(load));
     const action = has_link ? "Withdraw the link" : "Free the unfinished";
     const button = element("button", { type: "button", ariaLabel: `${action} of ${name}`, hidden: !has_link && !unfinished, onclick }, action);
     return [name + (has_link && may_review ? ", may review" : ""), done, unfinished, button];
@@ -56,10 +57,11 @@ export function setUpTeam(desk) {
   async function load() {
     /** @type {{members: Member[], overlap: number}} */
     const team = await ask("GET", "/page/team");
-    part("members").replaceChildren(table(["Annotator", "Done", "Unfinished", ""], team.members.map(row)));
+    part("members").replaceChildren(table(["Annotator", "Done", "Unfinished", ""], team.members.filter(({ id, done, unfinished }) => id > 1 || done || unfinished).map(row)));
     overlap.value = `${+(100 * team.overlap).toFixed(2)}`;
     part("link-row").hidden = true;
     await desk.refresh();
+    write("team-title", desk.status?.is_team ? "Team" : "Invite a colleague");
     if (desk.status?.is_team) showAgreement(await ask("GET", "/page/agreement"));
   }
 

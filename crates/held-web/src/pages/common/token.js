@@ -28,7 +28,7 @@ addEventListener("storage", ({ key, newValue, storageArea }) => {
 export const currentToken = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
 
 function wording() {
-  if (isLink(currentToken())) return ["This link is no longer valid", "All that was saved is kept. Ask the project’s owner for a new link.", "Give it here"];
+  if (isLink(currentToken())) return ["This link is no longer valid", "The documents that you have finished are kept. Ask the project’s owner for a new link.", "Give it here"];
   return [
     currentToken() !== localStorage.getItem(KEY) ? "That token is wrong" : "This server needs its token",
     "Nothing is saved or shown without it. If held printed an address with a token, open that in another tab, and this one goes on.",

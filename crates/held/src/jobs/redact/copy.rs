@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use held_core::Document;
 use held_core::document::{Original, set_raw_key};
+use held_core::error::counted;
 use held_formats::read::Encoding;
 use held_office::{ANONYMOUS_ADDRESS, Edit, Edits, Kind, Pass, Reading, Result, within};
 use held_redact::{Redaction, Replacement};
@@ -131,13 +132,19 @@ impl Copying {
         pass.run(self.kind, copy)
             .map_err(|problem| format!("its copy cannot be read back ({problem}), {REMEDY}"))?;
         let Reading { body, asides, values, .. } = pass.reading;
-        let body = body.replace(ANONYMOUS_ADDRESS, "");
+        // These are the copy's own words, whatever was masked.
+        let own = [ANONYMOUS_ADDRESS, "From: ", "To: ", "Bcc: ", "Cc: ", "Subject: "];
+        let body =
+            own.iter().filter(|_| self.kind == Kind::Mail).fold(body, |body, word| body.replace(word, ""));
         // A reviewer has seen each aside once, however often the file has it.
         let mut seen = BTreeSet::new();
         let asides = asides.iter().filter(|aside| self.layout.is_none() || seen.insert(*aside));
         match redaction.names_shown([&body].into_iter().chain(asides).chain(&values).map(String::as_str)) {
             0 => Ok(()),
-            count => Err(format!("its copy would still show a masked name in {count} places, {REMEDY}")),
+            count => Err(format!(
+                "its copy would still show a masked name in {}, {REMEDY}",
+                counted(count, "place")
+            )),
         }
     }
 }

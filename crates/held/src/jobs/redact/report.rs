@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use held_core::document::{check_entities, place_of};
+use held_core::error::error;
 use held_core::offsets::CharIndex;
 use held_core::relabel::LabelMap;
-use held_core::{Document, Entity, LabelTree, Result};
-use held_formats::project::{Mask, Project, Record, Standing};
+use held_core::{Document, Entity, ErrorKind, LabelTree, Result};
+use held_formats::project::{Labels, Mask, Project, Record, Standing};
 use held_redact::Style;
 
 use super::copy::Copying;
@@ -56,6 +57,21 @@ fn masked(mut document: Document, masks: &[Mask], tree: &LabelTree) -> Result<Do
     check_entities(&mut document).map(|()| document)
 }
 
+/// The project's, or in a dispute those of both annotators.
+fn marks_in(project: &Project, record: &Record, labels: &Labels) -> Result<Vec<Entity>> {
+    if record.standing != Some(Standing::Disputed) {
+        return labels.entities(&record.work.spans);
+    }
+    let both = project.versions(record.id)?.into_iter().map(|one| labels.entities(&one.work.spans));
+    // Two people number their groups differently.
+    Ok(both
+        .collect::<Result<Vec<_>>>()?
+        .concat()
+        .into_iter()
+        .map(|mark| Entity { group: None, ..mark })
+        .collect())
+}
+
 /// Marks stay where they are if the text before them is the same. Otherwise each place of their words is marked.
 fn moved(marks: Vec<Entity>, from: &str, to: &str) -> Vec<Entity> {
     if to.starts_with(from) {
@@ -90,26 +106,19 @@ impl Preview {
 impl Report {
     pub fn of(project: &Project, record: Record) -> Result<Self> {
         let labels = project.labels()?;
-        let versions = match record.standing {
-            Some(Standing::Disputed) => {
-                Vec::from_iter(project.versions(record.id)?.into_iter().map(|one| one.work))
-            }
-            // The reviewer may yet be its second annotator.
-            Some(Standing::Open) => Vec::new(),
-            _ => vec![record.work],
-        };
-        let mut marks = Vec::new();
-        for work in &versions {
-            marks.extend(labels.entities(&work.spans)?);
-        }
-        // Two people number their groups differently.
-        marks.iter_mut().for_each(|mark| _ = mark.group.take_if(|_| versions.len() > 1));
+        let mut marks = marks_in(project, &record, &labels)?;
         let mut document = Document { original: project.file(record.id)?, ..record.document };
         let mut body_end = document.text.chars().count();
         if let Some(file) = Copying::new(&document, false) {
             let (text, layout) =
                 file.for_review().map_err(|problem| place_of(&document, 0).error(problem))?;
             marks = moved(marks, &document.text, &text);
+            for attachment in project.attachments(record.id)? {
+                let own = marks_in(project, &attachment, &labels)?
+                    .into_iter()
+                    .map(|mark| Entity { group: None, ..mark });
+                marks.extend(moved(own.collect(), &attachment.document.text, &text));
+            }
             (document.text, body_end) = (text, layout.body.end);
         }
         Ok(Self { document, body_end, marks, tree: labels.tree })
@@ -125,12 +134,10 @@ impl Report {
 
     /// The copy is in the format of its file, if it has one, and else or `as_text` in plain text.
     pub fn release(self, masks: &[Mask], style: Style, as_text: bool) -> Result<Release> {
-        let place = place_of(&self.document, 0);
+        let refuse = |problem| error(ErrorKind::Input, problem);
         let mut file = Copying::new(&self.document, false).filter(|_| !as_text);
         let mut document = masked(self.document, masks, &self.tree)?;
-        file.iter_mut()
-            .try_for_each(|file| file.prepare_reviewed(&mut document))
-            .map_err(|one| place.error(one))?;
+        file.iter_mut().try_for_each(|file| file.prepare_reviewed(&mut document)).map_err(refuse)?;
         let redaction = reviewed::hide(&mut document, &Hiding { style, ..Hiding::default() });
         let Some(file) = file else {
             return Ok(Release {
@@ -139,7 +146,7 @@ impl Report {
                 removed: BTreeSet::new(),
             });
         };
-        let copy = file.finish(&redaction).map_err(|problem| place.error(problem))?;
+        let copy = file.finish(&redaction).map_err(refuse)?;
         Ok(Release { extension: copy.kind.extensions()[0], bytes: copy.bytes, removed: copy.removed })
     }
 }
