@@ -55,6 +55,7 @@ pub fn is_unspaced(c: char) -> bool {
     )
 }
 
+#[inline]
 fn class_of(c: char) -> Class {
     match c {
         'a'..='z' | 'A'..='Z' => Class::Letter,
@@ -103,6 +104,21 @@ pub fn tokenise(text: &str) -> Vec<Token> {
     let mut byte = 0;
     let mut position = 0;
     while let Some(c) = text[byte..].chars().next() {
+        // Most tokens are ASCII letters with a space after them.
+        let rest = &text.as_bytes()[byte..];
+        let letters = rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+        if letters > 0
+            && let Some(&next) = rest.get(letters).filter(|next| next.is_ascii())
+        {
+            tokens.push(Token {
+                bytes: ByteSpan::new(byte, byte + letters),
+                start: position,
+                end: position + letters as u32,
+            });
+            let passed = letters + usize::from(next == b' ');
+            (byte, position) = (byte + passed, position + passed as u32);
+            continue;
+        }
         let end = match class_of(c) {
             Class::Gap => {
                 byte += c.len_utf8();

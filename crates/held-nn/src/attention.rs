@@ -8,6 +8,7 @@ use std::ops::Range;
 use crate::Matrix;
 use crate::kernels::{add_scaled, dot, vectorised};
 use crate::softmax::softmax;
+use crate::wide::*;
 
 /// The number of features in a relation.
 pub const RELATION: usize = 5;
@@ -20,17 +21,28 @@ pub const QUERY_WIDTH: usize = KEY + RELATION;
 /// A head's share of an output row.
 pub const OUTPUT_WIDTH: usize = VALUE;
 
-/// Tokens whose keys are scored side by side.
-const BLOCK: usize = 16;
-/// `[unit, token]`
-type Keys = [[f32; BLOCK]; KEY];
+/// `[unit, token]`, for the tokens whose keys are scored side by side.
+type Keys = [[f32; LANES]; KEY];
 
 /// The tokens that one query may look at.
 pub struct View {
     /// Their rows.
     pub tokens: Range<usize>,
-    /// One relation for each.
-    pub relations: Vec<[f32; RELATION]>,
+    /// `[RELATION, tokens]`
+    pub relations: Vec<f32>,
+}
+
+impl View {
+    #[inline(always)]
+    fn add_relations(&self, query: &[f32], scores: &[f32], sums: &mut [f32]) {
+        let count = sums.len();
+        let feature = |feature: usize| (query[feature], &self.relations[feature * count..][..count]);
+        let (a, b, c, d, e) = (feature(0), feature(1), feature(2), feature(3), feature(4));
+        for (at, (sum, score)) in sums.iter_mut().zip(&scores[..count]).enumerate() {
+            *sum =
+                score + ((a.0 * a.1[at] + b.0 * b.1[at]) + (c.0 * c.1[at] + d.0 * d.1[at]) + e.0 * e.1[at]);
+        }
+    }
 }
 
 /// The attention weights, for each query and then each head.
@@ -43,37 +55,33 @@ pub fn forward(queries: &Matrix, tokens: &Matrix, views: &[View]) -> (Matrix, At
     let heads = queries.columns() / QUERY_WIDTH;
     let mut output = Matrix::zeros(queries.rows(), heads * VALUE);
     let mut all_weights = vec![0.0; heads * views.iter().map(|view| view.tokens.len()).sum::<usize>()];
-    vectorised(
-        #[inline(always)]
-        || {
-            let (mut rest, keys, mut scores) =
-                (&mut all_weights[..], keys_in_blocks(tokens, heads), Vec::new());
-            for (index, view) in views.iter().enumerate() {
-                for head in 0..heads {
-                    let weights = rest.split_off_mut(..view.tokens.len()).expect("sized for all views");
-                    let (to_key, to_relation) =
-                        queries.row(index)[head * QUERY_WIDTH..][..QUERY_WIDTH].split_at(KEY);
-                    // Whole blocks, from the one that holds the view's first token.
-                    let blocks = view.tokens.start / BLOCK..view.tokens.end.div_ceil(BLOCK);
-                    scores.clear();
-                    for block in blocks {
-                        scores.extend(block_dot(to_key, &keys[block * heads + head]));
+    let (mut rest, mut scores) = (&mut all_weights[..], Vec::new());
+    with_vectors!(simd => {
+        let keys = keys_in_blocks(tokens, heads);
+        for (index, view) in views.iter().enumerate() {
+            let (query, weights) = (queries.row(index), rest.split_off_mut(..heads * view.tokens.len()).expect("sized for all views"));
+            for (head, weights) in weights.chunks_exact_mut(view.tokens.len()).enumerate() {
+                let (to_key, to_relation) = query[head * QUERY_WIDTH..][..QUERY_WIDTH].split_at(KEY);
+                // Whole blocks, from the one that holds the view's first token.
+                let blocks = view.tokens.start / LANES..view.tokens.end.div_ceil(LANES);
+                scores.resize(blocks.len(), [0.0; LANES]);
+                for (scores, block) in scores.iter_mut().zip(blocks) {
+                    block_dot(simd, to_key, &keys[block * heads + head]).store_array(scores);
+                }
+                view.add_relations(to_relation, &scores.as_flattened()[view.tokens.start % LANES..], weights);
+                softmax(weights);
+                let mut mixed = [Floats::splat(simd, 0.0); VALUE / LANES];
+                for (&weight, row) in weights.iter().zip(tokens.slice(view.tokens.clone()).chunks_exact(heads * TOKEN_WIDTH)) {
+                    for (at, mixed) in mixed.iter_mut().enumerate() {
+                        *mixed += load(simd, part(row, head * TOKEN_WIDTH + KEY + at * LANES)) * weight;
                     }
-                    for ((weight, score), relation) in
-                        weights.iter_mut().zip(&scores[view.tokens.start % BLOCK..]).zip(&view.relations)
-                    {
-                        *weight = score + small_dot(relation, to_relation);
-                    }
-                    softmax(weights);
-                    let mut mixed = [0.0; VALUE];
-                    for (&weight, token) in weights.iter().zip(view.tokens.clone()) {
-                        add_scaled(&mut mixed, weight, value(tokens, token, head));
-                    }
-                    output.row_mut(index)[head * VALUE..][..VALUE].copy_from_slice(&mixed);
+                }
+                for (mixed, place) in mixed.into_iter().zip(output.row_mut(index)[head * VALUE..].as_chunks_mut().0) {
+                    mixed.store_array(place);
                 }
             }
-        },
-    );
+        }
+    });
     (output, AttentionTape { weights: all_weights })
 }
 
@@ -105,7 +113,11 @@ pub fn backward(
                     for (at, token) in view.tokens.clone().enumerate() {
                         let d_score = weights[at] * (d_weights[at] - mean);
                         add_scaled(&mut d_query[..KEY], d_score, key(tokens, token, head));
-                        add_scaled(&mut d_query[KEY..], d_score, &view.relations[at]);
+                        for (d, feature) in
+                            d_query[KEY..].iter_mut().zip(view.relations.chunks_exact(weights.len()))
+                        {
+                            *d += d_score * feature[at];
+                        }
                         let d_token = &mut d_tokens.row_mut(token)[head * TOKEN_WIDTH..][..TOKEN_WIDTH];
                         add_scaled(&mut d_token[..KEY], d_score, to_key);
                         add_scaled(&mut d_token[KEY..], weights[at], d_mixed);
@@ -118,14 +130,14 @@ pub fn backward(
 }
 
 /// For each block of tokens, and then each head.
+#[inline(always)]
 fn keys_in_blocks(tokens: &Matrix, heads: usize) -> Vec<Keys> {
-    let mut blocks = vec![Keys::default(); tokens.rows().div_ceil(BLOCK) * heads];
+    let mut blocks = vec![Keys::default(); tokens.rows().div_ceil(LANES) * heads];
     for token in 0..tokens.rows() {
-        for (head, block) in blocks[token / BLOCK * heads..][..heads].iter_mut().enumerate() {
-            block
-                .iter_mut()
-                .zip(key(tokens, token, head))
-                .for_each(|(unit, &value)| unit[token % BLOCK] = value);
+        for (head, block) in blocks[token / LANES * heads..][..heads].iter_mut().enumerate() {
+            for (unit, &value) in block.iter_mut().zip(part(key(tokens, token, head), 0)) {
+                unit[token % LANES] = value;
+            }
         }
     }
     blocks
@@ -133,14 +145,17 @@ fn keys_in_blocks(tokens: &Matrix, heads: usize) -> Vec<Keys> {
 
 /// The query against each key, summed in the order of [`dot`].
 #[inline(always)]
-fn block_dot(query: &[f32], keys: &Keys) -> [f32; BLOCK] {
-    let (query, mut scores) = (&query[..KEY], [0.0; BLOCK]);
-    for (token, score) in scores.iter_mut().enumerate() {
-        let two = |unit: usize| query[unit] * keys[unit][token] + query[unit + 8] * keys[unit + 8][token];
-        let four = |unit: usize| two(unit) + two(unit + 4);
-        *score = (four(0) + four(2)) + (four(1) + four(3));
+fn block_dot<S: Simd>(simd: S, query: &[f32], keys: &Keys) -> Floats<S> {
+    let mut sums = [Floats::splat(simd, 0.0); KEY];
+    for ((sum, keys), &query) in sums.iter_mut().zip(keys).zip(part(query, 0)) {
+        *sum = load(simd, keys) * query;
     }
-    scores
+    for half in [8, 4, 2, 1] {
+        for unit in 0..half {
+            sums[unit] += sums[unit + half];
+        }
+    }
+    sums[0]
 }
 
 #[inline(always)]
@@ -151,9 +166,4 @@ fn key(tokens: &Matrix, token: usize, head: usize) -> &[f32] {
 #[inline(always)]
 fn value(tokens: &Matrix, token: usize, head: usize) -> &[f32] {
     &tokens.row(token)[head * TOKEN_WIDTH + KEY..][..VALUE]
-}
-
-#[inline(always)]
-fn small_dot(a: &[f32; RELATION], b: &[f32]) -> f32 {
-    (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]) + a[4] * b[4]
 }

@@ -34,6 +34,11 @@ impl Packed {
         Self::Int8(if transposed { Columns::transposed(matrix) } else { Columns::new(matrix) })
     }
 
+    /// The same for weights that will not change.
+    pub fn settled_int8(matrix: &Matrix, transposed: bool) -> Self {
+        Self::Int8(if transposed { Columns::transposed(matrix) } else { Columns::new(matrix) }.settled())
+    }
+
     /// `output = input × self`
     pub fn multiply(&self, input: &[f32], output: &mut [f32]) {
         self.multiply_onto(input, Onto::Nothing, output);

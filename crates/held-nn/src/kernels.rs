@@ -4,11 +4,13 @@
 //! instruction set, and the best is chosen at run time. None uses fused multiply-add or reorders a sum, so
 //! every instruction set gives the same bits.
 
-use std::sync::LazyLock;
+use fearless_simd::dispatch;
 
-use fearless_simd::{Level, dispatch};
+use crate::instructions::level;
 
 const LANES: usize = 16;
+/// The fraction for `tanh` reaches 1 just past here.
+pub(crate) const TANH_LIMIT: f32 = 5.19;
 
 /// Runs `work` with this CPU's widest vectors. Only what is inlined into it gains, so mark the closure
 /// and the functions that it calls `#[inline(always)]`.
@@ -17,22 +19,24 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     dispatch!(level(), _ => work())
 }
 
-#[inline]
-pub(crate) fn level() -> Level {
-    static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
-    *LEVEL
-}
-
 /// `tanh(x / stretch) / shrink`, by a minimax fraction of degrees 5 and 4. The factors fold into its constants.
 #[inline(always)]
 fn scaled_tanh(x: f32, stretch: f32, shrink: f32) -> f32 {
-    // The fraction reaches 1 just past here.
-    let x = x.clamp(-5.19 * stretch, 5.19 * stretch);
-    let (square, second, factor) = (x * x, stretch * stretch, stretch * shrink);
-    let above = (square + 157.151_78 * second) * square + 1_547.236_8 * second * second;
-    let below = (19.447_73 * factor * square + 672.251_34 * factor * second) * square
-        + 1_547.360_2 * factor * second * second;
-    x * above / below
+    let x = x.clamp(-TANH_LIMIT * stretch, TANH_LIMIT * stretch);
+    let (square, [a, b, c, d, e]) = (x * x, tanh_coefficients(stretch, shrink));
+    x * ((square + a) * square + b) / ((square * c + d) * square + e)
+}
+
+#[inline(always)]
+pub(crate) fn tanh_coefficients(stretch: f32, shrink: f32) -> [f32; 5] {
+    let (second, factor) = (stretch * stretch, stretch * shrink);
+    [
+        157.151_78 * second,
+        1_547.236_8 * second * second,
+        19.447_73 * factor,
+        672.251_34 * factor * second,
+        1_547.360_2 * factor * second * second,
+    ]
 }
 
 /// The hyperbolic tangent, within 1e-4.
@@ -166,14 +170,19 @@ pub(crate) const FETCHED_ROWS: usize = 32;
 #[inline(always)]
 pub(crate) fn fetch<'a, T: Copy + 'a>(rows: impl Iterator<Item = &'a [T]>) {
     for row in rows {
-        for line in row.chunks(64 / size_of::<T>()) {
-            prefetch(&line[0]);
+        let mut at = 0;
+        while let Some(value) = row.get(at) {
+            prefetch(value);
+            at += 64 / size_of::<T>();
         }
+        // A row need not start where a line does.
+        row.last().into_iter().for_each(prefetch);
     }
 }
 
+/// Asks for the cache line of `value`, without waiting for it.
 #[inline(always)]
-fn prefetch<T: Copy>(value: &T) {
+pub fn prefetch<T: Copy>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -183,7 +192,7 @@ fn prefetch<T: Copy>(value: &T) {
                 _mm_prefetch::<_MM_HINT_T0>(address);
             }
         );
-        if let Some(simd) = Level::baseline().as_sse2() {
+        if let Some(simd) = fearless_simd::Level::baseline().as_sse2() {
             return hint(simd, std::ptr::from_ref(value).cast());
         }
     }

@@ -1,14 +1,40 @@
 //! Fully connected layers.
 
-use crate::int8::Onto;
+use crate::gemm::Packed;
+use crate::int8::{Left, Onto};
 use crate::kernels::{add_scaled, vectorised};
 use crate::params::Usage;
+use crate::wide::with_vectors;
 use crate::{Gradients, Init, Matrix, ParamId, Params};
 
 /// `y = x W + b`
 pub struct Linear {
     weights: ParamId,
     bias: ParamId,
+}
+
+/// Rows that are kept for a [`Linear`] in eight bits. They are rounded as it would round them, and so take a quarter of the memory.
+#[derive(Default)]
+pub struct InputRows(Left);
+
+impl InputRows {
+    /// Room for rows of this `width` is taken once. The system gives it only as it is written.
+    pub fn reserve(&mut self, rows: usize, width: usize) {
+        self.0.quads.reserve_exact((rows * width.div_ceil(4)).saturating_sub(self.0.quads.len()));
+        self.0.steps.reserve_exact(rows.saturating_sub(self.0.steps.len()));
+    }
+
+    /// Adds `rows` after those that it has.
+    pub fn append(&mut self, rows: &Matrix) {
+        let first = self.0.steps.len();
+        self.0.resize(first + rows.rows(), rows.columns());
+        with_vectors!(simd => self.0.round(simd, first, rows.values().chunks_exact(rows.columns())));
+    }
+
+    /// It keeps its memory.
+    pub fn clear(&mut self) {
+        self.0.steps.clear();
+    }
 }
 
 impl Linear {
@@ -45,6 +71,19 @@ impl Linear {
         let mut output = Matrix::zeros(input.rows(), bias.len());
         params.packed(self.weights).multiply_onto(input.values(), Onto::Bias(bias), output.values_mut());
         output
+    }
+
+    /// The width of its output, if it multiplies in eight bits and so can take [`InputRows`].
+    pub fn rounded_outputs(&self, params: &Params) -> Option<usize> {
+        matches!(params.packed(self.weights), Packed::Int8(_)).then(|| params.values(self.bias).columns())
+    }
+
+    /// Writes what [`Linear::forward`] gives for some `rows` of the `input`.
+    pub fn forward_rounded(&self, params: &Params, input: &InputRows, rows: &[u32], output: &mut [f32]) {
+        let Packed::Int8(weights) = params.packed(self.weights) else {
+            unreachable!("the caller asked `rounded_outputs`")
+        };
+        weights.multiply_rounded(&input.0, rows, Onto::Bias(params.values(self.bias).values()), output);
     }
 
     /// Adds to the gradients of the weights, and returns that of the input.
@@ -104,6 +143,11 @@ impl Mlp {
             Linear::new(params, &format!("{name}.{index}"), pair[0], pair[1])
         };
         Self { layers: widths.windows(2).enumerate().map(layer).collect() }
+    }
+
+    /// Its layer, if it has no hidden one.
+    pub fn only_layer(&self) -> Option<&Linear> {
+        self.layers.first().filter(|_| self.layers.len() == 1)
     }
 
     /// `[n, first width]` → `[n, last width]`

@@ -77,7 +77,7 @@ impl Tensor {
     pub(crate) fn pack(&mut self, for_training: bool) {
         let pack = match self.usage {
             Usage::Plain | Usage::Table => return,
-            Usage::BoundedProduct | Usage::Int8Product if !for_training => Packed::int8,
+            Usage::BoundedProduct | Usage::Int8Product if !for_training => Packed::settled_int8,
             Usage::Int8Product if suits_training() => Packed::int8,
             _ => Packed::new,
         };

@@ -78,7 +78,7 @@ fn attention_with_overlapping_views() {
     let (queries, tokens) =
         (random_matrix(3, 2 * QUERY_WIDTH, &mut rng), random_matrix(9, 2 * TOKEN_WIDTH, &mut rng));
     let views = [0..5, 0..5, 5..9].map(|tokens| {
-        let relations = tokens.clone().map(|_| [(); attention::RELATION].map(|()| rng.f32())).collect();
+        let relations = (0..tokens.len() * attention::RELATION).map(|_| rng.f32()).collect();
         View { tokens, relations }
     });
     let direction = random_matrix(3, 2 * OUTPUT_WIDTH, &mut rng);

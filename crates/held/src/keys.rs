@@ -1,5 +1,7 @@
 //! Finds a table row by its hashed key.
 
+use held_nn::kernels::prefetch;
+
 /// Sorted 64-bit keys; a key's position is its row. A key that was never stored has no row, so an unseen
 /// word never borrows the meaning of another, as it would in a table of hash buckets.
 #[derive(Clone)]
@@ -16,7 +18,7 @@ impl KeyIndex {
         if !keys.is_sorted_by(|a, b| a < b) {
             return None;
         }
-        let bits = keys.len().max(2).ilog2();
+        let bits = keys.len().max(2).ilog2() + 1;
         let mut starts = vec![0; (1 << bits) + 1];
         keys.iter().for_each(|key| starts[(key >> (64 - bits)) as usize + 1] += 1);
         (1..starts.len()).for_each(|run| starts[run] += starts[run - 1]);
@@ -29,16 +31,21 @@ impl KeyIndex {
 
     /// Brings what [`KeyIndex::row`] will read into the cache. Waiting for many keys at once is far quicker.
     pub fn fetch(&self, keys: impl Iterator<Item = u64> + Clone) {
-        let starts = keys.map(|key| self.starts[(key >> self.shift) as usize]);
-        std::hint::black_box(starts.clone().fold(0, |bits, start| bits ^ start));
-        std::hint::black_box(
-            starts.fold(0, |bits, start| bits ^ self.keys.get(start as usize).unwrap_or(&0)),
-        );
+        let starts = keys.map(|key| &self.starts[(key >> self.shift) as usize]);
+        starts.clone().for_each(prefetch);
+        starts.filter_map(|&start| self.keys.get(start as usize)).for_each(prefetch);
     }
 
+    #[inline]
     pub fn row(&self, key: u64) -> Option<u32> {
-        let run = (key >> self.shift) as usize;
-        let (start, end) = (self.starts[run], self.starts[run + 1]);
-        self.keys[start as usize..end as usize].binary_search(&key).ok().map(|at| start + at as u32)
+        let start = self.starts[(key >> self.shift) as usize] as usize;
+        // Nearly every run is shorter than this, and counting needs no guess at a branch.
+        let place = match self.keys.get(start..start + 4) {
+            Some(near) if near[3] >= key => {
+                start + near[..3].iter().map(|&own| usize::from(own < key)).sum::<usize>()
+            }
+            _ => start + self.keys[start..].iter().take_while(|&&own| own < key).count(),
+        };
+        (self.keys.get(place) == Some(&key)).then_some(place as u32)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use held_core::spelling::{Case, capitalised, swaps};
 use held_rules::Rules;
 
-use crate::features::{self, Feature};
+use crate::features::{self, Feature, Parts};
 use crate::keys::KeyIndex;
 use crate::reading::{Reader, Seen};
 use crate::vectors::Vectors;
@@ -14,6 +14,8 @@ use crate::vectors::Vectors;
 pub(crate) enum Features {
     /// The word, its n-grams, its shape and affixes.
     Rich,
+    /// The same without n-grams, and with no search for what a misread word meant.
+    Lean,
     /// Its lower case, first letter, last three letters and shape.
     Brief,
     /// The word alone.
@@ -57,7 +59,7 @@ impl Lexicon {
     /// How many sums of table rows stand side by side.
     pub fn slots(&self) -> usize {
         match self.features {
-            Features::Rich => 3,
+            Features::Rich | Features::Lean => 3,
             Features::Brief => 4,
             Features::Word | Features::Lower | Features::Vector => 1,
             Features::None => 0,
@@ -75,7 +77,7 @@ impl Lexicon {
 
     /// Whether its features hold up under other case, missing accents and misread letters.
     pub fn is_tolerant(&self) -> bool {
-        self.features == Features::Rich && self.reader == Reader::Tolerant
+        matches!(self.features, Features::Rich | Features::Lean) && self.reader == Reader::Tolerant
     }
 
     /// The row of a word's vector. One whose case is in doubt is also sought as it would start a sentence.
@@ -99,7 +101,8 @@ impl Lexicon {
         let row = self.vector(seen).or_else(|| vectors.filter(|_| self.replaces_unknown)?.nearest_row(word));
         list.clear();
         let identity = match self.features {
-            Features::Rich if self.is_tolerant() => features::tolerant(seen, list),
+            Features::Rich if self.is_tolerant() => features::tolerant(seen, Parts::Grams, list),
+            Features::Lean => features::tolerant(seen, Parts::Affixes, list),
             Features::Rich => features::rich(word, list),
             Features::Brief => features::brief(word, list),
             Features::Word => features::whole(word, list),
@@ -122,15 +125,20 @@ impl Lexicon {
         // A model that never met a capital knows only caseless words.
         let is_caseless = seen.is_caseless || keys.row(features::capital()).is_none();
         let (identity, row) = self.describe(&Seen { is_caseless, ..seen.respelled(&*seen.word) }, list);
-        let is_known = row.is_some() || keys.row(identity).is_some();
-        if is_known || !(2..=LONGEST_MISREAD).contains(&seen.word.len()) {
+        if self.features == Features::Lean
+            || row.is_some()
+            || keys.row(identity).is_some()
+            || !(2..=LONGEST_MISREAD).contains(&seen.word.len())
+        {
             return (identity, row);
         }
         let others = || swaps(&seen.word).map(|parts| Seen { is_caseless, ..seen.respelled(parts.concat()) });
         let identities = features::swapped_identities(&seen.word);
         keys.fetch(identities.iter().copied());
-        let known = identities.iter().position(|&identity| keys.row(identity).is_some());
-        let meant = known.and_then(|at| others().nth(at)).or_else(|| {
+        let is_any_known =
+            identities.iter().fold(false, |is_any, &identity| is_any | keys.row(identity).is_some());
+        let is_known = |other: &Seen| keys.row(features::plain_identity(&other.word)).is_some();
+        let meant = is_any_known.then(|| others().find(is_known)).flatten().or_else(|| {
             self.vectors.as_ref().and_then(|_| others().find(|other| self.vector(other).is_some()))
         });
         meant.iter().for_each(|meant| features::misreading(meant, list));

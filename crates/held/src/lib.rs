@@ -108,10 +108,16 @@ fn check_stop(flag: Option<&AtomicBool>, message: impl std::fmt::Display) -> Res
 /// The most threads that are started, whatever is asked for.
 const MOST_THREADS: usize = 256;
 
+/// 0 stands for one for each core.
+fn thread_count(threads: usize) -> usize {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    if threads == 0 { cores() } else { threads }.min(MOST_THREADS)
+}
+
 /// Starts `threads` workers, or one for each core if that is 0.
 fn start_workers(threads: usize) -> Result<held_nn::Workers> {
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = if threads == 0 { cores() } else { threads }.min(MOST_THREADS);
+    held_nn::check_instructions().map_err(|problem| held_core::error::error(ErrorKind::Input, problem))?;
+    let threads = thread_count(threads);
     held_nn::Workers::new(threads)
         .map_err(|cause| held_core::error::io_error("start", format!("{threads} threads"), &cause))
 }

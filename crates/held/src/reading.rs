@@ -9,7 +9,7 @@ use held_core::typed::{self, Mark};
 use held_encoder::Encoder;
 use held_rules::Rules;
 use unicode_normalization::char::is_combining_mark;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A hyphen with no space on either side binds a compound, where a spaced one separates. It is the one
 /// piece of spacing that column files keep. No token can be spelled like this stand-in, or like those for breaks.
@@ -54,9 +54,12 @@ impl<'a> Seen<'a> {
         Seen { word: word.into(), is_caseless: self.is_caseless, matches: self.matches }
     }
 
-    /// All but its spelling, as one number.
-    pub fn circumstances(&self) -> u64 {
-        (u64::from(self.matches[0]) << 32 | u64::from(self.matches[1])) ^ u64::from(self.is_caseless)
+    /// A hash of all of it. The rest is no seed for the spelling's hash, under which short words would collide.
+    #[inline]
+    pub fn key(&self) -> u64 {
+        let rest =
+            (u64::from(self.matches[0]) << 32 | u64::from(self.matches[1])) ^ u64::from(self.is_caseless);
+        xxh3_64(self.word.as_bytes()) ^ rest.wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
 
@@ -183,6 +186,8 @@ impl<'a> Reading<'a> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use held_encoder::Checkpoint;
     use held_encoder::toy::Toy;
     use held_nn::Rng;
@@ -206,6 +211,18 @@ mod tests {
             let some = start..rng.usize(start..=reading.tokens.len());
             let passage = reading.passage(some.clone(), &encoder);
             assert_eq!(tokenise(&passage).len(), some.len(), "{text:?} {passage:?}");
+        }
+    }
+
+    #[test]
+    fn no_two_short_words_have_one_key_whatever_their_case_says() {
+        let letters = || ('a'..='z').map(String::from).chain([String::new()]);
+        let words = letters().flat_map(|a| {
+            letters().flat_map(move |b| Vec::from_iter(letters().map(|c| format!("{a}{b}{c}"))))
+        });
+        let (words, mut keys) = (BTreeSet::from_iter(words), BTreeSet::new());
+        for (word, is_caseless) in words.iter().flat_map(|word| [(word, false), (word, true)]) {
+            assert!(keys.insert(Seen { is_caseless, ..Seen::cased(word) }.key() | 1), "{word}");
         }
     }
 

@@ -2,8 +2,9 @@
 //!
 //! What a kind means for a label is learned like any other feature. Stored models depend on these lists.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use crate::names::{Part, part};
 
@@ -19,8 +20,8 @@ const ENDINGS: [(&str, &str); 12] = [
 const SHORTEST_STEM: usize = 4;
 
 /// A word that is listed twice has the first kind.
-static KINDS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-    let mut kinds = HashMap::new();
+static KINDS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+    let mut kinds = FxHashMap::default();
     let mut kind = None;
     for line in LISTS.lines() {
         match kind.filter(|_| !line.is_empty()) {

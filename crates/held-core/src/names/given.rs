@@ -1,7 +1,8 @@
 //! Common given names, folded. They tell a husband from a wife, and know their short forms.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use super::Address;
 
@@ -51,7 +52,7 @@ const WOMEN: &str = "abigail/abby ada adelaide adriana agatha agnes agnieszka al
     vanessa vera veronica victoria/vicky viola virginia vitoria wendy yolanda yvonne zeynep";
 
 /// What each name says of its bearer, and its short forms.
-static NAMES: LazyLock<HashMap<&str, (Address, &str)>> = LazyLock::new(|| {
+static NAMES: LazyLock<FxHashMap<&str, (Address, &str)>> = LazyLock::new(|| {
     let entries = |(list, address): (&'static str, Address)| {
         list.split(' ').flat_map(move |entry| {
             let (name, short_forms) = entry.split_once('/').unwrap_or((entry, ""));

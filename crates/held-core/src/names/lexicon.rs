@@ -1,7 +1,8 @@
 //! The few words that stand around names in the commoner languages, folded. Training adds the titles that its groups show.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 /// What a title says of its bearer. Two that contradict each other are two people.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,7 +67,7 @@ const DIRECTIONS: [&str; 5] = [
     "west western",
 ];
 
-static KINDS: LazyLock<HashMap<&str, Kind>> = LazyLock::new(|| {
+static KINDS: LazyLock<FxHashMap<&str, Kind>> = LazyLock::new(|| {
     let first = |spellings: &'static str| spellings.split(' ').next().unwrap_or(spellings);
     let lists = [
         (MALE, Kind::Title(Address::Male)),

@@ -9,6 +9,8 @@ pub use fit::{Fit, is_acronym, may_abbreviate};
 pub use given::{bearer, given_names, short_forms};
 pub use lexicon::Address;
 use lexicon::Kind;
+use std::sync::LazyLock;
+
 use unicode_normalization::UnicodeNormalization;
 pub use variants::{Variant, variant};
 
@@ -20,8 +22,26 @@ const LONGEST_NAME: usize = 24;
 /// Appends `word` without case, accents or invisible marks.
 pub fn fold(word: &str, folded: &mut String) {
     if word.is_ascii() {
-        return folded.extend(word.chars().map(|c| c.to_ascii_lowercase()));
+        let start = folded.len();
+        folded.push_str(word);
+        return folded[start..].make_ascii_lowercase();
     }
+    // These have no marks of their own, so each folds alone.
+    static LATIN: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let of = |letter: char| {
+            let mut folded = String::new();
+            fold_any(&letter.to_string(), &mut folded);
+            folded
+        };
+        ('\0'..='ÿ').map(of).collect()
+    });
+    match word.chars().all(|c| c <= 'ÿ') {
+        true => folded.extend(word.chars().map(|c| LATIN[c as usize].as_str())),
+        false => fold_any(word, folded),
+    }
+}
+
+fn fold_any(word: &str, folded: &mut String) {
     let is_kept = |&c: &char| {
         !c.is_whitespace()
             && !matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{2060}')

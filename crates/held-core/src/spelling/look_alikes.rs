@@ -1,5 +1,7 @@
 //! Letters that a scanner takes for one another.
 
+use std::sync::LazyLock;
+
 /// Either may stand for the other. The likeliest come first.
 #[rustfmt::skip]
 const PAIRS: [(&str, &str); 30] = [
@@ -22,13 +24,39 @@ pub fn letter_for(digit: char, is_capital: bool) -> Option<char> {
 
 /// Every reading of `word` with one letter taken for another: what comes before that letter, the other, and what comes after.
 pub fn swaps(word: &str) -> impl Iterator<Item = [&str; 3]> {
-    // A word has few of the letters, and is searched only for those.
-    let present = word.bytes().filter(u8::is_ascii).fold(0u128, |present, byte| present | 1 << byte);
-    let pairs = PAIRS.iter().flat_map(|&(a, b)| [(b, a), (a, b)]);
-    pairs.filter(move |(seen, _)| present >> seen.as_bytes()[0] & 1 == 1).flat_map(move |(seen, other)| {
-        let first = seen.as_bytes()[0];
-        let places =
-            word.bytes().enumerate().filter(move |&(at, byte)| byte == first && word[at..].starts_with(seen));
-        places.map(move |(at, _)| [&word[..at], other, &word[at + seen.len()..]])
-    })
+    let mut all = Vec::new();
+    each_swap(word, |swap| all.push(swap));
+    all.sort_unstable();
+    all.into_iter().map(|Swap { at, seen, other, .. }| [&word[..at], other, &word[at + seen.len()..]])
+}
+
+/// One of the [`swaps`]. They sort as those come.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Swap {
+    rank: usize,
+    /// The byte at which `seen` stands.
+    pub at: usize,
+    /// What the word has.
+    pub seen: &'static str,
+    /// What it may stand for.
+    pub other: &'static str,
+}
+
+/// The same swaps in one pass over `word`, and so in another order.
+pub fn each_swap(word: &str, mut take: impl FnMut(Swap)) {
+    static BY_LETTER: LazyLock<[Vec<Swap>; 128]> = LazyLock::new(|| {
+        let mut all = [const { Vec::new() }; 128];
+        for (rank, (seen, other)) in PAIRS.iter().flat_map(|&(a, b)| [(b, a), (a, b)]).enumerate() {
+            all[usize::from(seen.as_bytes()[0])].push(Swap { rank, at: 0, seen, other });
+        }
+        all
+    });
+    let (bytes, by_letter) = (word.as_bytes(), &*BY_LETTER);
+    for (at, &byte) in bytes.iter().enumerate() {
+        for swap in by_letter.get(usize::from(byte)).into_iter().flatten() {
+            if swap.seen.len() == 1 || bytes[at..].starts_with(swap.seen.as_bytes()) {
+                take(Swap { at, ..*swap });
+            }
+        }
+    }
 }

@@ -5,5 +5,5 @@ mod look_alikes;
 mod mend;
 
 pub use case::{Case, capitalised};
-pub use look_alikes::{letter_for, swaps};
+pub use look_alikes::{Swap, each_swap, letter_for, swaps};
 pub use mend::{is_invisible, mended, whole_words};

@@ -1,6 +1,7 @@
 //! Each token's class probabilities, and gradients through them.
 
-use super::{Crf, Lattice, add_scaled, through};
+use super::sums::multiply;
+use super::{Crf, Lattice, add_scaled};
 use crate::Gradients;
 
 impl Lattice {
@@ -44,7 +45,7 @@ impl Crf {
         d_emissions: &mut [f32],
         gradients: &mut Gradients,
     ) {
-        let (labels, kinds, length) = (self.labels, self.labels + 1, lattice.length);
+        let (labels, kinds, length, stride) = (self.labels, self.labels + 1, lattice.length, lattice.stride);
         // Centring each token's gradient makes the mean of G zero, so covariances are plain expectations.
         let (mut centred, bio) = (d_bio.to_vec(), 2 * labels + 1);
         for (row, probabilities) in
@@ -55,10 +56,10 @@ impl Crf {
         }
 
         // `entering` and `open` include the share of G of the token that they lead into.
-        let [mut closed, mut open, mut entering] = [(); 3].map(|()| vec![0.0; (length + 1) * kinds]);
+        let [mut closed, mut open, mut entering] = [(); 3].map(|()| vec![0.0; (length + 1) * stride]);
         for (token, shares) in centred.chunks_exact(bio).enumerate() {
-            let (here, next) = (token * kinds, (token + 1) * kinds);
-            through(&closed[here..next], &lattice.blocks[0], &mut entering[here..next]);
+            let (here, next) = (token * stride, (token + 1) * stride);
+            multiply(&closed[here..][..kinds], &lattice.blocks[0], &mut entering[here..][..kinds]);
             let (outside, [begin, inside, end, single]) = lattice.emitted(token);
             entering[here] += shares[0] * lattice.entering[here];
             closed[next] = entering[here] * outside;
@@ -74,12 +75,12 @@ impl Crf {
         let [mut beginning, mut after_closed, mut after_open] = [(); 3].map(|()| vec![0.0; kinds]);
         let mut expected = vec![0.0; kinds * kinds];
         for (token, shares) in centred.chunks_exact(bio).enumerate().rev() {
-            let (here, next) = (token * kinds, (token + 1) * kinds);
+            let (here, next) = (token * stride, (token + 1) * stride);
             for (from, row) in expected.chunks_exact_mut(kinds).enumerate() {
                 add_scaled(row, closed[next + from], lattice.at(&lattice.beginning, token + 1));
                 add_scaled(row, lattice.closed[next + from], &beginning);
             }
-            through(&beginning, &lattice.blocks[1], &mut after_closed);
+            multiply(&beginning, &lattice.blocks[1], &mut after_closed);
             let (outside, [begin, inside, end, single]) = lattice.emitted(token);
             let d_row = &mut d_emissions[token * self.tags()..][..self.tags()];
             // Each factor is a plain sum and its weighted twin.

@@ -8,11 +8,14 @@
 //! A token's emissions are laid out as `[O, B × labels, I × labels, E × labels, S × labels]`.
 
 mod marginals;
+mod sums;
 mod viterbi;
 
 use std::ops::Range;
 
-use crate::kernels::{exp, max, vectorised};
+use sums::{Block, WIDE, in_blocks};
+
+use crate::kernels::vectorised;
 use crate::params::Usage;
 use crate::{Gradients, Init, ParamId, Params};
 
@@ -46,14 +49,16 @@ pub struct Crf {
 pub struct Lattice {
     labels: usize,
     length: usize,
+    /// The length of a row of kinds, which is filled up with zeros to whole vectors.
+    stride: usize,
     /// `e^T`, as `[from, to]` and as `[to, from]`.
     steps: Vec<f64>,
     steps_back: Vec<f64>,
-    /// The same two, for [`through`].
+    /// The same two, in rows of that length.
     blocks: [Vec<Block>; 2],
-    /// `[token, tag]`: each emission less the token's largest.
-    lowered: Vec<f32>,
-    /// `[token, tag]`: e^emission, over the token's scale.
+    /// `[token, tag]`: e^emission, over the token's largest.
+    shares: Vec<f32>,
+    /// `[token, B I E S, kind]`: e^emission, over the token's scale. O counts as the S of kind 0.
     emit: Vec<f64>,
     /// `[token + 1, kind]`: the weight of all beginnings in which a segment of this kind ends at the token.
     closed: Vec<f64>,
@@ -102,7 +107,8 @@ impl Crf {
             steps,
             steps_back,
             blocks,
-            lowered: Vec::new(),
+            shares: Vec::new(),
+            stride: kinds.next_multiple_of(WIDE),
             emit,
             closed,
             entering,
@@ -216,46 +222,6 @@ fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
     }
 }
 
-/// Neighbouring columns of one row, as many as have their sums kept in registers.
-type Block = [f64; 16];
-
-/// A square matrix as `[blocks, rows]`, filled up with zeros.
-fn in_blocks(matrix: &[f64], size: usize) -> Vec<Block> {
-    let block = |first: usize| {
-        matrix
-            .chunks_exact(size)
-            .map(move |row| std::array::from_fn(|at| row.get(first + at).copied().unwrap_or(0.0)))
-    };
-    (0..size).step_by(16).flat_map(block).collect()
-}
-
-/// `output = input × matrix`
-#[inline(always)]
-fn through(input: &[f64], matrix: &[Block], output: &mut [f64]) {
-    for (rows, output) in matrix.chunks_exact(input.len()).zip(output.chunks_mut(16)) {
-        let mut sums = Block::default();
-        for (&weight, row) in input.iter().zip(rows) {
-            add_scaled(&mut sums, weight, row);
-        }
-        output.copy_from_slice(&sums[..output.len()]);
-    }
-}
-
-/// A token's emissions as O, then B, I, E and S for each label.
-#[inline(always)]
-fn parts(row: &[f64]) -> (f64, [&[f64]; 4]) {
-    let labels = row.len() / 4;
-    (
-        row[0],
-        [
-            &row[1..][..labels],
-            &row[1 + labels..][..labels],
-            &row[1 + 2 * labels..][..labels],
-            &row[1 + 3 * labels..][..labels],
-        ],
-    )
-}
-
 impl Lattice {
     /// For a likelihood that counts `weight` times. The caller scales the loss and the emissions' gradient.
     #[must_use]
@@ -263,112 +229,17 @@ impl Lattice {
         Self { weight, ..self }
     }
 
-    /// Runs the forward and backward sums over `[tokens, tags]` emissions.
-    pub fn fill(&mut self, emissions: &[f32]) {
-        let kinds = self.labels + 1;
-        self.length = emissions.len() / (4 * self.labels + 1);
-        for buffer in [
-            &mut self.closed,
-            &mut self.entering,
-            &mut self.open,
-            &mut self.after_closed,
-            &mut self.after_open,
-            &mut self.beginning,
-        ] {
-            buffer.clear();
-            buffer.resize((self.length + 1) * kinds, 0.0);
-        }
-        self.emit.resize(emissions.len(), 0.0);
-        vectorised(
-            #[inline(always)]
-            || {
-                self.sum_forward(emissions);
-                self.sum_backward();
-            },
-        );
-    }
-
     #[inline(always)]
     fn at<'a>(&self, buffer: &'a [f64], token: usize) -> &'a [f64] {
-        &buffer[token * (self.labels + 1)..][..self.labels + 1]
+        &buffer[token * self.stride..][..self.labels + 1]
     }
 
+    /// A token's emissions as O, then B, I, E and S for each label.
     #[inline(always)]
     fn emitted(&self, token: usize) -> (f64, [&[f64]; 4]) {
-        let tags = 4 * self.labels + 1;
-        parts(&self.emit[token * tags..][..tags])
-    }
-
-    /// entering = closed × e^T;  closed' = entering·S + open·E;  open' = entering·B + open·I
-    #[inline(always)]
-    fn sum_forward(&mut self, emissions: &[f32]) {
-        let (labels, kinds, tags) = (self.labels, self.labels + 1, 4 * self.labels + 1);
-        self.scales.clear();
-        self.shift = 0.0;
-        self.closed[0] = 1.0;
-        // One long loop vectorises better than a short one for each token.
-        self.lowered.resize(emissions.len(), 0.0);
-        for (scores, lowered) in emissions.chunks_exact(tags).zip(self.lowered.chunks_exact_mut(tags)) {
-            let top = max(scores);
-            for (lowered, score) in lowered.iter_mut().zip(scores) {
-                *lowered = score - top;
-            }
-            self.shift += f64::from(top);
-        }
-        for (emit, &lowered) in self.emit.iter_mut().zip(&self.lowered) {
-            *emit = f64::from(exp(lowered));
-        }
-        for (token, emit) in self.emit.chunks_exact_mut(tags).enumerate() {
-            let (closed, next_closed) = self.closed[token * kinds..][..2 * kinds].split_at_mut(kinds);
-            let (open, next_open) = self.open[token * kinds..][..2 * kinds].split_at_mut(kinds);
-            let entering = &mut self.entering[token * kinds..][..kinds];
-            through(closed, &self.blocks[0], entering);
-            let (outside, [begin, inside, end, single]) = parts(emit);
-            next_closed[0] = entering[0] * outside;
-            let mut total = next_closed[0];
-            for label in 0..labels {
-                let kind = label + 1;
-                next_closed[kind] = entering[kind] * single[label] + open[kind] * end[label];
-                next_open[kind] = entering[kind] * begin[label] + open[kind] * inside[label];
-                total += next_closed[kind] + next_open[kind];
-            }
-            let scale = 1.0 / total;
-            for values in [next_closed, next_open, emit] {
-                for value in values {
-                    *value *= scale;
-                }
-            }
-            self.scales.push(total);
-        }
-        let last = self.at(&self.closed, self.length);
-        self.scales.push(last.iter().zip(&self.steps_back).map(|(closed, step)| closed * step).sum());
-    }
-
-    /// after_closed = e^T × beginning';  beginning = S·after_closed + B·after_open;
-    /// after_open = E'·after_closed' + I'·after_open'
-    #[inline(always)]
-    fn sum_backward(&mut self) {
-        let (labels, kinds, tags) = (self.labels, self.labels + 1, 4 * self.labels + 1);
-        self.beginning[self.length * kinds] = 1.0 / self.scales[self.length];
-        for token in (0..self.length).rev() {
-            let (beginning, next_beginning) =
-                self.beginning[token * kinds..][..2 * kinds].split_at_mut(kinds);
-            let after_closed = &mut self.after_closed[token * kinds..][..kinds];
-            through(next_beginning, &self.blocks[1], after_closed);
-            let (outside, [begin, inside, end, single]) = parts(&self.emit[token * tags..][..tags]);
-            beginning[0] = outside * after_closed[0];
-            let (earlier, after_open) = self.after_open.split_at_mut(token * kinds);
-            for label in 0..labels {
-                beginning[label + 1] =
-                    single[label] * after_closed[label + 1] + begin[label] * after_open[label + 1];
-            }
-            if let Some(previous) = earlier.rchunks_exact_mut(kinds).next() {
-                for label in 0..labels {
-                    previous[label + 1] =
-                        end[label] * after_closed[label + 1] + inside[label] * after_open[label + 1];
-                }
-            }
-        }
+        let row = &self.emit[4 * token * self.stride..][..4 * self.stride];
+        let part = |part: usize| &row[part * self.stride + 1..][..self.labels];
+        (row[3 * self.stride], [part(0), part(1), part(2), part(3)])
     }
 
     fn log_partition(&self) -> f64 {
@@ -427,6 +298,10 @@ impl Lattice {
         let mut found = Vec::new();
         for start in 0..self.length {
             let (entering, beginning) = (self.at(&self.entering, start), self.at(&self.beginning, start));
+            // Most tokens are surely outside, which leaves too little for any entity.
+            if entering[0] * beginning[0] > 1.0 - 0.5 * floor {
+                continue;
+            }
             for label in (0..self.labels).filter(|label| entering[label + 1] * beginning[label + 1] > floor) {
                 let mut weight = entering[label + 1];
                 for token in start..self.length {

@@ -1,11 +1,13 @@
 //! The left side of a product.
 
-use super::rounding::{RUN, Rounding, rounded, step};
+use fearless_simd::u32x16;
+
+use super::rounding::{ROUNDER, RUN, Rounding, rounded, step};
 use super::{LARGEST_INPUT, OFFSET, Quad};
-use crate::kernels::magnitude;
+use crate::wide::*;
 
 #[derive(Default)]
-pub(super) struct Left {
+pub(crate) struct Left {
     /// `[rows, depth]`
     pub quads: Vec<Quad>,
     pub steps: Vec<f32>,
@@ -13,24 +15,73 @@ pub(super) struct Left {
 }
 
 impl Left {
-    #[inline(always)]
-    pub fn fill(&mut self, values: &[f32], width: usize, rounding: Rounding) {
+    /// Makes it so many rows, whose values are still to be set. What lies past a row's end is multiplied by zero.
+    pub fn resize(&mut self, rows: usize, width: usize) {
         self.depth = width.div_ceil(4);
-        // What lies past a row's end is multiplied by zero.
-        self.quads.resize((values.len() / width * self.depth).max(self.quads.len()), [0; 4]);
-        self.steps.clear();
-        for row in values.chunks_exact(width) {
-            self.steps.push(step(magnitude(row), LARGEST_INPUT));
+        self.quads.resize((rows * self.depth).max(self.quads.len()), [0; 4]);
+        self.steps.resize(rows, 0.0);
+    }
+
+    /// Makes it copies of some `rows` of `source`.
+    pub fn gather(&mut self, source: &Self, rows: &[u32]) {
+        self.resize(rows.len(), 4 * source.depth);
+        for ((quads, step), &row) in self.quads.chunks_exact_mut(source.depth).zip(&mut self.steps).zip(rows)
+        {
+            quads.copy_from_slice(&source.quads[row as usize * source.depth..][..source.depth]);
+            *step = source.steps[row as usize];
+        }
+    }
+
+    /// Sets the rows from `first` on. All steps come first, so that no row waits for its own division.
+    #[inline(always)]
+    pub fn round<'a, S: Simd>(
+        &mut self,
+        simd: S,
+        first: usize,
+        rows: impl Iterator<Item = &'a [f32]> + Clone,
+    ) {
+        for (own, row) in self.steps[first..].iter_mut().zip(rows.clone()) {
+            *own = step(magnitude(simd, row), LARGEST_INPUT);
+        }
+        let places = self.quads[first * self.depth..].chunks_exact_mut(self.depth).zip(&self.steps[first..]);
+        for ((quads, step), row) in places.zip(rows) {
+            round_run(simd, row, 1.0 / step, None, quads.as_flattened_mut());
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn fill<S: Simd>(&mut self, simd: S, values: &[f32], width: usize, rounding: Rounding) {
+        self.resize(values.len() / width, width);
+        if matches!(rounding, Rounding::Nearest) {
+            return self.round(simd, 0, values.chunks_exact(width));
+        }
+        for (own, row) in self.steps.iter_mut().zip(values.chunks_exact(width)) {
+            *own = step(magnitude(simd, row), LARGEST_INPUT);
         }
         for ((row, quads), step) in
             values.chunks_exact(width).zip(self.quads.chunks_exact_mut(self.depth)).zip(&self.steps)
         {
-            let scale = 1.0 / step;
             for (bytes, run) in quads.as_flattened_mut().chunks_mut(RUN).zip(row.chunks(RUN)) {
-                for ((byte, value), noise) in bytes.iter_mut().zip(run).zip(rounding.noise(step.to_bits())) {
-                    *byte = rounded(value * scale + noise).wrapping_add(OFFSET) as u8;
-                }
+                round_run(simd, run, 1.0 / step, Some(rounding.noise(step.to_bits())), bytes);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn round_run<S: Simd>(simd: S, values: &[f32], scale: f32, noise: Option<&[f32; RUN]>, bytes: &mut [u8]) {
+    let ((chunks, rest), (places, last)) =
+        (values.as_chunks::<LANES>(), bytes[..values.len()].as_chunks_mut::<LANES>());
+    for (at, (chunk, place)) in chunks.iter().zip(places).enumerate() {
+        let mut scaled = load(simd, chunk) * scale;
+        if let Some(noise) = noise {
+            scaled += load(simd, &noise.as_chunks().0[at]);
+        }
+        let (low, high) = (scaled + (ROUNDER + OFFSET as f32)).bitcast::<u32x16<S>>().split();
+        let (low, high) = low.narrow(high).split();
+        low.narrow(high).store_array(place);
+    }
+    for (at, (byte, value)) in (chunks.len() * LANES..).zip(last.iter_mut().zip(rest)) {
+        *byte = rounded(value * scale + noise.map_or(0.0, |noise| noise[at])).wrapping_add(OFFSET) as u8;
     }
 }

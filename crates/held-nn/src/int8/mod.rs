@@ -3,24 +3,30 @@
 //! Each row on the left and each column on the right has a scale of its own, so a row's result never depends on its
 //! batch. The sums are exact, and so equal on every CPU.
 //!
-//! The kernels for AVX2 and AVX-512 are our own, because the library's repack the left side in every call, and a
-//! recurrence makes many small calls. Other CPUs tag with the library's, to the same bits, and train in f32.
+//! The kernels are our own, because the library's repack the left side in every call, and a recurrence makes many small
+//! calls. CPUs with none of their instructions tag with the library's, to the same bits, and train in f32.
 
+mod dot_products;
+mod kernel;
 mod left;
 mod library;
 mod rounding;
+#[cfg(target_arch = "x86_64")]
+mod runs;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
 use std::cell::Cell;
 use std::ops::Range;
 
-use left::Left;
+use kernel::Kernel;
+pub(crate) use left::Left;
 pub(crate) use rounding::round_row;
 use rounding::{RUN, Rounding, rounded, step};
 
 use crate::Matrix;
 use crate::kernels::vectorised;
+use crate::wide::*;
 
 /// Rows that a kernel computes at once.
 pub const TILE: usize = 6;
@@ -34,6 +40,8 @@ const LARGEST_INPUT: f32 = 127.0;
 /// The left side is unsigned: it holds each number plus this.
 const OFFSET: i32 = 128;
 
+thread_local!(static LEFT: Cell<Left> = Cell::default());
+
 /// Four numbers in a row along the axis that is summed, which is what one instruction multiplies.
 type Quad = [u8; 4];
 
@@ -41,35 +49,6 @@ type Quad = [u8; 4];
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct Line([i32; PANEL]);
-
-/// Which code multiplies.
-#[derive(Clone, Copy, Debug)]
-enum Kernel {
-    #[cfg(target_arch = "x86_64")]
-    Avx512(fearless_simd::Avx512),
-    #[cfg(target_arch = "x86_64")]
-    Avx2(fearless_simd::Avx2),
-    /// That of `rten-gemm`, for every other CPU.
-    Library,
-}
-
-impl Kernel {
-    /// Those that this CPU can run, the fastest first.
-    fn available() -> impl Iterator<Item = Self> {
-        #[cfg(target_arch = "x86_64")]
-        let own = {
-            let level = crate::kernels::level();
-            [level.as_avx512().map(Self::Avx512), level.as_avx2().map(Self::Avx2)]
-        };
-        #[cfg(not(target_arch = "x86_64"))]
-        let own: [Option<Self>; 0] = [];
-        own.into_iter().flatten().chain([Self::Library])
-    }
-
-    fn best() -> Self {
-        Self::available().next().unwrap_or(Self::Library)
-    }
-}
 
 /// Whether laying out a right side is quick enough to be done in every training step.
 pub(crate) fn suits_training() -> bool {
@@ -98,6 +77,8 @@ pub(crate) struct Columns {
     rounding: Rounding,
     kernel: Kernel,
     library: Option<library::Weights>,
+    #[cfg(target_arch = "x86_64")]
+    runs: Vec<Vec<runs::Run>>,
 }
 
 impl Columns {
@@ -112,12 +93,23 @@ impl Columns {
             rounding: Rounding::Nearest,
             kernel: Kernel::Library,
             library: None,
+            #[cfg(target_arch = "x86_64")]
+            runs: Vec::new(),
         }
     }
 
     fn for_kernel(mut self, kernel: Kernel) -> Self {
         self.library = matches!(kernel, Kernel::Library).then(|| library::Weights::new(&self));
         Self { kernel, ..self }
+    }
+
+    /// Spends some time on making each product quicker, which pays unless the weights change with every step.
+    pub fn settled(self) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if matches!(self.kernel, Kernel::Avx2(_)) {
+            return Self { runs: runs::of(&self), ..self };
+        }
+        self
     }
 
     pub fn new(matrix: &Matrix) -> Self {
@@ -213,16 +205,22 @@ impl Columns {
 
     /// `output = input × self + onto`
     pub fn multiply(&self, input: &[f32], onto: Onto, output: &mut [f32]) {
-        thread_local!(static SCRATCH: Cell<Left> = Cell::default());
-        let mut rows = SCRATCH.take();
+        let mut rows = LEFT.take();
         for (input, output) in input.chunks(BLOCK * self.rows).zip(output.chunks_mut(BLOCK * self.columns)) {
-            vectorised(
-                #[inline(always)]
-                || rows.fill(input, self.rows, self.rounding),
-            );
+            with_vectors!(simd => rows.fill(simd, input, self.rows, self.rounding));
             self.run(&rows, onto, output);
         }
-        SCRATCH.set(rows);
+        LEFT.set(rows);
+    }
+
+    /// The same for some `rows` that are rounded already.
+    pub fn multiply_rounded(&self, input: &Left, rows: &[u32], onto: Onto, output: &mut [f32]) {
+        let mut block = LEFT.take();
+        for (rows, output) in rows.chunks(BLOCK).zip(output.chunks_mut(BLOCK * self.columns)) {
+            block.gather(input, rows);
+            self.run(&block, onto, output);
+        }
+        LEFT.set(block);
     }
 
     /// `output += leftᵀ × self`
@@ -247,42 +245,71 @@ impl Columns {
         }
     }
 
-    fn run(&self, rows: &Left, onto: Onto, output: &mut [f32]) {
-        match self.kernel {
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512(simd) => x86::with_avx512(simd, rows, self, onto, output),
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx2(simd) => x86::with_avx2(simd, rows, self, onto, output),
-            Kernel::Library => {
-                self.library.iter().for_each(|weights| weights.multiply(rows, self, onto, output))
-            }
+    /// The length of a row of sums.
+    pub fn stride(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// For each column, what a sum is multiplied by, beside its row's step.
+    pub fn steps(&self) -> &[f32] {
+        &self.steps[..self.columns]
+    }
+
+    /// Writes `left × self` in whole numbers, a [`Self::stride`] for each row.
+    pub fn sums(&self, left: &Left, sums: &mut [i32]) {
+        self.kernel.sums(left, self, 0..self.stride() / PANEL, sums);
+    }
+
+    fn run(&self, left: &Left, onto: Onto, output: &mut [f32]) {
+        thread_local!(static SCRATCH: Cell<Vec<i32>> = Cell::default());
+        let (mut sums, panels) = (SCRATCH.take(), self.stride() / PANEL);
+        // The sums of one panel stay in the first-level cache. The library takes only all at once.
+        let at_once = if self.library.is_some() { panels } else { 1 };
+        sums.resize(sums.len().max(left.steps.len() * at_once * PANEL), 0);
+        for panel in (0..panels).step_by(at_once) {
+            self.kernel.sums(left, self, panel..panel + at_once, &mut sums);
+            let columns = panel * PANEL..self.columns.min((panel + at_once) * PANEL);
+            let rows = sums.chunks_exact(at_once * PANEL).zip(output.chunks_exact_mut(self.columns));
+            with_vectors!(simd => for ((sums, output), &step) in rows.zip(&left.steps) {
+                self.finish(simd, sums, step, columns.start, onto, &mut output[columns.clone()]);
+            });
         }
+        SCRATCH.set(sums);
     }
 
     /// Turns one row's sums for the columns from `first` on into its output.
     #[inline(always)]
-    fn finish(&self, sums: &[i32], row_step: f32, first: usize, onto: Onto, output: &mut [f32]) {
-        let count = output.len();
-        let sums = &sums[..count];
-        let steps = &self.steps[first..][..count];
-        let starts = &self.starts[first..][..count];
-        let product = |at: usize| sums[at].wrapping_add(starts[at]) as f32 * (row_step * steps[at]);
-        match onto {
-            Onto::Nothing => {
-                for (at, value) in output.iter_mut().enumerate() {
-                    *value = product(at);
-                }
+    fn finish<S: Simd>(
+        &self,
+        simd: S,
+        sums: &[i32],
+        row_step: f32,
+        first: usize,
+        onto: Onto,
+        output: &mut [f32],
+    ) {
+        let (count, steps) = (output.len(), &self.steps[first..]);
+        if count < LANES || (!count.is_multiple_of(LANES) && matches!(onto, Onto::Output)) {
+            for (at, value) in output.iter_mut().enumerate() {
+                let product = sums[at] as f32 * (row_step * steps[at]);
+                *value = match onto {
+                    Onto::Nothing => product,
+                    Onto::Bias(bias) => product + bias[first + at],
+                    Onto::Output => product + *value,
+                };
             }
-            Onto::Bias(bias) => {
-                for (at, (value, bias)) in output.iter_mut().zip(&bias[first..][..count]).enumerate() {
-                    *value = product(at) + bias;
-                }
-            }
-            Onto::Output => {
-                for (at, value) in output.iter_mut().enumerate() {
-                    *value += product(at);
-                }
-            }
+            return;
+        }
+        for at in (0..count).step_by(LANES) {
+            // The last vector may overlap the one before.
+            let at = at.min(count - LANES);
+            let product = load_whole(simd, part(sums, at)) * (load(simd, part(steps, at)) * row_step);
+            let value = match onto {
+                Onto::Nothing => product,
+                Onto::Bias(bias) => product + load(simd, part(bias, first + at)),
+                Onto::Output => product + load(simd, part(output, at)),
+            };
+            value.store_slice(&mut output[at..at + LANES]);
         }
     }
 }

@@ -8,6 +8,8 @@ use crate::kernels::magnitude;
 /// The most numbers that [`Rounding::noise`] gives at once.
 pub(super) const RUN: usize = 1024;
 const OFFSET_BITS: u32 = 10;
+/// Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
+pub(super) const ROUNDER: f32 = 12_582_912.0;
 
 #[derive(Clone, Copy)]
 pub(super) enum Rounding {
@@ -59,7 +61,5 @@ pub(crate) fn round_row(row: &[f32], largest: f32, bytes: &mut [u8]) -> f32 {
 /// The nearest whole number, for values far below 2^22.
 #[inline(always)]
 pub(super) fn rounded(value: f32) -> i32 {
-    // Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
     ((value + ROUNDER).to_bits() as i32).wrapping_sub(ROUNDER.to_bits() as i32)
 }

@@ -45,11 +45,12 @@ fn products_of_whole_numbers_are_exact() {
             let (expected, bias) = (naive(&left, &right), random_matrix(1, columns, &mut rng));
             let wider = Matrix::zeros(depth, 3).beside(&transpose(&right));
             for weights in [
-                Columns::new(&transpose(&right)),
-                Columns::of_gradient(&wider, 3..3 + columns),
-                Columns::transposed(&right),
+                Columns::new(&transpose(&right)).for_kernel(kernel),
+                Columns::new(&transpose(&right)).for_kernel(kernel).settled(),
+                Columns::of_gradient(&wider, 3..3 + columns).for_kernel(kernel),
+                Columns::transposed(&right).for_kernel(kernel),
             ] {
-                let (weights, mut output) = (weights.for_kernel(kernel), vec![f32::NAN; rows * columns]);
+                let mut output = vec![f32::NAN; rows * columns];
                 weights.multiply(left.values(), Onto::Nothing, &mut output);
                 assert_eq!(output, expected, "{kernel:?}");
                 weights.add_transposed_product(&transpose(&left), &mut output);
@@ -59,6 +60,30 @@ fn products_of_whole_numbers_are_exact() {
                     expected.iter().zip(bias.values().iter().cycle()).map(|(value, bias)| value + bias);
                 assert!(biased.eq(output), "{kernel:?}");
             }
+        }
+    });
+}
+
+#[test]
+fn the_largest_inputs_overflow_no_run_of_small_weights() {
+    Workers::new(1).unwrap().run(|| {
+        for (kernel, weight) in
+            Kernel::available().flat_map(|one| (-63..=63).map(move |weight| (one, weight)))
+        {
+            // The first sets the step to 1.
+            let right = Matrix::from_values(
+                1,
+                600,
+                (0..600).map(|at| if at == 0 { 63.0 } else { weight as f32 }).collect(),
+            );
+            let (left, mut output) =
+                (Matrix::from_values(2, 600, [[127.0; 600], [-127.0; 600]].concat()), [0.0; 2]);
+            Columns::transposed(&right).for_kernel(kernel).settled().multiply(
+                left.values(),
+                Onto::Nothing,
+                &mut output,
+            );
+            assert_eq!(output[..], naive(&left, &right), "{kernel:?}");
         }
     });
 }
@@ -98,4 +123,12 @@ fn small_gradients_beside_a_large_one_keep_their_sum() {
             "{to_input:?} {to_weights:?}"
         );
     });
+}
+
+/// A script that emulates a CPU sets `HELD_EXPECTED_KERNEL`, so that it notices when it tests another.
+#[test]
+fn the_best_kernel_is_the_one_that_the_cpu_and_the_cap_call_for() {
+    let best = format!("{:?}", Kernel::best());
+    assert!(best.starts_with(&std::env::var("HELD_EXPECTED_KERNEL").unwrap_or_default()), "{best}");
+    assert!(Kernel::available().last().is_some_and(|last| matches!(last, Kernel::Library)));
 }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use held_core::kinds;
 use held_core::names::folded;
-use held_core::spelling::{Case, swaps};
+use held_core::spelling::{Case, each_swap};
 use smallvec::{SmallVec, smallvec};
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -46,6 +46,15 @@ enum Kind {
     Rule,
 }
 
+/// What fills a word's second slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Parts {
+    /// Its affixes then stand with its shape.
+    Grams,
+    /// There are no n-grams, which are most of a long word's features.
+    Affixes,
+}
+
 /// One table row's key, and its weight in a slot.
 #[derive(Clone, Copy)]
 pub(crate) struct Feature {
@@ -56,7 +65,8 @@ pub(crate) struct Feature {
 
 /// Composes accents, and undoes typography: ligatures, wide forms, curly quotes, soft hyphens.
 pub(crate) fn normalise(word: &str) -> Cow<'_, str> {
-    if word.is_ascii() {
+    // The letters of Latin-1 are in normal form.
+    if word.is_ascii() || word.chars().all(|c| c.is_ascii() || matches!(c, 'À'..='ÿ')) {
         return word.into();
     }
     let plain = |c| match c {
@@ -68,6 +78,7 @@ pub(crate) fn normalise(word: &str) -> Cow<'_, str> {
     if normal.is_empty() { word.into() } else { normal.into() }
 }
 
+#[inline(always)]
 fn key(kind: Kind, text: &str) -> u64 {
     xxh3_64_with_seed(text.as_bytes(), kind as u64)
 }
@@ -113,15 +124,15 @@ pub(crate) fn brief(word: &str, features: &mut Vec<Feature>) -> u64 {
 pub(crate) fn rich(word: &str, features: &mut Vec<Feature>) -> u64 {
     let exact = exact(word);
     let lower = exact.to_lowercase();
-    add_rich(word, &lower, Some(&exact), features)
+    add_rich(word, &lower, Some(&exact), Parts::Grams, features)
 }
 
 /// The same with the word's [`kinds`]. Only the word as it is spelled has its accents, and a caseless word has no case at all.
-pub(crate) fn tolerant(seen: &Seen, features: &mut Vec<Feature>) -> u64 {
+pub(crate) fn tolerant(seen: &Seen, parts: Parts, features: &mut Vec<Feature>) -> u64 {
     let exact = exact(&seen.word);
     let is_caseless = seen.is_caseless && Case::of(&exact) != Case::None;
     let plain = plain(&exact);
-    let identity = add_rich(&seen.word, &plain, (!is_caseless).then_some(&exact), features);
+    let identity = add_rich(&seen.word, &plain, (!is_caseless).then_some(&exact), parts, features);
     for (kind, is_inflected) in kinds::of(&plain) {
         features.push(Feature { key: key(Kind::Listed, kind), slot: WORD_SLOT, weight: 1.0 });
         features.extend(is_inflected.then(|| Feature {
@@ -133,34 +144,45 @@ pub(crate) fn tolerant(seen: &Seen, features: &mut Vec<Feature>) -> u64 {
     identity
 }
 
-/// What [`tolerant`] would return for each of the [`swaps`] of `word`. These are the keys of features too.
+/// What [`tolerant`] would return.
+pub(crate) fn plain_identity(word: &str) -> u64 {
+    key(Kind::Lower, &plain(&exact(word)))
+}
+
+/// What [`tolerant`] would return for each of the swaps of `word`, in no order. These are the keys of features too.
 pub(crate) fn swapped_identities(word: &str) -> SmallVec<[u64; 64]> {
     // The word is folded once. Each character's place in it is kept under the character's first byte.
-    let mut plain = String::with_capacity(word.len());
+    let mut plain: SmallVec<[u8; 32]> = SmallVec::new();
     let mut places: SmallVec<[usize; 32]> = smallvec![0; word.len() + 1];
     for (at, c) in word.char_indices() {
         match c.is_ascii() {
-            true => plain.push(c.to_ascii_lowercase()),
-            false => plain += &folded(&normalise(&word[at..at + c.len_utf8()])),
+            true => plain.push(c.to_ascii_lowercase() as u8),
+            false => plain.extend_from_slice(folded(&normalise(&word[at..at + c.len_utf8()])).as_bytes()),
         }
         places[at + c.len_utf8()] = plain.len();
     }
-    let mut swapped = String::with_capacity(plain.len() + 1);
-    let mut identities = SmallVec::new();
-    swaps(word).for_each(|[before, other, after]| {
-        swapped.clear();
-        swapped += &plain[..places[before.len()]];
-        swapped.extend(other.bytes().map(|letter| char::from(letter.to_ascii_lowercase())));
-        swapped += &plain[places[word.len() - after.len()]..];
-        identities.push(key(Kind::Lower, &swapped));
+    // A hash that reads what was just written has to wait for it, so all are written first.
+    let (mut all, mut ends) = (SmallVec::<[u8; 1024]>::new(), SmallVec::<[usize; 64]>::from_slice(&[0]));
+    each_swap(word, |swap| {
+        let (start, at) = (all.len(), places[swap.at]);
+        if let (&[other], 1) = (swap.other.as_bytes(), swap.seen.len()) {
+            all.extend_from_slice(&plain);
+            all[start + at] = other.to_ascii_lowercase();
+        } else {
+            let after = &plain[places[swap.at + swap.seen.len()]..];
+            [&plain[..at], swap.other.as_bytes(), after]
+                .into_iter()
+                .for_each(|part| all.extend_from_slice(part));
+        }
+        ends.push(all.len());
     });
-    identities
+    ends.windows(2).map(|pair| xxh3_64_with_seed(&all[pair[0]..pair[1]], Kind::Lower as u64)).collect()
 }
 
 /// Adds the features that say that an unknown word may be a misreading of the one that was `meant`.
 pub(crate) fn misreading(meant: &Seen, features: &mut Vec<Feature>) {
     let mut own = Vec::new();
-    tolerant(meant, &mut own);
+    tolerant(meant, Parts::Affixes, &mut own);
     features.extend(own.into_iter().filter(|feature| feature.slot == WORD_SLOT).chain([misread()]));
 }
 
@@ -196,7 +218,7 @@ fn plain(exact: &str) -> String {
 }
 
 /// `exact` is missing if the word is caseless.
-fn add_rich(word: &str, lower: &str, exact: Option<&str>, features: &mut Vec<Feature>) -> u64 {
+fn add_rich(word: &str, lower: &str, exact: Option<&str>, parts: Parts, features: &mut Vec<Feature>) -> u64 {
     let mut add =
         |kind, text: &str, slot, weight| features.push(Feature { key: key(kind, text), slot, weight });
     if word == BINDING_HYPHEN || is_break(word) {
@@ -207,24 +229,33 @@ fn add_rich(word: &str, lower: &str, exact: Option<&str>, features: &mut Vec<Fea
         add(Kind::Exact, exact, WORD_SLOT, 1.0);
     }
 
-    let edges: Vec<usize> = lower.char_indices().map(|(at, _)| at).chain([lower.len()]).collect();
-    let length = edges.len() - 1;
-    let shape = exact.map_or_else(|| CASELESS.into(), shape);
+    let mut edges: SmallVec<[usize; 48]> = lower.char_indices().map(|(at, _)| at).collect();
+    edges.push(lower.len());
+    let (edges, length) = (&edges[..], edges.len() - 1);
+    let mut shape = exact.map_or_else(|| CASELESS.into(), shape);
     add(Kind::Shape, &shape, SHAPE_SLOT, 1.0);
     let size_class = length.min(if length < 12 { 6 } else { 7 });
-    add(Kind::Length, &format!("{shape}{size_class}"), SHAPE_SLOT, 0.5);
+    shape.push(char::from(b'0' + size_class as u8));
+    add(Kind::Length, &shape, SHAPE_SLOT, 0.5);
+    let affix_slot = if parts == Parts::Grams { SHAPE_SLOT } else { PARTS_SLOT };
     for size in 1..=length.min(4) {
-        add(Kind::Prefix, &lower[..edges[size]], SHAPE_SLOT, 0.5);
-        add(Kind::Suffix, &lower[edges[length - size]..], SHAPE_SLOT, 0.5);
+        add(Kind::Prefix, &lower[..edges[size]], affix_slot, 0.5);
+        add(Kind::Suffix, &lower[edges[length - size]..], affix_slot, 0.5);
     }
-    let grams =
-        || (3..=5).flat_map(|size| edges.windows(size + 1)).map(|gram| &lower[gram[0]..gram[gram.len() - 1]]);
-    let weight = 1.0 / (grams().count() as f32).sqrt();
-    grams().for_each(|gram| add(Kind::Gram, gram, PARTS_SLOT, weight));
+    let grams: usize = (3..=5).map(|size| edges.len().saturating_sub(size)).sum();
+    let weight = 1.0 / (grams as f32).sqrt();
+    for size in (3..=5).filter(|_| parts == Parts::Grams) {
+        for (&start, &end) in edges.iter().zip(edges.iter().skip(size)) {
+            add(Kind::Gram, &lower[start..end], PARTS_SLOT, weight);
+        }
+    }
     key(Kind::Lower, lower)
 }
 
 fn shorten(word: Cow<str>) -> Cow<str> {
+    if word.len() <= LONGEST {
+        return word;
+    }
     match word.chars().count().checked_sub(LONGEST) {
         None => word,
         Some(excess) => {
@@ -244,20 +275,31 @@ fn shape(word: &str) -> String {
         _ if c.is_alphabetic() => 'l',
         _ => '.',
     };
-    let mut classes: Vec<char> = word.chars().map(class).collect();
-    classes.dedup();
-    classes.into_iter().take(5).collect()
+    let mut classes = String::with_capacity(8);
+    for class in word.chars().map(class) {
+        if classes.len() < 5 && !classes.ends_with(class) {
+            classes.push(class);
+        }
+    }
+    classes
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
+    use held_core::spelling::swaps;
+
     use super::*;
 
     #[test]
     fn the_identities_of_swaps_are_those_of_the_swapped_words() {
         for word in ["Marrow", "QUILL", "Straße", "Łodz", "Zoe\u{308}lle", "ﬁrn", "Ørneé", "語"] {
-            let identity = |parts: [&str; 3]| tolerant(&Seen::cased(&parts.concat()), &mut Vec::new());
-            assert_eq!(swapped_identities(word)[..], Vec::from_iter(swaps(word).map(identity)), "{word}");
+            let identity =
+                |parts: [&str; 3]| tolerant(&Seen::cased(&parts.concat()), Parts::Grams, &mut Vec::new());
+            assert_eq!(plain_identity(word), identity([word, "", ""]));
+            let expected = BTreeSet::from_iter(swaps(word).map(identity));
+            assert_eq!(BTreeSet::from_iter(swapped_identities(word)), expected, "{word}");
         }
     }
 }

@@ -1,97 +1,162 @@
 //! Keeps what depends on a word alone: each word's embedding, and the far larger projected row of the frequent ones.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
-
-use held_nn::{Matrix, Params};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use held_nn::kernels::prefetch;
+use held_nn::{InputRows, Matrix, Params};
 
 use crate::network::{Network, Word, Words};
 use crate::reading::Seen;
 
 /// A word's projected row is kept once the word has been in this many batches.
-const FREQUENT: u32 = 3;
+const FREQUENT: u8 = 3;
 /// After this many batches the cache starts again, since other words may be frequent by now.
-const LIFETIME: u32 = 20_000;
+const LIFETIME: u16 = 20_000;
 /// What an entry takes beside its rows.
-const ENTRY_BYTES: usize = 64;
-
-/// For keys that are hashes already.
-#[derive(Default)]
-struct Unchanged(u64);
-
-impl Hasher for Unchanged {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("the keys are u64")
-    }
-
-    fn write_u64(&mut self, key: u64) {
-        self.0 = key;
-    }
-}
+const ENTRY_BYTES: usize = 2 * size_of::<Entry>();
+const FIRST_ENTRIES: usize = 1 << 10;
+/// An entry is asked for this many tokens before it is read.
+const AHEAD: usize = 16;
 
 /// Rows in one block of memory that is taken once and used again. Many small blocks, freed together now and then,
 /// would leave a server's heap ever more scattered.
 #[derive(Default)]
 struct Slab {
+    /// What lies past the `rows` is stale.
     values: Vec<f32>,
+    rows: usize,
     width: usize,
 }
 
 impl Slab {
-    fn rows(&self) -> u32 {
-        (self.values.len() / self.width.max(1)) as u32
-    }
-
     fn row(&self, row: u32) -> &[f32] {
         &self.values[row as usize * self.width..][..self.width]
     }
 
-    fn bytes(&self) -> usize {
-        size_of_val(&self.values[..])
-    }
-
-    /// The first time, it takes `budget` bytes. The system gives them only as they are written.
-    fn append(&mut self, block: &Matrix, budget: usize) {
+    /// Room for more rows. The first time, it takes `budget` bytes. The system gives them only as they are written.
+    fn extend(&mut self, rows: usize, width: usize, budget: usize) -> &mut [f32] {
         if self.values.capacity() == 0 {
             self.values.reserve_exact(budget / size_of::<f32>());
         }
-        self.width = block.columns();
-        self.values.extend_from_slice(block.values());
+        let new = self.rows * width..(self.rows + rows) * width;
+        (self.rows, self.width) = (self.rows + rows, width);
+        self.values.resize(new.end.max(self.values.len()), 0.0);
+        &mut self.values[new]
+    }
+
+    fn append(&mut self, block: &Matrix, budget: usize) {
+        self.extend(block.rows(), block.columns(), budget).copy_from_slice(block.values());
     }
 }
 
-/// Where a word's projected row lies.
-#[derive(Clone, Copy)]
-enum Projection {
-    Kept(u32),
-    /// Among the rows of the batch in hand.
-    Passing(u32),
+/// The words' embeddings: rounded if the network will round them anyway, and else as floats.
+#[derive(Default)]
+struct Embedded {
+    rounded: InputRows,
+    floats: Slab,
+    rows: usize,
+    bytes: usize,
 }
 
+impl Embedded {
+    fn append(&mut self, (network, params): (&Network, &Params), block: &Matrix, budget: usize) {
+        let is_rounded = network.rounded_projection(params).is_some();
+        let row_bytes = block.columns() * if is_rounded { 1 } else { size_of::<f32>() };
+        if is_rounded {
+            self.rounded.reserve(budget / row_bytes, block.columns());
+            self.rounded.append(block);
+        } else {
+            self.floats.append(block, budget);
+        }
+        (self.rows, self.bytes) =
+            (self.rows + block.rows(), self.bytes + block.rows() * (row_bytes + ENTRY_BYTES));
+    }
+
+    fn clear(&mut self) {
+        self.rounded.clear();
+        (self.floats.rows, self.rows, self.bytes) = (0, 0, 0);
+    }
+
+    /// Appends the projections of some `rows` to `target`.
+    fn project(
+        &self,
+        (network, params): (&Network, &Params),
+        rows: &[u32],
+        target: &mut Slab,
+        budget: usize,
+    ) {
+        if rows.is_empty() {
+            return;
+        }
+        if let Some((layer, width)) = network.rounded_projection(params) {
+            layer.forward_rounded(params, &self.rounded, rows, target.extend(rows.len(), width, budget));
+        } else {
+            let rows = Vec::from_iter(rows.iter().map(|&row| self.floats.row(row)));
+            target.append(&network.project(params, Matrix::from_rows(&rows)), budget);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 struct Entry {
+    /// This is 0 in a free place.
+    key: u64,
     identity: u64,
     embedded: u32,
-    kept: Option<u32>,
-    batches: u32,
-    last_batch: u32,
-    /// Its row among those that were projected for that batch.
-    last_row: u32,
+    /// Among the kept rows, or else among those that were projected for its last batch.
+    row: u32,
+    last_batch: u16,
+    batches: u8,
+    is_kept: bool,
+}
+
+/// A hash table of our own, because no library's can be asked for an entry ahead of time.
+#[derive(Default)]
+struct Entries {
+    /// Their number is a power of two.
+    places: Vec<Entry>,
+    count: usize,
+}
+
+impl Entries {
+    fn first_place(&self, key: u64) -> usize {
+        (key >> 1) as usize & (self.places.len() - 1)
+    }
+
+    /// The entry with this key, or the free place for it.
+    fn find(&mut self, key: u64) -> &mut Entry {
+        let mut at = self.first_place(key);
+        while ![key, 0].contains(&self.places[at].key) {
+            at = (at + 1) & (self.places.len() - 1);
+        }
+        &mut self.places[at]
+    }
+
+    /// Keeps some, in so many `places`.
+    fn rebuild(&mut self, places: usize, keep: impl Fn(&Entry) -> bool) {
+        let old = std::mem::replace(self, Self { places: vec![Entry::default(); places], count: 0 });
+        for entry in old.places.into_iter().filter(|entry| entry.key != 0 && keep(entry)) {
+            *self.find(entry.key) = entry;
+            self.count += 1;
+        }
+    }
+
+    fn reserve(&mut self, more: usize) {
+        let needed = FIRST_ENTRIES.max((self.count + more) * 4 / 3 + 1);
+        if needed > self.places.len() {
+            self.rebuild(needed.next_power_of_two(), |_| true);
+        }
+    }
 }
 
 /// One worker's cache. When it is full it drops all but the frequent words.
 #[derive(Default)]
 pub(crate) struct WordCache {
-    entries: HashMap<u64, Entry, BuildHasherDefault<Unchanged>>,
-    embedded: Slab,
+    entries: Entries,
+    embedded: Embedded,
     kept: Slab,
     /// The rows that this batch needs and that are not kept.
-    projected: Matrix,
-    batch: u32,
+    passing: Slab,
+    batch: u16,
     budget: usize,
 }
 
@@ -102,15 +167,18 @@ impl WordCache {
     }
 
     fn make_room(&mut self) {
-        if self.batch == LIFETIME {
-            self.entries.clear();
-            self.kept.values.clear();
-            self.embedded.values.clear();
-            self.batch = 0;
-        } else if self.embedded.bytes() + self.embedded.rows() as usize * ENTRY_BYTES > self.budget / 2 {
-            self.entries.retain(|_, entry| entry.kept.is_some());
-            self.embedded.values.clear();
+        let starts_again = self.batch == LIFETIME;
+        if starts_again || self.embedded.bytes > self.budget - self.kept_budget() {
+            self.entries.rebuild(self.entries.places.len(), |entry| entry.is_kept && !starts_again);
+            self.embedded.clear();
         }
+        if starts_again {
+            (self.kept.rows, self.batch) = (0, 0);
+        }
+    }
+
+    fn kept_budget(&self) -> usize {
+        self.budget / 8 * 3
     }
 
     /// The projected row and the identity of each word.
@@ -120,61 +188,51 @@ impl WordCache {
         params: &Params,
         words: impl Iterator<Item = Seen<'a>>,
     ) -> (Vec<&[f32]>, Vec<u64>) {
+        let mut keyed = Vec::with_capacity(1 << 10);
+        words.for_each(|seen| keyed.push((seen.key() | 1, seen)));
         self.make_room();
+        self.entries.reserve(keyed.len());
         self.batch += 1;
-        let has_room = self.kept.bytes() < self.budget / 2;
-        let (first_embedded, first_kept) = (self.embedded.rows(), self.kept.rows());
+        let kept_budget = self.kept_budget();
+        // Until a row has been kept, its size is not known.
+        let room = kept_budget
+            .checked_div(self.kept.width * size_of::<f32>())
+            .map_or(1, |rows| rows.saturating_sub(self.kept.rows));
         let (mut new, mut word, mut features) = (Words::default(), Word::default(), Vec::new());
         let (mut wanted, mut promoted) = (Vec::new(), Vec::new());
-        let look_up = |seen: Seen| {
-            let entry = self
-                .entries
-                .entry(xxh3_64_with_seed(seen.word.as_bytes(), seen.circumstances()))
-                .or_insert_with(|| {
-                    let embedded = first_embedded + new.identities.len() as u32;
-                    network.embedder.look_up(&seen, &mut features, &mut word);
-                    network.embedder.push(&mut new, &word, |_| true);
-                    Entry {
-                        identity: word.identity,
-                        embedded,
-                        kept: None,
-                        batches: 0,
-                        last_batch: 0,
-                        last_row: 0,
-                    }
-                });
-            if entry.kept.is_none() && entry.last_batch != self.batch {
-                entry.batches += 1;
-                if has_room && entry.batches >= FREQUENT {
-                    entry.kept = Some(first_kept + promoted.len() as u32);
-                    promoted.push(entry.embedded);
-                } else {
-                    entry.last_batch = self.batch;
-                    entry.last_row = wanted.len() as u32;
-                    wanted.push(entry.embedded);
-                }
+        let (mut places, mut identities) = (Vec::with_capacity(keyed.len()), Vec::with_capacity(keyed.len()));
+        for (at, (key, seen)) in keyed.iter().enumerate() {
+            if let Some(&(coming, _)) = keyed.get(at + AHEAD) {
+                prefetch(&self.entries.places[self.entries.first_place(coming)].key);
             }
-            (entry.kept.map_or(Projection::Passing(entry.last_row), Projection::Kept), entry.identity)
-        };
-        let (places, identities): (Vec<Projection>, Vec<u64>) = words.map(look_up).unzip();
+            let entry = self.entries.find(*key);
+            if entry.key == 0 {
+                let embedded = (self.embedded.rows + new.identities.len()) as u32;
+                network.embedder.look_up(seen, &mut features, &mut word);
+                network.embedder.push(&mut new, &word, |_| true);
+                *entry = Entry { key: *key, identity: word.identity, embedded, ..Entry::default() };
+            }
+            if !entry.is_kept && entry.last_batch != self.batch {
+                (entry.last_batch, entry.batches) = (self.batch, entry.batches.saturating_add(1));
+                entry.is_kept = promoted.len() < room && entry.batches >= FREQUENT;
+                let (list, first) =
+                    if entry.is_kept { (&mut promoted, self.kept.rows) } else { (&mut wanted, 0) };
+                entry.row = (first + list.len()) as u32;
+                list.push(entry.embedded);
+            }
+            places.push((entry.is_kept, entry.row));
+            identities.push(entry.identity);
+        }
+        self.entries.count += new.identities.len();
 
         if !new.identities.is_empty() {
-            self.embedded.append(&network.embed(params, &new), self.budget);
+            self.embedded.append((network, params), &network.embed(params, &new), self.budget);
         }
-        let project = |rows: &[u32]| {
-            let rows: Vec<&[f32]> = rows.iter().map(|&row| self.embedded.row(row)).collect();
-            (!rows.is_empty()).then(|| network.project(params, Matrix::from_rows(&rows)))
-        };
-        self.projected = Matrix::default();
-        self.projected = project(&wanted).unwrap_or_default();
-        if let Some(block) = project(&promoted) {
-            self.kept.append(&block, self.budget);
-        }
-        let find = |place: Projection| match place {
-            Projection::Kept(kept) => self.kept.row(kept),
-            Projection::Passing(projected) => self.projected.row(projected as usize),
-        };
-        (places.into_iter().map(find).collect(), identities)
+        self.passing.rows = 0;
+        self.embedded.project((network, params), &promoted, &mut self.kept, kept_budget);
+        self.embedded.project((network, params), &wanted, &mut self.passing, 0);
+        let slabs = [&self.passing, &self.kept];
+        (places.into_iter().map(|(is_kept, row)| slabs[usize::from(is_kept)].row(row)).collect(), identities)
     }
 }
 
@@ -206,7 +264,11 @@ mod tests {
                 assert_eq!(cache.rows(network, params, batch.map(Seen::cased).into_iter()), expected);
             }
         });
-        assert!(cache.kept.rows() > 0);
-        assert_eq!([cache.kept, cache.embedded].map(|slab| 4 * slab.values.capacity()), [budget; 2]);
+        assert!(
+            cache.kept.rows > 0
+                && cache.embedded.bytes <= budget
+                && cache.entries.places.len() == FIRST_ENTRIES
+        );
+        assert_eq!(4 * cache.kept.values.capacity(), cache.kept_budget());
     }
 }

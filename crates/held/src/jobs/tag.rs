@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
 
 use held_core::document::{describe, entities, place_of};
 use held_core::error::quoted;
@@ -47,20 +48,29 @@ impl Tag {
         )?;
         self.output.answer_pipe(&mut writer, &self.inputs, context);
         let wanted = if self.keep_spans { Wanted::All } else { Wanted::Text };
-        let batches = Batches::new(context.stream(&self.inputs, wanted));
+        let batches = Batches::new(context.stream(&self.inputs, wanted), context.threads);
         let model = load_with(&self.model, &self.with, context)?;
         let tagging = Tagging::new(&model, self.keep_spans, context);
         let mut tagger = model.tagger(context.threads)?.min_score(self.min_score);
         let mut notes = Notes::default();
-        for batch in batches {
+        let tag = |batch: Result<Vec<Document>>| {
             let mut batch = batch?;
             match self.rows {
                 Rows::Documents => tagging.summarise(&mut tagger, &mut batch, &mut notes)?,
                 Rows::Entities | Rows::Groups => tagging.tag(&mut tagger, &mut batch, &mut notes)?,
             }
-            batch.iter().try_for_each(|document| writer.write(document))?;
-            writer.flush()?;
-        }
+            Ok(batch)
+        };
+        // One batch is written while the next is tagged.
+        std::thread::scope(|scope| {
+            let (sender, tagged) = sync_channel::<Result<Vec<Document>>>(0);
+            let _ender = batches.ender();
+            scope.spawn(move || batches.map(tag).try_for_each(|batch| sender.send(batch).map_err(drop)));
+            tagged.into_iter().try_for_each(|batch| {
+                batch?.iter().try_for_each(|document| writer.write(document))?;
+                writer.flush()
+            })
+        })?;
         context.note_unread_texts(&mut notes);
         context.warn_of(&notes);
         context.finish(writer)

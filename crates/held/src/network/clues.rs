@@ -4,7 +4,9 @@
 //! memorises the reports first. Counting finds such words at once, and one head starts out drawn to them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Gold;
@@ -14,9 +16,10 @@ const SIGNIFICANT: f64 = 20.0;
 /// Spans are compared with those at the same place in their reports: the first with the first, and so on.
 const PLACES: usize = 4;
 
-/// For the identity of each telling word, the logarithm of its χ².
+/// For the identity of each telling word, the logarithm of its χ². Files need the order of the first, and tagging the speed of the second.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Clues(BTreeMap<u64, f32>);
+#[serde(transparent)]
+pub(crate) struct Clues(BTreeMap<u64, f32>, #[serde(skip)] OnceLock<FxHashMap<u64, f32>>);
 
 /// How many spans have each role.
 type Roles = BTreeMap<usize, u32>;
@@ -57,22 +60,23 @@ impl Clues {
                 *best = best.max(strength.ln() as f32);
             }
         }
-        Self(clues)
+        Self(clues, OnceLock::new())
     }
 
     /// Keeps only those with these identities.
     pub fn among(mut self, identities: &HashSet<u64>) -> Self {
         self.0.retain(|word, _| identities.contains(word));
-        self
+        Self(self.0, OnceLock::new())
     }
 
     pub fn include(&mut self, other: &Self) {
         other.0.iter().for_each(|(&word, &strength)| _ = self.0.entry(word).or_insert(strength));
+        self.1.take();
     }
 
     /// 0 for most words, and from 3 up for a clue.
     pub fn strength(&self, identity: u64) -> f32 {
-        self.0.get(&identity).copied().unwrap_or(0.0)
+        self.1.get_or_init(|| self.0.clone().into_iter().collect()).get(&identity).copied().unwrap_or(0.0)
     }
 }
 

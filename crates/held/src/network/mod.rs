@@ -9,6 +9,7 @@ mod inherit;
 mod mimic;
 pub(crate) mod transformer;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use head::{Context, Head};
 pub(crate) use head::{Mask, WordClasses};
 use held_nn::crf::Unmarked;
 use held_nn::kernels::add;
-use held_nn::{Gradients, Matrix, Params, Rng};
+use held_nn::{Gradients, Linear, Matrix, Params, Rng};
 use mimic::Mimic;
 pub(crate) use mimic::TeacherStates;
 use serde::{Deserialize, Serialize};
@@ -264,6 +265,7 @@ impl Network {
                     outer_only: batch.outer_only,
                     threshold: None,
                     outside_penalty: 0.0,
+                    rounded: OnceCell::new(),
                 };
                 let (loss, mut d_states) = self.head.loss(params, &context, batch, gradients);
                 total = loss;
@@ -289,6 +291,12 @@ impl Network {
         if self.transformer.is_some() { embedded } else { self.encoder.project(params, &embedded) }
     }
 
+    /// The layer that is all of [`Network::project`], and the width of its output, if it multiplies in eight bits.
+    pub fn rounded_projection(&self, params: &Params) -> Option<(&Linear, usize)> {
+        let layer = self.encoder.projection().filter(|_| self.transformer.is_none())?;
+        Some((layer, layer.rounded_outputs(params)?))
+    }
+
     fn states(&self, params: &Params, Input { projected, sequences, context, .. }: &Input) -> Matrix {
         let Some(context) = context else { return self.encoder.states(params, projected, sequences) };
         let embedded = Matrix::from_rows(projected).beside(context);
@@ -311,6 +319,7 @@ impl Network {
             outer_only: true,
             threshold: None,
             outside_penalty: 0.0,
+            rounded: OnceCell::new(),
         };
         let mut found = self.head.find(params, &context);
         found.retain(|found| found.span.depth == 0);
@@ -347,6 +356,7 @@ impl Network {
             outer_only: false,
             threshold: input.threshold,
             outside_penalty: input.outside_penalty,
+            rounded: OnceCell::new(),
         };
         match given {
             Some((spans, mask)) => {

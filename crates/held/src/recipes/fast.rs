@@ -18,10 +18,10 @@ pub(super) const USUAL_THRESHOLD: f64 = 0.4;
 pub(super) const LANGUAGE_LOSS: Key<f64> = Key::number("x.language_loss", 0.0, 10.0);
 pub(super) const PRECISION: Key<Precision> = Key::new("precision");
 const COUPLED_GATES: Key<bool> = Key::new("coupled_gates").size();
-const LEARN_VECTORS: Key<bool> = Key::new("learn_vectors");
+pub(super) const LEARN_VECTORS: Key<bool> = Key::new("learn_vectors");
 const SWAP: Key<f64> = Key::number("x.swap", 0.0, 1.0);
 const CASELESS: Key<f64> = Key::number("x.caseless", 0.0, 1.0);
-const MISREAD: Key<f64> = Key::number("x.misread", 0.0, 1.0);
+pub(super) const MISREAD: Key<f64> = Key::number("x.misread", 0.0, 1.0);
 const ADVERSARY: Key<f64> = Key::number("x.adversary", 0.0, 10.0);
 /// An adversary in every third update gains over 1 F1, and one in every update gains little more.
 const ADVERSARY_EVERY: Key<u64> = Key::number("x.adversary_every", 1.0, 1e3);

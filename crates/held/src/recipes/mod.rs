@@ -32,10 +32,12 @@ mod held;
 pub(crate) mod imported;
 mod plsner;
 pub(crate) mod rules;
+mod tiny;
 
 /// Every base, in the order in which users are offered them.
 const BASES: &[&dyn Base] = &[
     &fast::Fast,
+    &tiny::Tiny,
     &cnn::Cnn,
     &blstm_crf::BlstmCrf,
     &held::Held,
@@ -77,7 +79,7 @@ impl Default for Recipe {
 }
 
 impl Recipe {
-    /// A base recipe with its default settings: `fast`, `cnn`, `blstm-crf`, `held`, `plsner` or `accurate`.
+    /// A base recipe with its default settings: `fast`, `tiny`, `cnn`, `blstm-crf`, `held`, `plsner` or `accurate`.
     pub fn named(base: &str) -> Result<Self> {
         Self::default().set("base", base)
     }

@@ -59,7 +59,7 @@ impl Redact {
             named_columns: [&column[..], keep].concat(),
             ..context.options(Wanted::All)
         };
-        let batches = || Batches::new(context.stream_with(self.inputs.clone(), options));
+        let batches = || Batches::new(context.stream_with(self.inputs.clone(), options), context.threads);
         match self.model.clone() {
             Some(model) => {
                 let others = Given::models(self.with.clone(), context)?;

@@ -138,12 +138,16 @@ impl Embedder {
         if is_break(&seen.word) {
             word.identity = BREAK;
         }
-        word.lookups.clear();
         self.keys.fetch(features.iter().map(|feature| feature.key));
-        let known = |&Feature { key, slot, weight }: &Feature| {
-            Some(Lookup { row: self.keys.row(key)?, slot, weight })
-        };
-        word.lookups.extend(features.iter().filter_map(known));
+        // Whether a key is known is hard to guess, so an unknown one is written too, and then written over.
+        word.lookups.resize(features.len(), Lookup { row: 0, slot: 0, weight: 0.0 });
+        let mut known = 0;
+        for &Feature { key, slot, weight } in &*features {
+            let row = self.keys.row(key);
+            word.lookups[known] = Lookup { row: row.unwrap_or(0), slot, weight };
+            known += usize::from(row.is_some());
+        }
+        word.lookups.truncate(known);
         if self.capitals.is_some() {
             word.capitalisation = capitalisation(&features::exact(&seen.word));
         }

@@ -39,6 +39,10 @@ impl Encoder for LstmStack {
         self.layers[0].0.forward(params, embedded)
     }
 
+    fn projection(&self) -> Option<&Linear> {
+        Some(&self.layers[0].0)
+    }
+
     fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> Matrix {
         let first = self.layers[0].1.forward(params, |token| projected[token], sequences, None);
         self.layers[1..].iter().fold(first, |states, (projection, lstm)| {

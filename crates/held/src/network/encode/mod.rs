@@ -7,7 +7,7 @@ mod window;
 
 use std::ops::Range;
 
-use held_nn::{Gradients, Matrix, Params, Rng};
+use held_nn::{Gradients, Linear, Matrix, Params, Rng};
 
 pub(crate) use convolution::Convolutions;
 pub(crate) use direct::Direct;
@@ -35,6 +35,11 @@ pub(crate) trait Encoder: Send + Sync {
 
     /// The last step that depends on the word alone.
     fn project(&self, params: &Params, embedded: &Matrix) -> Matrix;
+
+    /// The layer that is all of that step, if there is one.
+    fn projection(&self) -> Option<&Linear> {
+        None
+    }
 
     /// Goes on from [`Encoder::project`], for tagging.
     fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> Matrix;

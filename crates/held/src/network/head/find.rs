@@ -142,7 +142,8 @@ impl Finder {
         let Context { states, sequences, .. } = *context;
         let floor = if self.inner.is_some() { threshold.min(LEAST_EXPLORED) } else { threshold };
         let mut readings = Vec::new();
-        let emissions = context.keep_breaks_outside(self.outer.emissions.forward(params, states).0);
+        let layer = self.outer.emissions.only_layer().expect("the outer level has no hidden layer");
+        let emissions = context.keep_breaks_outside(context.through(params, layer, 0..states.rows()));
         let mut lattice = self.outer.crf.lattice(params);
         for (sequence, rows) in sequences.iter().enumerate() {
             lattice.fill(emissions.slice(rows.clone()));

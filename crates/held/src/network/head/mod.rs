@@ -15,11 +15,12 @@ mod nested;
 mod roles;
 mod select;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 pub(crate) use chain::{Chain, ChainLoss};
 pub(crate) use classifier::{LETTERS, TokenClassifier};
-use held_nn::{Gradients, Matrix, Params};
+use held_nn::{Gradients, InputRows, Linear, Matrix, Params};
 pub(crate) use language::WordClasses;
 pub(crate) use levels::{FirstLevel, Levels, LevelsConfig, Likelihood};
 pub(crate) use mask::Mask;
@@ -36,6 +37,8 @@ const CERTAIN: f32 = 40.0;
 pub(crate) struct Context<'a> {
     pub network: &'a Network,
     pub states: &'a Matrix,
+    /// The same, for all layers that multiply them in eight bits.
+    pub rounded: OnceCell<InputRows>,
     pub identities: &'a [u64],
     pub sequences: &'a [Range<usize>],
     /// Only the first level matters.
@@ -45,6 +48,31 @@ pub(crate) struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// What `layer` makes of the states of some `tokens`.
+    fn through(
+        &self,
+        params: &Params,
+        layer: &Linear,
+        tokens: impl ExactSizeIterator<Item = usize>,
+    ) -> Matrix {
+        let Some(width) = layer.rounded_outputs(params) else {
+            return layer.forward(params, &self.states.gather(&Vec::from_iter(tokens)));
+        };
+        let rounded = self.rounded.get_or_init(|| {
+            let mut rounded = InputRows::default();
+            rounded.append(self.states);
+            rounded
+        });
+        let mut output = Matrix::zeros(tokens.len(), width);
+        layer.forward_rounded(
+            params,
+            rounded,
+            &Vec::from_iter(tokens.map(|token| token as u32)),
+            output.values_mut(),
+        );
+        output
+    }
+
     /// Each row of `scores` has O first.
     fn penalise_outside(&self, mut scores: Matrix) -> Matrix {
         (0..scores.rows()).for_each(|token| scores.row_mut(token)[0] -= self.outside_penalty);

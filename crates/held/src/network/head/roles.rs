@@ -4,11 +4,10 @@
 //! forgets a clue long before a report ends. One head starts out drawn to the words in [`Clues`](crate::network::Clues), and
 //! the other to mentions of the same name.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use held_nn::attention::{self, AttentionTape, OUTPUT_WIDTH, QUERY_WIDTH, RELATION, TOKEN_WIDTH, View};
-use held_nn::kernels::add;
+use held_nn::kernels::{add, vectorised};
 
 use held_nn::softmax::set_loss;
 use held_nn::{Gradients, Linear, Matrix, Mlp, MlpTape, Params};
@@ -32,9 +31,8 @@ pub(super) struct RoleChooser {
     columns: Vec<Range<usize>>,
 }
 
-struct Tape<'a> {
-    /// The states of the sequences that have a span, and for each of those rows its token.
-    states: Cow<'a, Matrix>,
+struct Tape {
+    /// The tokens of the sequences that have a span.
     rows: Vec<usize>,
     ends: Matrix,
     queries: Matrix,
@@ -49,23 +47,40 @@ struct Tape<'a> {
 /// How each token of a sequence stands to a span in it: it repeats one of the span's words; its distance
 /// before; its distance after; it is inside; its strength as a clue. Distances are logarithms, so they carry
 /// over to longer text.
-fn relations(identities: &[u64], strengths: &[f32], span: Range<usize>) -> Vec<[f32; RELATION]> {
-    // No name is longer than this, and the search for repeats stays cheap.
-    let words = &identities[span.start..span.end.min(span.start + 16)];
-    let relation = |(token, (word, &strength)): (usize, (&u64, &f32))| {
-        let repeats = f32::from(words.contains(word));
-        match token {
-            _ if token < span.start => [repeats, rough_log(span.start - token), 0.0, 0.0, strength],
-            _ if token >= span.end => [repeats, 0.0, rough_log(token + 1 - span.end), 0.0, strength],
-            _ => [0.0, 0.0, 0.0, 1.0, 0.0],
-        }
-    };
-    identities.iter().zip(strengths).enumerate().map(relation).collect()
+fn relations(identities: &[u64], strengths: &[f32], span: Range<usize>) -> Vec<f32> {
+    let (count, mut all) = (identities.len(), vec![0.0; RELATION * identities.len()]);
+    let (repeats, rest) = all.split_at_mut(count);
+    let (before, rest) = rest.split_at_mut(count);
+    let (after, rest) = rest.split_at_mut(count);
+    let (inside, clues) = rest.split_at_mut(count);
+    vectorised(
+        #[inline(always)]
+        || {
+            // No name is longer than this, and the search for repeats stays cheap.
+            for word in &identities[span.start..span.end.min(span.start + 16)] {
+                for (repeats, own) in repeats.iter_mut().zip(identities) {
+                    *repeats = if own == word { 1.0 } else { *repeats };
+                }
+            }
+            for (token, before) in (0..span.start as i32).zip(before) {
+                *before = rough_log(span.start as i32 - token);
+            }
+            for (distance, after) in (1..(count + 1 - span.end) as i32).zip(&mut after[span.end..]) {
+                *after = rough_log(distance);
+            }
+        },
+    );
+    clues.copy_from_slice(&strengths[..count]);
+    for token in span {
+        (repeats[token], inside[token], clues[token]) = (0.0, 1.0, 0.0);
+    }
+    all
 }
 
 /// Half of log₂, exact at powers of two and straight between them: a float's bits, read as a number.
-fn rough_log(distance: usize) -> f32 {
-    ((distance as f32).to_bits() - 1f32.to_bits()) as f32 / (1 << 24) as f32
+#[inline(always)]
+fn rough_log(distance: i32) -> f32 {
+    ((distance as f32).to_bits() - 1f32.to_bits()).cast_signed() as f32 / (1 << 24) as f32
 }
 
 /// Adds a word's own pattern of ±1 to its value. Two clues in the same surroundings start with nearly the same state, too
@@ -106,7 +121,7 @@ impl RoleChooser {
     }
 
     /// `[spans, classes]`
-    fn forward<'a>(&self, params: &Params, context: &Context<'a>, spans: &[&Span]) -> (Matrix, Tape<'a>) {
+    fn forward(&self, params: &Params, context: &Context, spans: &[&Span]) -> (Matrix, Tape) {
         let width = context.states.columns();
         let mut ends = Matrix::zeros(spans.len(), 2 * width);
         let (mut rows, mut strengths, mut views) = (Vec::new(), Vec::new(), Vec::new());
@@ -129,12 +144,8 @@ impl RoleChooser {
             let relations = relations(&context.identities[sequence.clone()], &strengths[first_row..], within);
             views.push(View { tokens: first_row..first_row + sequence.len(), relations });
         }
-        // In long documents every sequence has a span, and the states need no copy.
-        let is_all = rows.iter().copied().eq(0..context.states.rows());
-        let states =
-            if is_all { Cow::Borrowed(context.states) } else { Cow::Owned(context.states.gather(&rows)) };
-        let (queries, mut tokens) =
-            (scaled(self.queries.forward(params, &ends)), self.tokens.forward(params, &states));
+        let queries = scaled(self.queries.forward(params, &ends));
+        let mut tokens = context.through(params, &self.tokens, rows.iter().copied());
         for (row, &token) in rows.iter().enumerate().filter(|&(row, _)| strengths[row] > 0.0) {
             sign(
                 &mut tokens.row_mut(row)[TOKEN_WIDTH - OUTPUT_WIDTH..TOKEN_WIDTH],
@@ -145,7 +156,7 @@ impl RoleChooser {
 
         let input = ends.beside(&attended);
         let (scores, classifier) = self.classifier.forward(params, &input);
-        (scores, Tape { states, rows, ends, queries, tokens, views, attention, input, classifier })
+        (scores, Tape { rows, ends, queries, tokens, views, attention, input, classifier })
     }
 
     /// The loss of the gold roles. Its gradient is added to `d_states`.
@@ -180,7 +191,7 @@ impl RoleChooser {
             d_ends.values_mut(),
             self.queries.backward(params, &tape.ends, &scaled(d_queries), gradients).values(),
         );
-        let d_rows = self.tokens.backward(params, &tape.states, &d_tokens, gradients);
+        let d_rows = self.tokens.backward(params, &context.states.gather(&tape.rows), &d_tokens, gradients);
         for (row, &token) in tape.rows.iter().enumerate() {
             add(d_states.row_mut(token), d_rows.row(row));
         }

@@ -4,6 +4,8 @@
 //! one block for each direction, and in each block the gates input, forget, candidate and output.
 //! With [`Gates::Coupled`] the first is left out.
 
+mod tagging;
+
 use std::cmp::Reverse;
 use std::iter::once;
 use std::ops::Range;
@@ -97,6 +99,11 @@ impl BiLstm {
         mut tape: Option<&mut LstmTape>,
     ) -> Matrix {
         let (width, schedule) = (self.width, Schedule::new(sequences));
+        if tape.is_none()
+            && let Some(output) = self.tag(params, &projected, &schedule)
+        {
+            return output;
+        }
         let mut output = Matrix::zeros(sequences.iter().map(Range::len).sum(), 2 * width);
         let (mut gates, mut activated) = (Matrix::zeros(sequences.len(), self.units), vec![0.0; self.units]);
         for direction in 0..2 {
