@@ -57,7 +57,7 @@ pub fn forward(queries: &Matrix, tokens: &Matrix, views: &[View]) -> (Matrix, At
     let mut all_weights = vec![0.0; heads * views.iter().map(|view| view.tokens.len()).sum::<usize>()];
     let (mut rest, mut scores) = (&mut all_weights[..], Vec::new());
     with_vectors!(simd => {
-        let keys = keys_in_blocks(tokens, heads);
+        let keys = keys_in_blocks(simd, tokens, heads);
         for (index, view) in views.iter().enumerate() {
             let (query, weights) = (queries.row(index), rest.split_off_mut(..heads * view.tokens.len()).expect("sized for all views"));
             for (head, weights) in weights.chunks_exact_mut(view.tokens.len()).enumerate() {
@@ -131,13 +131,22 @@ pub fn backward(
 
 /// For each block of tokens, and then each head.
 #[inline(always)]
-fn keys_in_blocks(tokens: &Matrix, heads: usize) -> Vec<Keys> {
+fn keys_in_blocks<S: Simd>(simd: S, tokens: &Matrix, heads: usize) -> Vec<Keys> {
     let mut blocks = vec![Keys::default(); tokens.rows().div_ceil(LANES) * heads];
-    for token in 0..tokens.rows() {
-        for (head, block) in blocks[token / LANES * heads..][..heads].iter_mut().enumerate() {
-            for (unit, &value) in block.iter_mut().zip(part(key(tokens, token, head), 0)) {
-                unit[token % LANES] = value;
+    for (at, block) in blocks.iter_mut().enumerate() {
+        let mut rows = [Floats::splat(simd, 0.0); LANES];
+        for (row, token) in rows.iter_mut().zip(at / heads * LANES..tokens.rows()) {
+            *row = load(simd, part(key(tokens, token, at % heads), 0));
+        }
+        // Four perfect shuffles transpose 16 × 16.
+        for _ in 0..4 {
+            let before = rows;
+            for at in 0..LANES / 2 {
+                (rows[2 * at], rows[2 * at + 1]) = before[at].interleave(before[at + LANES / 2]);
             }
+        }
+        for (row, unit) in rows.into_iter().zip(block) {
+            row.store_array(unit);
         }
     }
     blocks

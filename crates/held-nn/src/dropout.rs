@@ -24,9 +24,10 @@ impl Dropout {
         vectorised(
             #[inline(always)]
             || {
-                for (index, value) in values.iter_mut().enumerate() {
-                    let random = scramble(self.seed.wrapping_add(index as u32));
-                    *value *= if random < threshold { 0.0 } else { scale };
+                let mut counter = self.seed;
+                for value in values {
+                    *value *= if scramble(counter) < threshold { 0.0 } else { scale };
+                    counter = counter.wrapping_add(1);
                 }
             },
         );

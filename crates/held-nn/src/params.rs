@@ -62,6 +62,11 @@ impl Tensor {
         (self.values, self.frozen) = (Matrix::zeros(0, self.values.columns()), Some(rows));
     }
 
+    /// What [`Tensor::freeze`] has given it.
+    pub fn frozen(&self) -> Option<&QuantisedRows> {
+        self.frozen.as_ref()
+    }
+
     /// Its values, frozen or not.
     pub fn floats(&self) -> Cow<'_, Matrix> {
         self.frozen

@@ -165,3 +165,22 @@ fn the_most_similar_rows_are_those_of_a_full_sort() {
         assert_eq!(*found, rows[..3]);
     }
 }
+
+#[test]
+fn an_lstm_tags_with_the_bits_that_it_trains_with() {
+    Workers::new(1).unwrap().run(|| {
+        for width in [32, 48, 96, 128] {
+            let (mut params, mut rng) = (Params::default(), Rng::with_seed(width as u64));
+            let (_, lstm) = BiLstm::new(&mut params, "lstm", 1, width, Gates::Coupled);
+            params.initialise(&mut rng);
+            params.use_int8(true);
+            params.pack(false);
+            let ends = [0, 1, 4, 30, 31, 40, 47, 70, 72, 90];
+            let sequences = Vec::from_iter(ends.windows(2).map(|pair| pair[0]..pair[1]));
+            let mut projected = random_matrix(90, 6 * width, &mut rng);
+            projected.values_mut().iter_mut().for_each(|value| *value *= 13.0 * rng.f32());
+            let run = |tape| lstm.forward(&params, |token| projected.row(token), &sequences, tape);
+            assert_eq!(run(None), run(Some(&mut lstm.tape(90))), "{width}");
+        }
+    });
+}

@@ -1,5 +1,8 @@
 //! What sort of thing a mask hides. Users name their labels freely, so this is a guess from the label and the text.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use held_core::names::{Part, folded, part};
 
 /// It decides which parts of a name are sought on their own, and what a surrogate looks like.
@@ -43,9 +46,18 @@ impl Kind {
 
     /// If the `label` has a word that tells.
     pub fn of_label(label: &str) -> Option<Self> {
+        static RANKS: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
+            let lines = LABEL_WORDS.iter().enumerate().rev();
+            lines
+                .flat_map(|(rank, (_, words))| words.split_whitespace().map(move |word| (word, rank)))
+                .collect()
+        });
         let label = folded(&label.replace(' ', "_"));
-        let has = |word: &str| label.split(|c: char| !c.is_alphabetic()).any(|own| own == word);
-        LABEL_WORDS.iter().find(|(_, words)| words.split_whitespace().any(has)).map(|&(kind, _)| kind)
+        label
+            .split(|c: char| !c.is_alphabetic())
+            .filter_map(|word| RANKS.get(word))
+            .min()
+            .map(|&rank| LABEL_WORDS[rank].0)
     }
 
     fn of_text(text: &str) -> Self {

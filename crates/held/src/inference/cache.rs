@@ -133,11 +133,10 @@ impl Entries {
 
     /// Keeps some, in so many `places`.
     fn rebuild(&mut self, places: usize, keep: impl Fn(&Entry) -> bool) {
-        let old = std::mem::replace(self, Self { places: vec![Entry::default(); places], count: 0 });
-        for entry in old.places.into_iter().filter(|entry| entry.key != 0 && keep(entry)) {
-            *self.find(entry.key) = entry;
-            self.count += 1;
-        }
+        let kept = Vec::from_iter(self.places.drain(..).filter(|entry| entry.key != 0 && keep(entry)));
+        self.places.resize(places, Entry::default());
+        self.count = kept.len();
+        kept.into_iter().for_each(|entry| *self.find(entry.key) = entry);
     }
 
     fn reserve(&mut self, more: usize) {
@@ -163,7 +162,10 @@ pub(crate) struct WordCache {
 impl WordCache {
     /// It outgrows `budget` bytes by at most two batches.
     pub fn new(budget: usize) -> Self {
-        Self { budget, ..Self::default() }
+        let mut cache = Self { budget, ..Self::default() };
+        // The system gives this only as it is written.
+        cache.entries.places.reserve_exact(budget / 4 / size_of::<Entry>());
+        cache
     }
 
     fn make_room(&mut self) {
@@ -178,7 +180,7 @@ impl WordCache {
     }
 
     fn kept_budget(&self) -> usize {
-        self.budget / 8 * 3
+        self.budget / 2
     }
 
     /// The projected row and the identity of each word.

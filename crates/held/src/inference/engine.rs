@@ -14,7 +14,7 @@ use crate::reading::Reading;
 use crate::windows;
 
 /// One worker's word caches, and those of all workers together.
-const CACHE_BYTES: (usize, usize) = (20 << 20, 96 << 20);
+const CACHE_BYTES: (usize, usize) = (24 << 20, 96 << 20);
 /// A batch takes windows until it has this many tokens. Its states then still fit the second-level cache.
 const BATCH_TOKENS: usize = 768;
 /// A transformer is so much slower that small batches cost nothing, and they share out better among the workers.

@@ -56,7 +56,7 @@ pub(super) fn write(trained: &Trained) -> Vec<u8> {
     let mut arrays: Arrays = choosers.enumerate().flat_map(|(root, chooser)| chooser.store(root)).collect();
     arrays.extend(lists.as_ref().map(|lists| (RULE_LISTS.into(), Array::from_u64(lists))));
     for (prefix, part) in ["", COARSE].into_iter().zip(trained.parts()) {
-        arrays.extend(prefixed(prefix, &part.stored));
+        arrays.extend(part.arrays().into_iter().map(|(name, array)| (format!("{prefix}{name}"), array)));
         arrays.insert(format!("{prefix}{TABLE_KEYS}"), Array::from_u64(part.network.embedder.keys.keys()));
     }
     if let Some(Vectors { index, values, mean, words, .. }) = trained.vectors().map(Arc::as_ref) {

@@ -55,7 +55,7 @@ pub(crate) struct Part {
     pub network: Network,
     /// Ready for tagging.
     pub params: Params,
-    /// The same weights as they are saved, so that loading and saving changes no byte.
+    /// The same weights as they are saved, but for the tables' bytes, so that loading and saving changes no byte.
     pub stored: Arrays<'static>,
 }
 
@@ -65,10 +65,16 @@ impl Part {
         recipe: Recipe,
         network: Network,
         mut params: Params,
-        stored: Arrays<'static>,
+        mut stored: Arrays<'static>,
     ) -> Result<Self, String> {
-        weights::load(&stored, &mut params)?;
+        weights::load(&mut stored, &mut params)?;
         Ok(Self { recipe, network, params, stored })
+    }
+
+    /// Its weights as a file holds them.
+    pub fn arrays(&self) -> Arrays<'_> {
+        let own = self.stored.iter().map(|(name, array)| (name.clone(), array.borrowed()));
+        own.chain(weights::tables(&self.params)).collect()
     }
 }
 

@@ -36,17 +36,29 @@ pub(crate) fn store(params: &Params) -> Arrays<'static> {
     arrays
 }
 
-/// Fills `params`, and packs them for tagging.
-pub(crate) fn load(arrays: &Arrays, params: &mut Params) -> Result<(), String> {
+/// The arrays that [`load`] has taken.
+pub(super) fn tables(params: &Params) -> impl Iterator<Item = (String, Array<'_>)> {
+    params.tensors().iter().filter_map(|tensor| {
+        let rows = tensor.frozen()?;
+        Some((
+            tensor.name.clone(),
+            Array::from_i8(&[rows.scales.len(), tensor.values.columns()], &rows.bytes[..]),
+        ))
+    })
+}
+
+/// Fills `params`, and packs them for tagging. The tables' bytes move there, since they are most of a model.
+pub(crate) fn load(arrays: &mut Arrays, params: &mut Params) -> Result<(), String> {
     for tensor in params.tensors_mut() {
         if !tensor.is_table() {
             load_matrix(arrays, &tensor.name, &mut tensor.values)?;
             continue;
         }
         let [rows, width] = shape(&tensor.values);
-        let bytes = &find(arrays, &tensor.name, Dtype::I8, Some(&[rows, width]))?.bytes;
+        find(arrays, &tensor.name, Dtype::I8, Some(&[rows, width]))?;
+        let bytes = arrays.remove(&tensor.name).map(|array| array.bytes.into_owned()).unwrap_or_default();
         let scales = find(arrays, &format!("{}.scales", tensor.name), Dtype::F32, Some(&[rows]))?.f32s();
-        tensor.freeze(QuantisedRows { bytes: bytes.to_vec(), scales: scales.collect() });
+        tensor.freeze(QuantisedRows { bytes, scales: scales.collect() });
     }
     params.pack(false);
     Ok(())

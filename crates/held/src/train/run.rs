@@ -7,7 +7,7 @@ use held_core::error::error;
 use held_core::groups::Grouper;
 use held_core::{Document, ErrorKind, Result};
 use held_formats::output::Target;
-use held_nn::arrays::Arrays;
+use held_nn::arrays::{Arrays, take_prefixed};
 
 use super::data::Data;
 use super::documents;
@@ -91,7 +91,8 @@ impl Options<'_> {
             if let Some(titles) = titles {
                 report(Event::Notice(titles[number].into()));
             }
-            let finished = parts.first().map_or_else(Arrays::new, |part| part.stored.clone());
+            let finished =
+                parts.first().map_or_else(Arrays::new, |part| take_prefixed("", &mut part.arrays()));
             let mut state = State::new(params, recipe.training().rates, finished);
             let is_done = checkpoint
                 .as_ref()

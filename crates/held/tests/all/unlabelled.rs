@@ -88,7 +88,7 @@ fn vectors_from_the_unlabelled_text_teach_new_names() {
 fn every_recipe_gives_the_same_bytes_on_any_threads_and_after_a_stop() {
     let (documents, archive) = (corpus(60, 0, sentence), corpus(500, 1, sentence));
     let folder = tempfile::tempdir().unwrap();
-    for base in ["fast", "cnn", "blstm-crf", "held", "plsner"] {
+    for base in ["fast", "tiny", "cnn", "blstm-crf", "held", "plsner"] {
         let (path, stop) = (folder.path().join(base), AtomicBool::new(false));
         let trainer = |archive| trainer_of(base, &[("epochs", "3")]).unlabelled(text(archive));
         let unbroken = trainer(&archive).train(&documents).unwrap().to_bytes();

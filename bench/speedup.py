@@ -1,0 +1,85 @@
+"""Tagging against release 0.1.0, with each set of instructions, and the accuracy of `tiny`."""
+
+import os
+import shutil
+import statistics
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from parts import speed
+from parts.corpora import METRICS, Corpus
+from parts.held import Argument, Held, run
+from parts.report import machine, parser, print_table
+
+RELEASE = "53217fe"
+SEEDS, TURNS = (1, 2, 3), 9
+TIMED = ("court-roles", "germeval2014")
+TINY = ("--recipe", "tiny")
+# The release knows no HELD_SIMD, so its source is changed.
+CAP = ("LazyLock::new(Level::new)", "LazyLock::new(|| Level::new().as_avx2().map_or(Level::new(), Level::Avx2))")
+
+
+def release(work: Path, is_capped: bool) -> Held:
+    folder = work / "release"
+    binary = folder / ("held-avx2" if is_capped else "held")
+    if not binary.exists():
+        (source := folder / "source").mkdir(parents=True, exist_ok=True)
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
+        subprocess.run(["tar", "-xm"], input=archive, cwd=source, check=True)
+        if is_capped:
+            kernels = source / "crates/held-nn/src/kernels.rs"
+            kernels.write_text(kernels.read_text(encoding="utf-8").replace(*CAP), encoding="utf-8")
+        build = ["cargo", "build", "--release", "--locked", "-p", "held-cli", "--target-dir", "target"]
+        subprocess.run(build, cwd=source, check=True)
+        shutil.copy(source / "target/release/held", binary)
+    return Held(binary, folder)
+
+
+def speeds(held: Held, corpus: Corpus) -> Iterator[list[str]]:
+    old, old_avx2 = release(held.work, False), release(held.work, True)
+    if not (old_model := old.work / f"{corpus.name}.held").exists():
+        old.train(corpus, old_model, "--seed", 1)
+    fast, tiny, (text, _) = held.model(corpus, 1), held.model(corpus, 1, TINY), speed.raw_text(held, corpus)
+
+    def tag(binary: Held, model: Path, cap: str = "", threads: int = 1) -> tuple[float, float]:
+        (output := held.work / "tagged.jsonl").unlink(missing_ok=True)
+        command: list[Argument] = [binary.binary, "tag", model, text, "--lines", "-o", output, "--threads", threads]
+        done = run(*command, environment={**os.environ, "HELD_SIMD": cap})
+        return done.seconds, done.peak_megabytes
+
+    # Each row's baseline runs just before it, because a machine's speed drifts.
+    for title, baseline, own in [
+        ("`fast`, against the release", (old, old_model), (held, fast)),
+        ("`fast` with AVX-VNNI, against the release with AVX2", (old_avx2, old_model), (held, fast, "avx-vnni")),
+        ("`fast` with AVX2, against the same", (old_avx2, old_model), (held, fast, "avx2")),
+        ("`tiny`, against the release", (old, old_model), (held, tiny)),
+        ("`tiny` with AVX2, against the release with AVX2", (old_avx2, old_model), (held, tiny, "avx2")),
+        ("`fast` on two cores, against one", (held, fast), (held, fast, "", 2)),
+    ]:
+        turns = [(tag(*baseline), tag(*own)) for _ in range(TURNS)]
+        ratio = statistics.median(before / after for (before, _), (after, _) in turns)
+        yield [corpus.name, title, f"{ratio:.2f}", f"{max(megabytes for _, (_, megabytes) in turns):.0f} MB"]
+
+
+def main() -> None:
+    arguments = parser(__doc__).parse_args()
+    held, corpora = Held(arguments.held, arguments.work), {name: Corpus(arguments.corpora / name) for name in METRICS}
+    print(f"{machine()}\n")
+    if arguments.only != "speed":
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            jobs = {name: [pool.submit(held.model, one, seed, TINY) for seed in SEEDS] for name, one in corpora.items()}
+        rows = []
+        for name, models in jobs.items():
+            reports = [held.cached_score(corpora[name].file("test"), model.result()) for model in models]
+            scores = [100 * report[METRICS[name]]["f1"] for report in reports]
+            rows.append([name, f"{statistics.mean(scores):.1f}", ", ".join(f"{score:.1f}" for score in scores)])
+        print_table(["`tiny`", "Test F1, or M1 on germeval2014", "Each seed"], rows)
+    if arguments.only != "accuracy":
+        rows = [row for name in TIMED for row in speeds(held, corpora[name])]
+        print_table(["Corpus", "Tagging", "Times as fast", "Peak memory"], rows)
+
+
+if __name__ == "__main__":
+    main()
