@@ -6,6 +6,7 @@ import statistics
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from parts import speed
@@ -50,15 +51,16 @@ def speeds(held: Held, corpus: Corpus) -> Iterator[list[str]]:
         return done.seconds, done.peak_megabytes
 
     # Each row's baseline runs just before it, because a machine's speed drifts.
+    released, with_avx2 = partial(tag, old, old_model), partial(tag, old_avx2, old_model)
     for title, baseline, own in [
-        ("`fast`, against the release", (old, old_model), (held, fast)),
-        ("`fast` with AVX-VNNI, against the release with AVX2", (old_avx2, old_model), (held, fast, "avx-vnni")),
-        ("`fast` with AVX2, against the same", (old_avx2, old_model), (held, fast, "avx2")),
-        ("`tiny`, against the release", (old, old_model), (held, tiny)),
-        ("`tiny` with AVX2, against the release with AVX2", (old_avx2, old_model), (held, tiny, "avx2")),
-        ("`fast` on two cores, against one", (held, fast), (held, fast, "", 2)),
+        ("`fast`, against the release", released, partial(tag, held, fast)),
+        ("`fast` with AVX-VNNI, against the release with AVX2", with_avx2, partial(tag, held, fast, "avx-vnni")),
+        ("`fast` with AVX2, against the same", with_avx2, partial(tag, held, fast, "avx2")),
+        ("`tiny`, against the release", released, partial(tag, held, tiny)),
+        ("`tiny` with AVX2, against the release with AVX2", with_avx2, partial(tag, held, tiny, "avx2")),
+        ("`fast` on two cores, against one", partial(tag, held, fast), partial(tag, held, fast, "", 2)),
     ]:
-        turns = [(tag(*baseline), tag(*own)) for _ in range(TURNS)]
+        turns = [(baseline(), own()) for _ in range(TURNS)]
         ratio = statistics.median(before / after for (before, _), (after, _) in turns)
         yield [corpus.name, title, f"{ratio:.2f}", f"{max(megabytes for _, (_, megabytes) in turns):.0f} MB"]
 

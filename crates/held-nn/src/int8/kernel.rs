@@ -53,6 +53,7 @@ pub(super) struct Tile<'a> {
     pub quads: &'a [Quad],
     pub lines: &'a [Line],
     /// What each column's sum starts from.
+    #[cfg(target_arch = "x86_64")]
     pub starts: &'a [i32; PANEL],
     /// Those of each quarter of the panel, if the right side has any.
     #[cfg(target_arch = "x86_64")]
@@ -91,6 +92,7 @@ macro_rules! each_tile {
                 let tile = $crate::int8::kernel::Tile {
                     quads: &$left.quads[first * depth..],
                     lines: &$right.lines[panel * depth..][..depth],
+                    #[cfg(target_arch = "x86_64")]
                     starts: &$right.starts.as_chunks().0[panel],
                     #[cfg(target_arch = "x86_64")]
                     runs: $right.runs.get(4 * panel..4 * panel + 4),
