@@ -23,6 +23,10 @@ use crate::vectors;
 /// The identity of every break.
 pub(super) const BREAK: u64 = 1;
 
+/// Random rows that are read at a fixed length start at this one. A step turns a row less the longer it is, and at the length
+/// of 10 that `plsner` reads, most words would keep their random directions.
+const FIRST_LENGTH: f64 = 1.0;
+
 /// What the tables know of one word. Its lookups count slots from the word's own row.
 #[derive(Clone, Default)]
 pub(crate) struct Word {
@@ -92,8 +96,11 @@ impl Embedder {
     pub fn new(params: &mut Params, lexicon: Lexicon, keys: KeyIndex, config: EmbedderConfig) -> Self {
         let width = lexicon.table_width;
         let length = config.capitals.map(|capitals| capitals.length);
-        let bound =
-            if lexicon.tunes_vectors() { 0.0 } else { length.map_or(0.1, |length| bound_for(length, width)) };
+        let bound = if lexicon.tunes_vectors() {
+            0.0
+        } else {
+            length.map_or(0.1, |_| bound_for(FIRST_LENGTH, width))
+        };
         let table = Table::new(params, "embed.table", [keys.keys().len(), width], bound);
         let vector_input = match &lexicon.vectors {
             None => VectorInput::Absent,
