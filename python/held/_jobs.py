@@ -116,7 +116,7 @@ def train(
         force: Replaces whatever is at `output`, and keeps no copy of it.
         dev: Labelled documents that choose the best epoch and calibrate scores. The default is a tenth of `train`.
         labels: The label tree, as a TOML file or a dict such as `{"PERSON": ["VICTIM", "SUSPECT"]}`.
-        recipe: `fast` (the default), `tiny`, `cnn`, `blstm-crf`, `held`, `plsner`, `accurate`, or a TOML file of settings.
+        recipe: `fast` (the default), `tiny`, `cnn`, `blstm-crf`, `held`, `plsner`, `accurate`, or a TOML file.
         set: Changes to the recipe, such as `{"epochs": 20}`.
         vectors: A file of word vectors.
         encoder: A pre-trained transformer: a Hugging Face name or a folder. It implies the `accurate` recipe.
