@@ -47,7 +47,7 @@ def speeds(held: Held, corpus: Corpus) -> Iterator[list[str]]:
     def tag(binary: Held, model: Path, cap: str = "", threads: int = 1) -> tuple[float, float]:
         (output := held.work / "tagged.jsonl").unlink(missing_ok=True)
         command: list[Argument] = [binary.binary, "tag", model, text, "--lines", "-o", output, "--threads", threads]
-        done = run(*command, environment={**os.environ, "HELD_SIMD": cap})
+        done = run(*speed.on_cores(threads), *command, environment={**os.environ, "HELD_SIMD": cap})
         return done.seconds, done.peak_megabytes
 
     # Each row's baseline runs just before it, because a machine's speed drifts.

@@ -8,13 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .corpora import Corpus, Sentence, count_tokens, paragraphs, write_raw_lines
-from .held import Held
+from .held import Argument, Held, run
 
 
 @dataclass(frozen=True)
 class Speed:
     tokens_a_second: float
     peak_megabytes: float
+
+
+def on_cores(count: int) -> list[str]:
+    """Goes before a command. Reading and writing have threads of their own, which must not find a further core."""
+    return ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
 
 
 def raw_text(held: Held, corpus: Corpus) -> tuple[Path, list[list[Sentence]]]:
@@ -36,7 +41,8 @@ def start_seconds(held: Held, corpus: Corpus, model: Path) -> float:
 def tagging(held: Held, corpus: Corpus, model: Path, threads: int) -> Speed:
     """The whole command, from raw text to JSON Lines: the median of five runs."""
     (text, lines), output = raw_text(held, corpus), held.work / "tagged.jsonl"
-    runs = [held.run("tag", model, text, "--lines", "-o", output, "--threads", threads) for _ in range(5)]
+    command: list[Argument] = [held.binary, "tag", model, text, "--lines", "-o", output, "--threads", threads]
+    runs = [run(*on_cores(threads), *command) for _ in range(5)]
     seconds = statistics.median(one.seconds for one in runs)
     return Speed(sum(map(count_tokens, lines)) / seconds, max(one.peak_megabytes for one in runs))
 

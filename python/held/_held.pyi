@@ -11,6 +11,7 @@ __all__ = [
     "Model",
     "Origin",
     "Tagging",
+    "agree",
     "compare",
     "cross_validate",
     "evaluate",
