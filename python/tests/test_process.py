@@ -112,3 +112,12 @@ def test_ctrl_c_stops_training_and_leaves_a_checkpoint(project, tmp_path, how):
             child.kill()
     assert (child.returncode, printed) == ending
     assert [path.name for path in tmp_path.iterdir()] == ["endless.held.checkpoint"]
+
+
+def test_all_sets_of_instructions_give_the_same_bytes_and_an_unknown_one_is_refused(cli, project, monkeypatch):
+    def tag(cap, status=0):
+        monkeypatch.setenv("HELD_SIMD", cap)
+        return cli("tag", project / "model.held", project / "test.jsonl", status=status)
+
+    assert len({tag(cap).stdout for cap in ("", "avx512", "avx-vnni", "avx2", "baseline")}) == 1
+    assert "choose from: baseline, avx2" in tag("avx3", status=1).stderr

@@ -2,6 +2,8 @@
 
 use super::*;
 use crate::check::random_matrix;
+#[cfg(target_arch = "x86_64")]
+use crate::instructions::{Cap, cap};
 use crate::{Rng, Workers};
 
 /// Rows, depth and columns: each size of tile, and each kind of edge.
@@ -130,5 +132,6 @@ fn small_gradients_beside_a_large_one_keep_their_sum() {
 fn the_best_kernel_is_the_one_that_the_cpu_and_the_cap_call_for() {
     let best = format!("{:?}", Kernel::best());
     assert!(best.starts_with(&std::env::var("HELD_EXPECTED_KERNEL").unwrap_or_default()), "{best}");
-    assert!(Kernel::available().last().is_some_and(|last| matches!(last, Kernel::Library)));
+    #[cfg(target_arch = "x86_64")]
+    assert_eq!(suits_training(), is_x86_feature_detected!("avx2") && cap() > Cap::Baseline, "{best}");
 }
