@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::dot_products::DotProducts;
-use super::{Columns, Left, Line, PANEL, Quad};
+use super::{Columns, Left, Line, Quad};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kernel {
@@ -54,7 +54,7 @@ pub(super) struct Tile<'a> {
     pub lines: &'a [Line],
     /// What each column's sum starts from.
     #[cfg(target_arch = "x86_64")]
-    pub starts: &'a [i32; PANEL],
+    pub starts: &'a [i32; super::PANEL],
     /// Those of each quarter of the panel, if the right side has any.
     #[cfg(target_arch = "x86_64")]
     pub runs: Option<&'a [Vec<super::runs::Run>]>,
