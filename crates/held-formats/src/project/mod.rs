@@ -50,7 +50,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::input::SQLITE;
 use held_core::error::{error, io_error};
-use held_core::output::OLD;
+use held_core::output::{OLD, private_file};
 use held_core::{Error, ErrorKind, Place, Result};
 
 /// SQLite keeps an application's mark at this byte of its header.
@@ -184,15 +184,6 @@ fn connect(path: &Path) -> Outcome<(Connection, i32)> {
     Ok((connection, version))
 }
 
-/// On Unix a new file is for its owner alone.
-fn private_file() -> std::fs::OpenOptions {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true);
-    options
-}
-
 /// Copies the project to the first free name of `PATH.1.old`, `PATH.2.old` and so on.
 fn keep_copy(original: &Connection, path: &Path) -> Outcome<PathBuf> {
     let named = |number: u32| path.with_added_extension(format!("{number}.{OLD}"));
@@ -236,10 +227,7 @@ impl Project {
     pub fn edit(path: &Path, settings: Settings) -> Result<Self> {
         if !path.exists() {
             // The file is never replaced, since another program may be making the same project.
-            private_file()
-                .create(true)
-                .open(path)
-                .map_err(|cause| io_error("write", path.display(), &cause))?;
+            private_file().open(path).map_err(|cause| io_error("write", path.display(), &cause))?;
         }
         if !path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
             check_mark(path)?;

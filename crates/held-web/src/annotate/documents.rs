@@ -17,6 +17,11 @@ pub(super) fn tokens(text: &str) -> Vec<[u32; 2]> {
     tokenise(text).into_iter().map(|token| [token.start, token.end]).collect()
 }
 
+/// Whether the caller labels a version of their own, to be compared with someone else's.
+fn is_double(record: &Record, sight: &Sight) -> bool {
+    record.seats > 1 && !matches!(sight, Sight::Project)
+}
+
 /// The labels that the quick pass asks the caller about.
 fn late_labels<'a>(call: &Call, record: &'a Record) -> &'a [i64] {
     let is_asked =
@@ -33,7 +38,7 @@ pub(super) fn get(call: Call) -> Answer {
         "text": record.document.text,
         "tokens": tokens(&record.document.text),
         "held_out": record.held_out,
-        "is_double": record.seats > 1 && !matches!(sight, Sight::Project),
+        "is_double": is_double(&record, &sight),
         "is_overruled": record.standing == Some(Standing::Settled) && !matches!(sight, Sight::Project),
         "late_labels": late_labels(&call, &record),
         "work": record.work,
@@ -45,9 +50,12 @@ pub(super) fn get(call: Call) -> Answer {
 fn found(call: &Call, find: impl FnOnce(&held::Model, &str) -> held::Result<Vec<Entity>>) -> Answer {
     let ((record, sight), session) = (call.own_record()?, &call.session);
     let (late, suggester) = (late_labels(call, &record), session.suggester()?);
-    let is_compared = record.seats > 1 && !matches!(sight, Sight::Project);
     let is_finished = record.work.state == State::Done && late.is_empty();
-    if record.held_out || is_compared || is_finished || (suggester.is_none() && session.advisers.is_empty()) {
+    if record.held_out
+        || is_double(&record, &sight)
+        || is_finished
+        || (suggester.is_none() && session.advisers.is_empty())
+    {
         return Ok(json(&()));
     }
     let found = session
