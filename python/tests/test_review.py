@@ -116,6 +116,15 @@ def test_a_mail_covers_its_attachments_and_a_later_mark_that_shows_ends_the_sign
     assert server.ask("GET", "/page/reviews/after/0")["id"] == 1
 
 
+def test_a_file_that_is_only_done_loses_its_name_too(start, cli, tmp_path):
+    (tmp_path / "from_odile_marsh.txt").write_text("Tibor was heard.")
+    (tmp_path / "labels.toml").write_text("PERSON = []")
+    server = start("annotate", "cases.db", "from_odile_marsh.txt", "--labels", "labels.toml")
+    server.finish(1, (0, 5, 1))
+    cli("redact", "--reviewed", tmp_path / "cases.db", "-o", f"{tmp_path}/out/")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["0000001-redacted-1.txt"]
+
+
 def test_one_annotators_marks_are_masked_while_the_second_is_to_come(start, tmp_path):
     (tmp_path / "labels.toml").write_text("PERSON = []")
     texts = write_lines(tmp_path / "in.jsonl", ["Ada left"])

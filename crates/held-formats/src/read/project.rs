@@ -14,6 +14,16 @@ pub(super) struct ProjectParser {
     last: i64,
 }
 
+/// Nobody can mark a name in an id.
+fn name_by_number(document: &mut Document, number: i64) {
+    set_key(document, "id", &format!("redacted-{number}"));
+}
+
+fn is_file_name(id: &str) -> bool {
+    id.contains(['/', '\\'])
+        || id.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
+}
+
 impl ProjectParser {
     pub fn new(project: Project, options: &Options) -> Self {
         Self { project, wanted: options.wanted, wants_reviews: options.wants_reviews, last: 0 }
@@ -23,8 +33,7 @@ impl ProjectParser {
         let mut document = record.document;
         if review.signature.is_some() {
             Coverage::default().mark(&mut document);
-            // The reviewer cannot mask its id, which may hold a name.
-            set_key(&mut document, "id", &format!("redacted-{}", record.id));
+            name_by_number(&mut document, record.id);
             document.entities = Some(review.masks.iter().map(|mask| mask.to_entity(&labels.tree)).collect());
             (document.text, document.original) = (review.text, self.project.file(record.id)?);
         }
@@ -53,7 +62,7 @@ impl Parser for ProjectParser {
                 && record.mail.map(|mail| self.project.review(mail)).transpose()?.flatten().is_some();
             wanted.extend((!is_covered).then_some(record));
         }
-        let draft = |record: Record| {
+        let draft = |mut record: Record| {
             if self.wants_reviews
                 && let Some(review) = self.project.review(record.id)?
             {
@@ -81,6 +90,9 @@ impl Parser for ProjectParser {
             {
                 let kind = "documents that have marks but are not done, read as not annotated";
                 notes.add_document(kind, &record.document);
+            }
+            if self.wants_reviews && record.document.id().is_some_and(|id| is_file_name(&id)) {
+                name_by_number(&mut record.document, record.id);
             }
             record.into_document(&labels).map(Draft::from)
         };
