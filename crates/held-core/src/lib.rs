@@ -3,6 +3,7 @@
 //! This crate is internal to `held`, which re-exports the few types that are public. Whatever must stay
 //! internal is therefore a free function or hidden, never a documented method of one of those types.
 
+pub mod ascii;
 pub mod check;
 pub mod coverage;
 pub mod document;

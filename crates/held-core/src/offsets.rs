@@ -1,5 +1,7 @@
 //! Users see offsets in code points. Byte offsets stay behind [`ByteSpan`].
 
+use crate::ascii::Bytes;
+
 /// A stretch of a text in UTF-8 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ByteSpan {
@@ -8,36 +10,55 @@ pub struct ByteSpan {
 }
 
 impl ByteSpan {
+    #[inline]
     pub(crate) fn new(start: usize, end: usize) -> Self {
         Self { start: start as u32, end: end as u32 }
     }
 
     /// Its first byte.
+    #[inline]
     pub fn start(self) -> usize {
         self.start as usize
     }
 
     /// One past its last byte.
+    #[inline]
     pub fn end(self) -> usize {
         self.end as usize
     }
 
     /// The stretch itself.
+    #[inline]
     pub fn of(self, text: &str) -> &str {
         &text[self.start as usize..self.end as usize]
     }
 
+    /// Its first byte's value, unless it starts at the end of the `text`.
+    #[inline]
+    pub(crate) fn lead(self, text: &str) -> u8 {
+        text.as_bytes().get(self.start()).copied().unwrap_or(0)
+    }
+
+    /// All of its bytes, if it is short.
+    #[inline]
+    pub fn packed(self, text: &str) -> Option<Bytes> {
+        Bytes::at(text, self.start()).first(self.end() - self.start())
+    }
+
     /// Returns the span from the start of this one to the end of `last`.
+    #[inline]
     pub fn through(self, last: Self) -> Self {
         Self { start: self.start, end: last.end }
     }
 
     /// The empty span at its end.
+    #[inline]
     pub fn end_point(self) -> Self {
         Self { start: self.end, end: self.end }
     }
 
     /// The gap between this span and the `next`.
+    #[inline]
     pub fn until(self, next: Self) -> Self {
         Self { start: self.end, end: next.start }
     }

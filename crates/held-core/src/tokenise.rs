@@ -7,6 +7,7 @@ use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::ascii::end_of_letters;
 use crate::offsets::ByteSpan;
 use crate::{Document, Notes};
 
@@ -58,7 +59,7 @@ pub fn is_unspaced(c: char) -> bool {
 #[inline]
 fn class_of(c: char) -> Class {
     match c {
-        'a'..='z' | 'A'..='Z' => Class::Letter,
+        'a'..='z' | 'A'..='Z' | 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='ÿ' => Class::Letter,
         '0'..='9' => Class::Digit,
         _ if is_gap(c) => Class::Gap,
         _ if c.is_ascii() || is_unspaced(c) => Class::Single,
@@ -100,25 +101,22 @@ fn single_length(rest: &str) -> usize {
 
 /// Cuts `text` into tokens, which together cover everything but white space.
 pub fn tokenise(text: &str) -> Vec<Token> {
-    let mut tokens = Vec::with_capacity(text.len() / 5 + 1);
+    let mut tokens = Vec::with_capacity(text.len() / 4 + 1);
     let mut byte = 0;
     let mut position = 0;
-    while let Some(c) = text[byte..].chars().next() {
-        // Most tokens are ASCII letters with a space after them.
-        let rest = &text.as_bytes()[byte..];
-        let letters = rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
-        if letters > 0
-            && let Some(&next) = rest.get(letters).filter(|next| next.is_ascii())
-        {
-            tokens.push(Token {
-                bytes: ByteSpan::new(byte, byte + letters),
-                start: position,
-                end: position + letters as u32,
-            });
-            let passed = letters + usize::from(next == b' ');
-            (byte, position) = (byte + passed, position + passed as u32);
+    while byte < text.len() {
+        // Most tokens are ASCII letters or one ASCII mark, with a space after them.
+        let letters = end_of_letters(text, byte);
+        let end = letters + usize::from(letters == byte && text.as_bytes()[byte].is_ascii_punctuation());
+        let next = text.as_bytes().get(end).copied().unwrap_or(0);
+        if end > byte && next.is_ascii() {
+            let length = (end - byte) as u32;
+            tokens.push(Token { bytes: ByteSpan::new(byte, end), start: position, end: position + length });
+            let space = next == b' ';
+            (byte, position) = (end + usize::from(space), position + length + u32::from(space));
             continue;
         }
+        let Some(c) = text[byte..].chars().next() else { break };
         let end = match class_of(c) {
             Class::Gap => {
                 byte += c.len_utf8();
@@ -126,7 +124,7 @@ pub fn tokenise(text: &str) -> Vec<Token> {
                 continue;
             }
             Class::Single => byte + single_length(&text[byte..]),
-            class => end_of_run(text, byte + c.len_utf8(), class),
+            class => end_of_run(text, letters.max(byte + c.len_utf8()), class),
         };
         let length = text[byte..end].chars().count() as u32;
         tokens.push(Token { bytes: ByteSpan::new(byte, end), start: position, end: position + length });

@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use crate::Matrix;
 use crate::kernels::{add_scaled, dot, vectorised};
-use crate::softmax::softmax;
 use crate::wide::*;
 
 /// The number of features in a relation.
@@ -21,31 +20,70 @@ pub const QUERY_WIDTH: usize = KEY + RELATION;
 /// A head's share of an output row.
 pub const OUTPUT_WIDTH: usize = VALUE;
 
+/// Queries that share one pass over the values.
+const TOGETHER: usize = 3;
+
 /// `[unit, token]`, for the tokens whose keys are scored side by side.
 type Keys = [[f32; LANES]; KEY];
 
 /// The tokens that one query may look at.
-pub struct View {
+pub struct View<'a> {
     /// Their rows.
     pub tokens: Range<usize>,
-    /// `[RELATION, tokens]`
-    pub relations: Vec<f32>,
+    /// `[RELATION, tokens]`, each row filled up to the [`View::stride`].
+    pub relations: &'a [f32],
 }
 
-impl View {
+impl View<'_> {
+    /// The room that so many `tokens` take in whole vectors.
+    pub fn stride(tokens: usize) -> usize {
+        tokens.next_multiple_of(LANES)
+    }
+
+    /// Writes one head's attention `weights`.
     #[inline(always)]
-    fn add_relations(&self, query: &[f32], scores: &[f32], sums: &mut [f32]) {
-        let count = sums.len();
-        let feature = |feature: usize| (query[feature], &self.relations[feature * count..][..count]);
-        let (a, b, c, d, e) = (feature(0), feature(1), feature(2), feature(3), feature(4));
-        for (at, (sum, score)) in sums.iter_mut().zip(&scores[..count]).enumerate() {
-            *sum =
-                score + ((a.0 * a.1[at] + b.0 * b.1[at]) + (c.0 * c.1[at] + d.0 * d.1[at]) + e.0 * e.1[at]);
+    fn weigh<S: Simd>(
+        &self,
+        simd: S,
+        query: &[f32; QUERY_WIDTH],
+        keys: &[Keys],
+        weights: &mut [[f32; LANES]],
+    ) {
+        let relations: [&[[f32; LANES]]; RELATION] = std::array::from_fn(|feature| {
+            &self.relations.as_chunks().0[feature * keys.len()..][..keys.len()]
+        });
+        let mut tops = Floats::splat(simd, f32::NEG_INFINITY);
+        for (block, (keys, place)) in keys.iter().zip(&mut *weights).enumerate() {
+            // Several sums, so that none waits long for the one before.
+            let mut sums = [Floats::splat(simd, 0.0); 3];
+            for unit in 0..KEY {
+                sums[unit % 3] =
+                    load(simd, &keys[unit]).mul_add_precise(Floats::splat(simd, query[unit]), sums[unit % 3]);
+            }
+            for (feature, values) in relations.iter().enumerate() {
+                let factor = Floats::splat(simd, query[KEY + feature]);
+                sums[feature % 3] = load(simd, &values[block]).mul_add_precise(factor, sums[feature % 3]);
+            }
+            let is_token =
+                Floats::from_fn(simd, |lane| lane as f32).simd_lt((self.tokens.len() - block * LANES) as f32);
+            let scores = is_token.select(sums[0] + sums[1] + sums[2], Floats::splat(simd, f32::NEG_INFINITY));
+            tops = tops.max(scores);
+            scores.store_array(place);
+        }
+        let (top, mut totals) = (tops.reduce_max(), Floats::splat(simd, 0.0));
+        for place in &mut *weights {
+            let shares = exp(simd, load(simd, place) - top);
+            totals += shares;
+            shares.store_array(place);
+        }
+        let scale = 1.0 / total(totals);
+        for place in weights {
+            (load(simd, place) * scale).store_array(place);
         }
     }
 }
 
-/// The attention weights, for each query and then each head.
+/// The attention weights of each query, as `[heads, stride]`.
 pub struct AttentionTape {
     weights: Vec<f32>,
 }
@@ -54,33 +92,31 @@ pub struct AttentionTape {
 pub fn forward(queries: &Matrix, tokens: &Matrix, views: &[View]) -> (Matrix, AttentionTape) {
     let heads = queries.columns() / QUERY_WIDTH;
     let mut output = Matrix::zeros(queries.rows(), heads * VALUE);
-    let mut all_weights = vec![0.0; heads * views.iter().map(|view| view.tokens.len()).sum::<usize>()];
-    let (mut rest, mut scores) = (&mut all_weights[..], Vec::new());
-    with_vectors!(simd => {
-        let keys = keys_in_blocks(simd, tokens, heads);
-        for (index, view) in views.iter().enumerate() {
-            let (query, weights) = (queries.row(index), rest.split_off_mut(..heads * view.tokens.len()).expect("sized for all views"));
-            for (head, weights) in weights.chunks_exact_mut(view.tokens.len()).enumerate() {
-                let (to_key, to_relation) = query[head * QUERY_WIDTH..][..QUERY_WIDTH].split_at(KEY);
-                // Whole blocks, from the one that holds the view's first token.
-                let blocks = view.tokens.start / LANES..view.tokens.end.div_ceil(LANES);
-                scores.resize(blocks.len(), [0.0; LANES]);
-                for (scores, block) in scores.iter_mut().zip(blocks) {
-                    block_dot(simd, to_key, &keys[block * heads + head]).store_array(scores);
-                }
-                view.add_relations(to_relation, &scores.as_flattened()[view.tokens.start % LANES..], weights);
-                softmax(weights);
-                let mut mixed = [Floats::splat(simd, 0.0); VALUE / LANES];
-                for (&weight, row) in weights.iter().zip(tokens.slice(view.tokens.clone()).chunks_exact(heads * TOKEN_WIDTH)) {
-                    for (at, mixed) in mixed.iter_mut().enumerate() {
-                        *mixed += load(simd, part(row, head * TOKEN_WIDTH + KEY + at * LANES)) * weight;
+    let mut all_weights =
+        vec![0.0; heads * views.iter().map(|view| View::stride(view.tokens.len())).sum::<usize>()];
+    let (mut rest, mut keys, mut first) = (&mut all_weights[..], Vec::new(), 0);
+    with_vectors!(simd => for views in views.chunk_by(|a, b| a.tokens == b.tokens) {
+        let (rows, stride) = (tokens.slice(views[0].tokens.clone()), View::stride(views[0].tokens.len()));
+        let weights = rest.split_off_mut(..views.len() * heads * stride).expect("sized for all views");
+        for head in 0..heads {
+            let place = |view: usize| (view * heads + head) * stride..(view * heads + head + 1) * stride;
+            let (rows, width) = (&rows[head * TOKEN_WIDTH..], heads * TOKEN_WIDTH);
+            transpose_keys(simd, rows.chunks(width), &mut keys);
+            for (at, view) in views.iter().enumerate() {
+                let query = &queries.row(first + at).as_chunks().0[head];
+                view.weigh(simd, query, &keys, weights[place(at)].as_chunks_mut().0);
+            }
+            for at in (0..views.len()).step_by(TOGETHER) {
+                // The last one stands in for those that are missing.
+                let own = std::array::from_fn(|further| &weights[place((at + further).min(views.len() - 1))]);
+                for (view, mixed) in (at..views.len()).zip(mix(simd, own, rows.chunks(width))) {
+                    for (mixed, place) in mixed.into_iter().zip(output.row_mut(first + view)[head * VALUE..].as_chunks_mut().0) {
+                        mixed.store_array(place);
                     }
-                }
-                for (mixed, place) in mixed.into_iter().zip(output.row_mut(index)[head * VALUE..].as_chunks_mut().0) {
-                    mixed.store_array(place);
                 }
             }
         }
+        first += views.len();
     });
     (output, AttentionTape { weights: all_weights })
 }
@@ -101,7 +137,9 @@ pub fn backward(
             let (mut rest, mut d_weights) = (&tape.weights[..], Vec::new());
             for (index, view) in views.iter().enumerate() {
                 for head in 0..queries.columns() / QUERY_WIDTH {
-                    let weights = rest.split_off(..view.tokens.len()).expect("sized for all views");
+                    let stride = View::stride(view.tokens.len());
+                    let weights =
+                        &rest.split_off(..stride).expect("sized for all views")[..view.tokens.len()];
                     let d_mixed = &d_output.row(index)[head * VALUE..][..VALUE];
                     d_weights.clear();
                     for token in view.tokens.clone() {
@@ -113,8 +151,7 @@ pub fn backward(
                     for (at, token) in view.tokens.clone().enumerate() {
                         let d_score = weights[at] * (d_weights[at] - mean);
                         add_scaled(&mut d_query[..KEY], d_score, key(tokens, token, head));
-                        for (d, feature) in
-                            d_query[KEY..].iter_mut().zip(view.relations.chunks_exact(weights.len()))
+                        for (d, feature) in d_query[KEY..].iter_mut().zip(view.relations.chunks_exact(stride))
                         {
                             *d += d_score * feature[at];
                         }
@@ -129,42 +166,52 @@ pub fn backward(
     (d_queries, d_tokens)
 }
 
-/// For each block of tokens, and then each head.
+/// Each of the `rows` starts with its key.
 #[inline(always)]
-fn keys_in_blocks<S: Simd>(simd: S, tokens: &Matrix, heads: usize) -> Vec<Keys> {
-    let mut blocks = vec![Keys::default(); tokens.rows().div_ceil(LANES) * heads];
-    for (at, block) in blocks.iter_mut().enumerate() {
-        let mut rows = [Floats::splat(simd, 0.0); LANES];
-        for (row, token) in rows.iter_mut().zip(at / heads * LANES..tokens.rows()) {
-            *row = load(simd, part(key(tokens, token, at % heads), 0));
+fn transpose_keys<'a, S: Simd>(
+    simd: S,
+    mut rows: impl ExactSizeIterator<Item = &'a [f32]>,
+    blocks: &mut Vec<Keys>,
+) {
+    blocks.resize(rows.len().div_ceil(LANES), Keys::default());
+    for block in blocks {
+        let mut keys = [Floats::splat(simd, 0.0); LANES];
+        for key in &mut keys {
+            if let Some(row) = rows.next() {
+                *key = load(simd, part(row, 0));
+            }
         }
         // Four perfect shuffles transpose 16 × 16.
         for _ in 0..4 {
-            let before = rows;
+            let before = keys;
             for at in 0..LANES / 2 {
-                (rows[2 * at], rows[2 * at + 1]) = before[at].interleave(before[at + LANES / 2]);
+                (keys[2 * at], keys[2 * at + 1]) = before[at].interleave(before[at + LANES / 2]);
             }
         }
-        for (row, unit) in rows.into_iter().zip(block) {
-            row.store_array(unit);
+        for (key, unit) in keys.into_iter().zip(block) {
+            key.store_array(unit);
         }
     }
-    blocks
 }
 
-/// The query against each key, summed in the order of [`dot`].
+/// The sum of the `rows`' values under each of some `weights`.
 #[inline(always)]
-fn block_dot<S: Simd>(simd: S, query: &[f32], keys: &Keys) -> Floats<S> {
-    let mut sums = [Floats::splat(simd, 0.0); KEY];
-    for ((sum, keys), &query) in sums.iter_mut().zip(keys).zip(part(query, 0)) {
-        *sum = load(simd, keys) * query;
-    }
-    for half in [8, 4, 2, 1] {
-        for unit in 0..half {
-            sums[unit] += sums[unit + half];
+fn mix<'a, S: Simd>(
+    simd: S,
+    weights: [&[f32]; TOGETHER],
+    rows: impl Iterator<Item = &'a [f32]>,
+) -> [[Floats<S>; 2]; TOGETHER] {
+    let mut all = [[Floats::splat(simd, 0.0); 2]; TOGETHER];
+    for (token, row) in rows.enumerate() {
+        let [low, high] = &pairs(&row[KEY..TOKEN_WIDTH])[0];
+        let values = [load(simd, low), load(simd, high)];
+        for (mixed, weights) in all.iter_mut().zip(weights) {
+            for (mixed, value) in mixed.iter_mut().zip(values) {
+                *mixed = value.mul_add_precise(Floats::splat(simd, weights[token]), *mixed);
+            }
         }
     }
-    sums[0]
+    all
 }
 
 #[inline(always)]

@@ -31,12 +31,12 @@ impl Packed {
 
     /// Faster and slightly inexact.
     pub fn int8(matrix: &Matrix, transposed: bool) -> Self {
-        Self::Int8(if transposed { Columns::transposed(matrix) } else { Columns::new(matrix) })
+        Self::Int8(Columns::of(matrix, transposed))
     }
 
     /// The same for weights that will not change.
     pub fn settled_int8(matrix: &Matrix, transposed: bool) -> Self {
-        Self::Int8(if transposed { Columns::transposed(matrix) } else { Columns::new(matrix) }.settled())
+        Self::Int8(Columns::of(matrix, transposed).settled())
     }
 
     /// `output = input × self`

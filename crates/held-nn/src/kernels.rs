@@ -10,7 +10,9 @@ use crate::instructions::level;
 
 const LANES: usize = 16;
 /// The fraction for `tanh` reaches 1 just past here.
-pub(crate) const TANH_LIMIT: f32 = 5.19;
+const TANH_LIMIT: f32 = 5.19;
+/// Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
 
 /// Runs `work` with this CPU's widest vectors. Only what is inlined into it gains, so mark the closure
 /// and the functions that it calls `#[inline(always)]`.
@@ -28,7 +30,7 @@ fn scaled_tanh(x: f32, stretch: f32, shrink: f32) -> f32 {
 }
 
 #[inline(always)]
-pub(crate) fn tanh_coefficients(stretch: f32, shrink: f32) -> [f32; 5] {
+fn tanh_coefficients(stretch: f32, shrink: f32) -> [f32; 5] {
     let (second, factor) = (stretch * stretch, stretch * shrink);
     [
         157.151_78 * second,
@@ -68,8 +70,6 @@ pub const EXP_FLOOR: f32 = -60.0;
 /// `e^x` for `x` up to 80, with a relative error under 1e-5.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
-    // Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
     let x = x.clamp(EXP_FLOOR, 80.0);
     let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
     let rest = x - (rounded - ROUNDER) * std::f32::consts::LN_2;

@@ -12,6 +12,7 @@ pub mod check;
 pub mod crf;
 mod dropout;
 mod gemm;
+pub mod halves;
 mod instructions;
 mod int8;
 pub mod kernels;

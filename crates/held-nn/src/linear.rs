@@ -1,7 +1,7 @@
 //! Fully connected layers.
 
 use crate::gemm::Packed;
-use crate::int8::{Left, Onto};
+use crate::int8::{Columns, Left, Onto};
 use crate::kernels::{add_scaled, vectorised};
 use crate::params::Usage;
 use crate::wide::with_vectors;
@@ -15,7 +15,7 @@ pub struct Linear {
 
 /// Rows that are kept for a [`Linear`] in eight bits. They are rounded as it would round them, and so take a quarter of the memory.
 #[derive(Default)]
-pub struct InputRows(Left);
+pub struct InputRows(pub(crate) Left);
 
 impl InputRows {
     /// Room for rows of this `width` is taken once. The system gives it only as it is written.
@@ -29,6 +29,19 @@ impl InputRows {
         let first = self.0.steps.len();
         self.0.resize(first + rows.rows(), rows.columns());
         with_vectors!(simd => self.0.round(simd, first, rows.values().chunks_exact(rows.columns())));
+    }
+
+    /// The number of rows, and their length filled up to a multiple of four.
+    pub fn shape(&self) -> [usize; 2] {
+        [self.0.steps.len(), 4 * self.0.depth]
+    }
+
+    /// Writes the `values` that a `row` stands for.
+    pub fn restore(&self, row: usize, values: &mut [f32]) {
+        vectorised(
+            #[inline(always)]
+            || self.0.restore(row, values),
+        );
     }
 
     /// It keeps its memory.
@@ -80,10 +93,24 @@ impl Linear {
 
     /// Writes what [`Linear::forward`] gives for some `rows` of the `input`.
     pub fn forward_rounded(&self, params: &Params, input: &InputRows, rows: &[u32], output: &mut [f32]) {
+        self.rounded(params).multiply_rounded(
+            &input.0,
+            rows,
+            Onto::Bias(params.values(self.bias).values()),
+            output,
+        );
+    }
+
+    /// The same in [`halves`](crate::halves).
+    pub fn forward_to_halves(&self, params: &Params, input: &InputRows, rows: &[u32], output: &mut [f32]) {
+        self.rounded(params).multiply_to_halves(&input.0, rows, params.values(self.bias).values(), output);
+    }
+
+    fn rounded<'a>(&self, params: &'a Params) -> &'a Columns {
         let Packed::Int8(weights) = params.packed(self.weights) else {
             unreachable!("the caller asked `rounded_outputs`")
         };
-        weights.multiply_rounded(&input.0, rows, Onto::Bias(params.values(self.bias).values()), output);
+        weights
     }
 
     /// Adds to the gradients of the weights, and returns that of the input.

@@ -6,6 +6,9 @@ use rten_tensor::NdTensorView;
 
 use crate::kernels::add;
 
+/// No matrix that lives only for a batch has more values.
+const LARGEST_PASSING: usize = 1 << 19;
+
 /// Rows of `columns` values, as the matrix library takes them.
 pub(crate) fn view<T>(values: &[T], columns: usize) -> NdTensorView<'_, T, 2> {
     NdTensorView::from_data([values.len() / columns, columns], values)
@@ -22,7 +25,14 @@ pub struct Matrix {
 impl Matrix {
     /// All zeros.
     pub fn zeros(rows: usize, columns: usize) -> Self {
-        Self { rows, columns, values: vec![0.0; rows * columns] }
+        let count = rows * columns;
+        if count > LARGEST_PASSING {
+            return Self { rows, columns, values: vec![0.0; count] };
+        }
+        // With few sizes, the allocator hands out the same memory batch after batch, while it is still in the cache.
+        let mut values = Vec::with_capacity(count.next_power_of_two());
+        values.resize(count, 0.0);
+        Self { rows, columns, values }
     }
 
     /// Takes `values`, row by row.

@@ -1,12 +1,11 @@
 //! The innermost loops of tagging, on vectors that are spelled out.
 //!
-//! The compiler's own vectors leave a scalar rest that takes longer than the whole of a short row. These give the same bits as
-//! the functions in [`kernels`](crate::kernels).
+//! The compiler's own vectors leave a scalar rest that takes longer than the whole of a short row. Every CPU gives the same bits.
 
 pub(crate) use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u32x16};
 
-use crate::kernels::TANH_LIMIT;
+use crate::kernels::{EXP_FLOOR, ROUNDER};
 
 pub(crate) const LANES: usize = 16;
 pub(crate) type Floats<S> = f32x16<S>;
@@ -25,6 +24,14 @@ pub(crate) fn part<T>(values: &[T], at: usize) -> &[T; LANES] {
     values[at..at + LANES].try_into().expect("it has that length")
 }
 
+/// Two vectors' worth.
+pub(crate) type Pair<T> = [[T; LANES]; 2];
+
+#[inline(always)]
+pub(crate) fn pairs<T>(values: &[T]) -> &[Pair<T>] {
+    values.as_chunks().0.as_chunks().0
+}
+
 #[inline(always)]
 pub(crate) fn load<S: Simd>(simd: S, values: &[f32; LANES]) -> Floats<S> {
     Floats::load_array_ref(simd, values)
@@ -35,24 +42,27 @@ pub(crate) fn load_whole<S: Simd>(simd: S, values: &[i32; LANES]) -> Floats<S> {
     Floats::float_from(i32x16::load_array_ref(simd, values))
 }
 
-/// Takes several vectors through each step together. One alone would leave the processor waiting for its long chain of steps.
+/// `e^x` for `x` up to 0, with the floor and the error of [`kernels::exp`](crate::kernels::exp).
 #[inline(always)]
-pub(crate) fn tanh<S: Simd, const N: usize>(mut x: [Floats<S>; N]) -> [Floats<S>; N] {
-    let [a, b, c, d, e] = crate::kernels::tanh_coefficients(1.0, 1.0);
-    macro_rules! each {
-        ($at:ident: $step:expr) => {
-            for $at in 0..N {
-                $step;
-            }
-        };
+pub(crate) fn exp<S: Simd>(simd: S, x: Floats<S>) -> Floats<S> {
+    let x = x.max(EXP_FLOOR);
+    let rounded =
+        x.mul_add_precise(Floats::splat(simd, std::f32::consts::LOG2_E), Floats::splat(simd, ROUNDER));
+    let rest = (rounded - ROUNDER).mul_add_precise(Floats::splat(simd, -std::f32::consts::LN_2), x);
+    let mut series = Floats::splat(simd, 1.0 / 720.0);
+    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = series.mul_add_precise(rest, Floats::splat(simd, coefficient));
     }
-    each!(at: x[at] = x[at].max(-TANH_LIMIT).min(TANH_LIMIT));
-    let (mut square, mut above, mut below) = (x, x, x);
-    each!(at: square[at] = x[at] * x[at]);
-    each!(at: (above[at], below[at]) = (square[at] + a, square[at] * c + d));
-    each!(at: (above[at], below[at]) = (above[at] * square[at] + b, below[at] * square[at] + e));
-    each!(at: x[at] = x[at] * above[at] / below[at]);
-    x
+    series * ((rounded.bitcast::<u32x16<S>>() + 127) << 23).bitcast::<Floats<S>>()
+}
+
+/// The sum of the lanes, in one order on every CPU.
+#[inline(always)]
+pub(crate) fn total<S: Simd>(values: Floats<S>) -> f32 {
+    let (low, high) = values.split();
+    let (low, high) = (low + high).split();
+    let [a, b, c, d] = (low + high).to_array();
+    (a + c) + (b + d)
 }
 
 #[inline(always)]

@@ -38,7 +38,7 @@ fn mlp() {
 
 #[test]
 fn lstm_over_sequences_of_unequal_length() {
-    [Gates::Separate, Gates::Coupled].into_iter().for_each(check_lstm);
+    [Gates::Separate, Gates::Coupled, Gates::Lean].into_iter().for_each(check_lstm);
 }
 
 fn check_lstm(gates: Gates) {
@@ -77,10 +77,9 @@ fn attention_with_overlapping_views() {
     let mut rng = Rng::with_seed(0);
     let (queries, tokens) =
         (random_matrix(3, 2 * QUERY_WIDTH, &mut rng), random_matrix(9, 2 * TOKEN_WIDTH, &mut rng));
-    let views = [0..5, 0..5, 5..9].map(|tokens| {
-        let relations = (0..tokens.len() * attention::RELATION).map(|_| rng.f32()).collect();
-        View { tokens, relations }
-    });
+    let relations = random_matrix(3, View::stride(5) * attention::RELATION, &mut rng);
+    let views =
+        [(0, 0..5), (1, 0..5), (2, 5..9)].map(|(at, tokens)| View { tokens, relations: relations.row(at) });
     let direction = random_matrix(3, 2 * OUTPUT_WIDTH, &mut rng);
     let loss = |queries: &Matrix, tokens: &Matrix| {
         dot(attention::forward(queries, tokens, &views).0.values(), direction.values())

@@ -4,7 +4,7 @@ use held_nn::check::{random_matrix, randomise};
 use held_nn::kernels::{self, vectorised};
 use held_nn::lstm::{BiLstm, Gates};
 use held_nn::quantise::{quantise, restore};
-use held_nn::{Dropout, Linear, Matrix, Params, Rng, Workers};
+use held_nn::{Dropout, InputRows, Linear, Matrix, Params, Rng, Workers};
 
 fn assert_close(fast: f32, naive: f64, tolerance: f64) {
     assert!((f64::from(fast) - naive).abs() <= tolerance, "{fast} is not {naive}");
@@ -74,46 +74,66 @@ fn a_linear_row_matches_the_naive_product_and_ignores_its_batch() {
 
 #[test]
 fn the_batched_lstm_matches_one_sequence_at_a_time() {
-    assert_lstm_is_naive(Gates::Separate, true, 1e-4);
-    assert_lstm_is_naive(Gates::Coupled, true, 1e-4);
+    for (gates, width) in [(Gates::Separate, 19), (Gates::Coupled, 19), (Gates::Lean, 19), (Gates::Lean, 128)]
+    {
+        assert_lstm_is_naive(gates, width, true, 1e-4);
+    }
 }
 
 #[test]
 fn so_does_the_eight_bit_lstm_of_tagging_nearly() {
-    assert_lstm_is_naive(Gates::Separate, false, 0.01);
-    assert_lstm_is_naive(Gates::Coupled, false, 0.01);
+    assert_lstm_is_naive(Gates::Separate, 19, false, 0.01);
+    assert_lstm_is_naive(Gates::Coupled, 19, false, 0.01);
+    for width in [19, 32, 64, 192] {
+        assert_lstm_is_naive(Gates::Lean, width, false, 0.02);
+    }
 }
 
-fn assert_lstm_is_naive(gates: Gates, for_training: bool, tolerance: f64) {
-    let (mut rng, mut params, width) = (Rng::with_seed(0), Params::default(), 19);
-    let (_, lstm) = BiLstm::new(&mut params, "lstm", 1, width, gates);
-    let count = if gates == Gates::Coupled { 3 } else { 4 };
-    randomise(&mut params, 0.5, &mut rng);
+fn assert_lstm_is_naive(gates: Gates, whole_width: usize, for_training: bool, tolerance: f64) {
+    let (mut rng, mut params) = (Rng::with_seed(0), Params::default());
+    let (_, lstm) = BiLstm::new(&mut params, "lstm", 1, whole_width, gates);
+    let (count, width) = (if gates == Gates::Separate { 4 } else { 3 }, whole_width.min(64));
+    randomise(&mut params, 2.0 / (width as f32).sqrt(), &mut rng);
     params.pack(for_training);
-    let (sequences, projected) =
-        ([0..3, 3..4, 4..13, 13..20], random_matrix(20, 2 * count * width, &mut rng));
-    let output = Workers::new(1)
-        .unwrap()
-        .run(|| lstm.forward(&params, |token| projected.row(token), &sequences, None));
+    let (sequences, mut projected) =
+        ([0..3, 3..4, 4..13, 13..20], random_matrix(20, 2 * count * whole_width, &mut rng));
+    // Some gates are shut or wide open.
+    projected.values_mut().iter_mut().step_by(7).for_each(|value| *value *= 9.0);
+    assert_eq!(lstm.is_fused(&params), gates == Gates::Lean && !for_training && width % 32 == 0);
+    let output = Workers::new(1).unwrap().run(|| {
+        if !lstm.is_fused(&params) {
+            return lstm.forward(&params, |token| projected.row(token), &sequences, None);
+        }
+        let (halves, mut output) = (held_nn::halves::of(&projected), Matrix::zeros(20, 2 * whole_width));
+        let rounded = lstm.tag(&params, &Vec::from_iter((0..20).map(|token| halves.row(token))), &sequences);
+        (0..20).for_each(|token| rounded.restore(token, output.row_mut(token)));
+        output
+    });
 
-    let sigmoid = |x: f64| 1.0 / (1.0 + (-x).exp());
+    let tanh = |x: f64| match gates {
+        Gates::Lean => x.signum() * (1.0 - (1.0 - x.abs() / 2.0).max(0.0).powi(2)),
+        _ => x.tanh(),
+    };
+    let sigmoid = |x: f64| (1.0 + tanh(x / 2.0)) / 2.0;
     for sequence in sequences {
-        let orders: [Vec<usize>; 2] = [sequence.clone().collect(), sequence.rev().collect()];
-        for (direction, (name, order)) in
-            ["lstm.forward", "lstm.backward"].into_iter().zip(orders).enumerate()
-        {
+        for (scan, weights) in params.tensors()[2..].iter().enumerate() {
+            let mut order = Vec::from_iter(sequence.clone());
+            if weights.name.contains("backward") {
+                order.reverse();
+            }
             let (mut state, mut cell) = (vec![0.0; width], vec![0.0; width]);
             for token in order {
-                let recurrent = naive_product(&state, tensor(&params, name));
+                let recurrent = naive_product(&state, &weights.values);
                 for unit in 0..width {
                     let [input, forget, candidate, out] = [0, count - 3, count - 2, count - 1].map(|gate| {
                         let at = gate * width + unit;
-                        recurrent[at] + f64::from(projected.row(token)[direction * count * width + at])
+                        recurrent[at] + f64::from(projected.row(token)[scan * count * width + at])
                     });
                     let input = if count == 3 { 1.0 - sigmoid(forget) } else { sigmoid(input) };
-                    cell[unit] = sigmoid(forget) * cell[unit] + input * candidate.tanh();
-                    state[unit] = sigmoid(out) * cell[unit].tanh();
-                    assert_close(output.row(token)[direction * width + unit], state[unit], tolerance);
+                    cell[unit] = sigmoid(forget) * cell[unit] + input * tanh(candidate);
+                    state[unit] =
+                        sigmoid(out) * if gates == Gates::Lean { cell[unit] } else { cell[unit].tanh() };
+                    assert_close(output.row(token)[scan * width + unit], state[unit], tolerance);
                 }
             }
         }
@@ -167,20 +187,57 @@ fn the_most_similar_rows_are_those_of_a_full_sort() {
 }
 
 #[test]
-fn an_lstm_tags_with_the_bits_that_it_trains_with() {
-    Workers::new(1).unwrap().run(|| {
-        for width in [32, 48, 96, 128] {
-            let (mut params, mut rng) = (Params::default(), Rng::with_seed(width as u64));
-            let (_, lstm) = BiLstm::new(&mut params, "lstm", 1, width, Gates::Coupled);
-            params.initialise(&mut rng);
-            params.use_int8(true);
-            params.pack(false);
-            let ends = [0, 1, 4, 30, 31, 40, 47, 70, 72, 90];
-            let sequences = Vec::from_iter(ends.windows(2).map(|pair| pair[0]..pair[1]));
-            let mut projected = random_matrix(90, 6 * width, &mut rng);
-            projected.values_mut().iter_mut().for_each(|value| *value *= 13.0 * rng.f32());
-            let run = |tape| lstm.forward(&params, |token| projected.row(token), &sequences, tape);
-            assert_eq!(run(None), run(Some(&mut lstm.tape(90))), "{width}");
-        }
+fn a_layer_writes_the_halves_of_what_it_would_give_whole() {
+    let (mut params, mut rng) = (Params::default(), Rng::with_seed(0));
+    let layer = Linear::new(&mut params, "layer", 21, 160);
+    randomise(&mut params, 0.5, &mut rng);
+    params.use_int8(true);
+    params.pack(false);
+    let (input, mut rounded) = (random_matrix(70, 21, &mut rng), InputRows::default());
+    rounded.append(&input);
+    let rows = Vec::from_iter((5..60).chain([69, 3, 3, 4]));
+    let mut output = Matrix::zeros(rows.len(), 80);
+    let whole = Workers::new(1).unwrap().run(|| {
+        layer.forward_to_halves(
+            &params,
+            &rounded,
+            &Vec::from_iter(rows.iter().map(|&row| row as u32)),
+            output.values_mut(),
+        );
+        layer.forward(&params, &input.gather(&rows))
     });
+    assert_eq!(output, held_nn::halves::of(&whole));
+}
+
+#[test]
+fn attention_is_a_softmax_over_each_view() {
+    use held_nn::attention::{self, QUERY_WIDTH, RELATION, TOKEN_WIDTH, View};
+    let mut rng = Rng::with_seed(0);
+    let ranges = [0..5, 5..21, 21..60, 21..60, 21..60, 21..60, 0..5];
+    let relations = random_matrix(7, RELATION * View::stride(39), &mut rng);
+    let view = |(at, tokens): (usize, std::ops::Range<usize>)| View {
+        relations: &relations.row(at)[..RELATION * View::stride(tokens.len())],
+        tokens,
+    };
+    let views = Vec::from_iter(ranges.into_iter().enumerate().map(view));
+    let (queries, tokens) =
+        (random_matrix(7, 2 * QUERY_WIDTH, &mut rng), random_matrix(60, 2 * TOKEN_WIDTH, &mut rng));
+    let (output, _) = attention::forward(&queries, &tokens, &views);
+    for ((at, view), head) in views.iter().enumerate().flat_map(|view| [(view, 0), (view, 1)]) {
+        let row = |token: usize| tokens.row(token)[head * TOKEN_WIDTH..].split_at(QUERY_WIDTH - RELATION);
+        let share = |token: usize| {
+            let relation =
+                view.relations[token - view.tokens.start..].iter().step_by(View::stride(view.tokens.len()));
+            let pairs = row(token).0.iter().chain(relation).zip(&queries.row(at)[head * QUERY_WIDTH..]);
+            pairs.map(|(a, b)| f64::from(a * b)).sum::<f64>().exp()
+        };
+        let total: f64 = view.tokens.clone().map(share).sum();
+        for (unit, &value) in
+            output.row(at).chunks(attention::OUTPUT_WIDTH).nth(head).unwrap().iter().enumerate()
+        {
+            let mixed: f64 =
+                view.tokens.clone().map(|token| share(token) * f64::from(row(token).1[unit])).sum();
+            assert_close(value, mixed / total, 1e-5);
+        }
+    }
 }

@@ -133,10 +133,8 @@ impl Lexicon {
             return (identity, row);
         }
         let others = || swaps(&seen.word).map(|parts| Seen { is_caseless, ..seen.respelled(parts.concat()) });
-        let identities = features::swapped_identities(&seen.word);
-        keys.fetch(identities.iter().copied());
-        let is_any_known =
-            identities.iter().fold(false, |is_any, &identity| is_any | keys.row(identity).is_some());
+        let mut is_any_known = false;
+        keys.each_known(&features::swapped_identities(&seen.word), |&key| key, |_, _| is_any_known = true);
         let is_known = |other: &Seen| keys.row(features::plain_identity(&other.word)).is_some();
         let meant = is_any_known.then(|| others().find(is_known)).flatten().or_else(|| {
             self.vectors.as_ref().and_then(|_| others().find(|other| self.vector(other).is_some()))

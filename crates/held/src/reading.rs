@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use held_core::ascii::Bytes;
 use held_core::spelling::mended;
 use held_core::tokenise::{Token, align, is_line_end, tokenise};
 use held_core::typed::{self, Mark};
@@ -52,14 +53,6 @@ impl<'a> Seen<'a> {
     /// Another word in its place.
     pub fn respelled<'b>(&self, word: impl Into<Cow<'b, str>>) -> Seen<'b> {
         Seen { word: word.into(), is_caseless: self.is_caseless, matches: self.matches }
-    }
-
-    /// A hash of all of it. The rest is no seed for the spelling's hash, under which short words would collide.
-    #[inline]
-    pub fn key(&self) -> u64 {
-        let rest =
-            (u64::from(self.matches[0]) << 32 | u64::from(self.matches[1])) ^ u64::from(self.is_caseless);
-        xxh3_64(self.word.as_bytes()) ^ rest.wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
 
@@ -141,6 +134,28 @@ impl<'a> Reading<'a> {
             && (hyphen.end == after.start || is_wrapped())
     }
 
+    /// A hash of all that [`Self::seen`] goes by, which is never 0.
+    #[inline]
+    pub fn key(&self, at: usize) -> u64 {
+        let bytes = self.tokens[at].bytes;
+        let (spelling, is_bound) = match bytes.packed(self.text).map(Bytes::to_array) {
+            Some(short) => (xxh3_64(&short), short[0] == b'-' && self.is_binding_hyphen(at)),
+            None => (xxh3_64(bytes.of(self.text).as_bytes()), false),
+        };
+        let mark = match self.marks.get(at) {
+            None | Some(Mark::None) => 0,
+            Some(Mark::Caseless) => 1,
+            Some(&Mark::Break(kind)) => 2 + kind as u64,
+        };
+        let rest = ((bytes.end() - bytes.start()) as u64) << 4 | mark << 1 | u64::from(is_bound);
+        let [first, second] = self.matches.get(at).copied().unwrap_or(UNMATCHED).map(u64::from);
+        // The rest is no seed for the spelling's hash, under which short words would collide.
+        (spelling
+            ^ rest.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            ^ (first << 32 | second).wrapping_mul(0xc2b2_ae3d_27d4_eb4f))
+            | 1
+    }
+
     /// What stands for token number `at`.
     pub fn seen(&self, at: usize) -> Seen<'a> {
         let written = self.tokens[at].bytes.of(self.text);
@@ -186,7 +201,7 @@ impl<'a> Reading<'a> {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
+    use std::collections::BTreeMap;
 
     use held_encoder::Checkpoint;
     use held_encoder::toy::Toy;
@@ -215,14 +230,18 @@ mod tests {
     }
 
     #[test]
-    fn no_two_short_words_have_one_key_whatever_their_case_says() {
-        let letters = || ('a'..='z').map(String::from).chain([String::new()]);
-        let words = letters().flat_map(|a| {
-            letters().flat_map(move |b| Vec::from_iter(letters().map(|c| format!("{a}{b}{c}"))))
-        });
-        let (words, mut keys) = (BTreeSet::from_iter(words), BTreeSet::new());
-        for (word, is_caseless) in words.iter().flat_map(|word| [(word, false), (word, true)]) {
-            assert!(keys.insert(Seen { is_caseless, ..Seen::cased(word) }.key() | 1), "{word}");
+    fn tokens_with_one_key_are_seen_alike() {
+        let parts =
+            ["a", "b", "c", "A", "B", "ü", "1", "\0", "-", ",", " ", " ", " ", "\n", "\t", "•", "abcdefg"];
+        let mut known = BTreeMap::new();
+        for mut rng in (0..20_000).map(Rng::with_seed) {
+            let text: String = (0..20).map(|_| parts[rng.usize(..parts.len())]).collect();
+            let text = [text.to_lowercase(), text.to_uppercase(), text][rng.usize(..3)].clone();
+            let reading = Reader::Tolerant.read(&text);
+            for at in 0..reading.tokens.len() {
+                let seen = reading.seen(at).into_owned();
+                assert_eq!(*known.entry(reading.key(at)).or_insert(seen.clone()), seen, "{text:?}");
+            }
         }
     }
 

@@ -1,7 +1,9 @@
 //! Takes a document's names from the fullest down. Each joins the one person whom it fits, or else stands alone.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+
+use foldhash::{HashMap, HashMapExt, HashSet};
+use smallvec::SmallVec;
 
 use super::Spelling;
 use crate::names::{Address, Fit, Name, is_acronym, short_forms, variant};
@@ -15,10 +17,13 @@ const NEIGHBOURS: usize = 24;
 /// A name with less than this share of another's weight is no rival to it.
 const DOUBTFUL: f32 = 0.25;
 
+/// Nearly always one or two.
+type Numbers = SmallVec<[usize; 4]>;
+
 /// A person or a thing.
 struct Person<'a> {
     /// The spellings that are the fullest. The first may be the one that is inflected or misspelt.
-    forms: Vec<usize>,
+    forms: Numbers,
     address: Address,
     ranks: Vec<&'a String>,
     weight: f32,
@@ -30,8 +35,9 @@ struct People<'a, F> {
     allows: F,
     all: Vec<Person<'a>>,
     /// These find the people by the words of their fullest spellings, and by their sorted initials.
-    by_word: HashMap<&'a str, Vec<usize>>,
-    by_initials: HashMap<Vec<char>, Vec<usize>>,
+    by_word: HashMap<&'a str, Numbers>,
+    by_initials: HashMap<Vec<char>, Numbers>,
+    has_acronyms: bool,
     variants: HashMap<&'a str, Vec<&'a str>>,
 }
 
@@ -85,16 +91,18 @@ pub(super) fn heads(
         spellings,
         apart,
         allows,
-        all: Vec::new(),
-        by_word: HashMap::new(),
+        all: Vec::with_capacity(spellings.len()),
+        by_word: HashMap::with_capacity(2 * spellings.len()),
+        has_acronyms: spellings.iter().any(|spelling| spelling.name.as_acronym().is_some()),
         by_initials: HashMap::new(),
         variants: variants(spellings),
     };
     let mut heads = vec![0; spellings.len()];
     for namesakes in order.chunk_by(|&a, &b| name(a).has_words_of(name(b))) {
         // If a Mr and a Mrs both fit "Robin Quill", neither is taken for Robin.
+        let claimants = if namesakes.len() > 1 { namesakes } else { &[] };
         let mut claims = Vec::from_iter(
-            namesakes.iter().filter_map(|&at| Some((people.sole_fit(at, &[])?, name(at).address))),
+            claimants.iter().filter_map(|&at| Some((people.sole_fit(at, &[])?, name(at).address))),
         );
         claims.sort_unstable();
         claims.dedup();
@@ -139,7 +147,7 @@ impl<'a> Person<'a> {
 impl<'a, F: Fn(Fit) -> bool> People<'a, F> {
     fn add(&mut self, head: usize) -> usize {
         let address = self.spellings[head].name.bearer();
-        self.all.push(Person { forms: Vec::new(), address, ranks: Vec::new(), weight: 0.0 });
+        self.all.push(Person { forms: Numbers::new(), address, ranks: Vec::new(), weight: 0.0 });
         self.all.len() - 1
     }
 
@@ -154,22 +162,25 @@ impl<'a, F: Fn(Fit) -> bool> People<'a, F> {
         if forms.len() < MOST_FORMS && forms.iter().all(is_peer) {
             forms.push(at);
             name.full_words().for_each(|word| self.by_word.entry(word).or_default().push(person));
-            self.by_initials.entry(sorted(name.initials())).or_default().push(person);
+            if self.has_acronyms {
+                self.by_initials.entry(sorted(name.initials())).or_default().push(person);
+            }
         }
     }
 
     /// The people who have one of the name's words, or a variant of it. A word that too many have is passed over.
-    fn candidates(&self, name: &Name, letters: Option<&Vec<char>>) -> Vec<usize> {
-        let mut candidates = Vec::new();
+    fn candidates(&self, name: &Name, letters: Option<&Vec<char>>) -> Numbers {
+        let mut candidates = Numbers::new();
         for word in name.full_words() {
             let forms = self.variants.get(word).into_iter().flatten().copied().chain([word]);
             let lists = forms.filter_map(|form| self.by_word.get(form));
-            if lists.clone().map(Vec::len).sum::<usize>() <= MOST_RIVALS {
-                candidates.extend(lists.flatten());
+            if lists.clone().map(Numbers::len).sum::<usize>() <= MOST_RIVALS {
+                candidates.extend(lists.flatten().copied());
             }
         }
         let abbreviated = letters.and_then(|letters| self.by_initials.get(&sorted(letters.clone())));
-        candidates.extend(abbreviated.into_iter().filter(|people| people.len() <= MOST_RIVALS).flatten());
+        candidates
+            .extend(abbreviated.into_iter().filter(|people| people.len() <= MOST_RIVALS).flatten().copied());
         // One who has the same words was added just before.
         candidates.extend(self.all.len().checked_sub(1));
         candidates.sort_unstable();

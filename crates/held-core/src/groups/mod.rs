@@ -4,8 +4,9 @@ mod cluster;
 mod given;
 mod learn;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::{HashMap, HashMapExt};
 pub use given::name_groups;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -141,8 +142,8 @@ impl Grouper {
     /// The same where there are only names.
     fn sets(&self, text: &str, mentions: &[Mention]) -> Vec<usize> {
         let allows = |fit| self.refused.get(mentions[0].root).is_none_or(|refused| !refused.contains(&fit));
-        let mut spellings: Vec<Spelling> = Vec::new();
-        let mut numbers = HashMap::new();
+        let mut spellings: Vec<Spelling> = Vec::with_capacity(mentions.len());
+        let mut numbers = HashMap::with_capacity(mentions.len());
         let mut number = |mention: &Mention| {
             let number = *numbers.entry(mention.bytes.of(text)).or_insert_with_key(|written| {
                 spellings.push(Spelling { name: self.name(written), weight: 0.0 });

@@ -42,10 +42,12 @@ pub fn of(plain: &str) -> impl Iterator<Item = (&'static str, bool)> {
         Part::Other => None,
     };
     let inflected = || {
-        ENDINGS.iter().find_map(|(ending, replaced)| {
-            let stem = plain.strip_suffix(ending).filter(|stem| stem.len() >= SHORTEST_STEM)?;
-            if replaced.is_empty() { KINDS.get(stem) } else { KINDS.get(&*[stem, replaced].concat()) }
-        })
+        ENDINGS.iter().filter(|(ending, _)| ending.as_bytes().last() == plain.as_bytes().last()).find_map(
+            |(ending, replaced)| {
+                let stem = plain.strip_suffix(ending).filter(|stem| stem.len() >= SHORTEST_STEM)?;
+                if replaced.is_empty() { KINDS.get(stem) } else { KINDS.get(&*[stem, replaced].concat()) }
+            },
+        )
     };
     let listed =
         KINDS.get(plain).map(|&kind| (kind, false)).or_else(|| inflected().map(|&kind| (kind, true)));

@@ -1,5 +1,7 @@
 //! Whether one name can be a way of writing another.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::variants::{Variant, variant};
 use super::{Name, Word, short_forms};
 
@@ -27,6 +29,15 @@ impl Name {
         if self.has_words_of(full) {
             return Some(Fit::Same);
         }
+        let is_short_for = |short: &Word, name: &Word| short_forms(&name.text).any(|form| form == short.text);
+        let [own, other] = [self, full].map(|name| &name.words[0]);
+        let is_familiar = is_short_for(own, other) || is_short_for(other, own);
+        // Every other fit needs two words that start alike.
+        let starts_alike =
+            |own: &Word| full.words.iter().any(|other| other.text.bytes().next() == own.text.bytes().next());
+        if !is_familiar && !self.words.iter().any(starts_alike) {
+            return None;
+        }
         // "Quill" may be "Ada Quill Jr.", but "Ada Quill" is her mother, and "York" is not "New York".
         let drops_generation = self.qualifiers.is_empty() && self.words.len() == 1 && full.words.len() > 1;
         let [own, others] = [self, full].map(|name| name.words.iter().filter(|word| word.is_number()));
@@ -38,7 +49,7 @@ impl Name {
             return None;
         }
         // For each of our words, its place in the full name.
-        let mut places: Vec<Option<usize>> = vec![None; self.words.len()];
+        let mut places: SmallVec<[Option<usize>; 8]> = smallvec![None; self.words.len()];
         let mut pair = |is_pair: &dyn Fn(usize, usize) -> bool| {
             let before = places.iter().flatten().count();
             for own in 0..places.len() {
@@ -64,9 +75,6 @@ impl Name {
         if varied > 0 {
             pair(&|own, other| variant(own, other).is_some());
         }
-        let is_short_for = |short: &Word, name: &Word| short_forms(&name.text).any(|form| form == short.text);
-        let [own, other] = [self, full].map(|name| &name.words[0]);
-        let is_familiar = is_short_for(own, other) || is_short_for(other, own);
         varied += pair(&|own, other| is_familiar && (own, other) == (0, 0));
         pair(&|own, other| {
             let (own, other) = words(own, other);

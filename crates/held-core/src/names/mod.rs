@@ -11,6 +11,7 @@ pub use lexicon::Address;
 use lexicon::Kind;
 use std::sync::LazyLock;
 
+use smallvec::SmallVec;
 use unicode_normalization::UnicodeNormalization;
 pub use variants::{Variant, variant};
 
@@ -153,7 +154,8 @@ impl Written<'_> {
 
 /// The words of `text`. "O'Hara" is one word, "Ada's" loses its clitic, and "Quill, Ada" is turned round.
 fn written(text: &str) -> Vec<Written<'_>> {
-    let tokens = Vec::from_iter(whole_words(text).into_iter().map(|token| token.bytes.of(text)));
+    let tokens =
+        SmallVec::<[&str; 8]>::from_iter(whole_words(text).into_iter().map(|token| token.bytes.of(text)));
     let mut words: Vec<Written> = Vec::with_capacity(tokens.len());
     let mut commas = Vec::new();
     for (at, &token) in tokens.iter().enumerate() {
@@ -186,14 +188,15 @@ fn written(text: &str) -> Vec<Written<'_>> {
 impl Name {
     /// `is_title` knows further titles, by their folded spelling.
     pub fn new(text: &str, is_title: impl Fn(&str) -> bool) -> Self {
-        let written = written(text);
+        let mut written = written(text);
         if written.is_empty() || written.len() > LONGEST_NAME {
             return Self { words: vec![Word { text: folded(text), is_common: true }], ..Self::default() };
         }
         let has_capital = text.contains(char::is_uppercase);
         let mut name = Self::default();
         let last = written.len() - 1;
-        for (at, word) in written.iter().enumerate() {
+        for at in 0..written.len() {
+            let word = &written[at];
             // A name keeps at least its last word: "Judge" alone is what the person is called.
             let is_leading = name.words.is_empty() && at < last;
             let is_common = has_capital && word.is_lower();
@@ -224,7 +227,7 @@ impl Name {
                 _ if is_leading && is_epithet() => {}
                 _ => {
                     name.is_mixed_case |= has_capital && word.text.contains(char::is_lowercase);
-                    name.words.push(Word { text: word.folded.clone(), is_common });
+                    name.words.push(Word { text: std::mem::take(&mut written[at].folded), is_common });
                 }
             }
         }
@@ -263,6 +266,6 @@ impl Name {
     /// Its words and qualifiers as one text.
     pub fn spelling(&self) -> String {
         let words = self.words.iter().map(|word| word.text.as_str());
-        Vec::from_iter(words.chain(self.qualifiers.iter().copied())).join(" ")
+        SmallVec::<[&str; 8]>::from_iter(words.chain(self.qualifiers.iter().copied())).join(" ")
     }
 }

@@ -1,8 +1,9 @@
 //! Whether two folded words are one word of a name, inflected or misspelt. Relatives' names differ by a letter too, so
 //! this knows which differences are safe.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use super::Address;
 use super::given::bearer;
@@ -39,8 +40,8 @@ const VOWELS: [&str; 4] = ["", "a", "o", "e"];
 const SOUND_ALIKE: [&str; 6] = ["sz", "ck", "iy", "dt", "vw", "gj"];
 
 /// Each ending, with a bit for each declension that has it.
-static ENDINGS: LazyLock<HashMap<&str, u16>> = LazyLock::new(|| {
-    let mut endings = HashMap::new();
+static ENDINGS: LazyLock<FxHashMap<&str, u16>> = LazyLock::new(|| {
+    let mut endings = FxHashMap::default();
     for (number, declension) in DECLENSIONS.iter().enumerate() {
         declension
             .split(' ')

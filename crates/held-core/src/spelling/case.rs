@@ -1,5 +1,7 @@
 //! The case of one word.
 
+use crate::offsets::ByteSpan;
+
 /// How a word is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Case {
@@ -18,12 +20,22 @@ impl Case {
     pub fn of(word: &str) -> Self {
         // Text in capitals keeps these as they are.
         let is_lower = |c: char| c.is_lowercase() && !matches!(c, 'ß' | 'ª' | 'º' | 'µ');
-        match (word.contains(char::is_uppercase), word.contains(is_lower)) {
-            (false, false) => Self::None,
-            (false, true) => Self::Lower,
-            (true, false) => Self::Upper,
-            (true, true) => Self::Mixed,
+        Self::with(word.contains(char::is_uppercase), word.contains(is_lower))
+    }
+
+    /// The same for a word in a `text`, and quicker.
+    #[inline]
+    pub(crate) fn at(text: &str, word: ByteSpan) -> Self {
+        match word.packed(text).filter(|bytes| bytes.is_ascii()) {
+            Some(bytes) => Self::with(bytes.has_any(b'A', b'Z'), bytes.has_any(b'a', b'z')),
+            None => Self::of(word.of(text)),
         }
+    }
+
+    #[inline]
+    fn with(has_upper: bool, has_lower: bool) -> Self {
+        [Self::None, Self::Lower, Self::Upper, Self::Mixed]
+            [2 * usize::from(has_upper) + usize::from(has_lower)]
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-/// Either may stand for the other. The likeliest come first.
+/// Either may stand for the other. The likeliest come first. None has more than two letters.
 #[rustfmt::skip]
 const PAIRS: [(&str, &str); 30] = [
     ("e", "c"), ("i", "l"), ("I", "l"), ("m", "rn"), ("n", "u"), ("h", "b"), ("a", "o"), ("o", "c"), ("t", "f"), ("e", "o"),
@@ -43,6 +43,7 @@ pub struct Swap {
 }
 
 /// The same swaps in one pass over `word`, and so in another order.
+#[inline]
 pub fn each_swap(word: &str, mut take: impl FnMut(Swap)) {
     static BY_LETTER: LazyLock<[Vec<Swap>; 128]> = LazyLock::new(|| {
         let mut all = [const { Vec::new() }; 128];
@@ -54,7 +55,7 @@ pub fn each_swap(word: &str, mut take: impl FnMut(Swap)) {
     let (bytes, by_letter) = (word.as_bytes(), &*BY_LETTER);
     for (at, &byte) in bytes.iter().enumerate() {
         for swap in by_letter.get(usize::from(byte)).into_iter().flatten() {
-            if swap.seen.len() == 1 || bytes[at..].starts_with(swap.seen.as_bytes()) {
+            if swap.seen.len() == 1 || bytes.get(at + 1) == swap.seen.as_bytes().get(1) {
                 take(Swap { at, ..*swap });
             }
         }

@@ -6,6 +6,7 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::case::Case;
 use super::look_alikes::letter_for;
+use crate::ascii::unusual_chars;
 use crate::tokenise::{Token, is_gap, is_letter, is_line_end, tokenise};
 
 /// Characters with no width, which editors, web pages and PDF files leave inside words.
@@ -82,12 +83,26 @@ fn is_misread(run: &str) -> bool {
     }
 }
 
-fn join_misread(text: &str, tokens: &[Token]) -> Vec<Token> {
+fn join_misread(text: &str, tokens: Vec<Token>) -> Vec<Token> {
+    // Most texts have no digit that touches a letter.
+    let may_be_letter = |byte: u8| byte.is_ascii_alphabetic() | !byte.is_ascii();
+    let may_be_misread = |[a, b]: &[Token; 2]| {
+        let [first, second] = [a.bytes.lead(text), b.bytes.lead(text)];
+        (a.end == b.start)
+            & ((first.is_ascii_digit() & may_be_letter(second))
+                | (may_be_letter(first) & second.is_ascii_digit()))
+    };
+    if !tokens.array_windows().any(may_be_misread) {
+        return tokens;
+    }
     let is_part = |token: &Token| token.bytes.of(text).starts_with(|c: char| is_letter(c) || c.is_numeric());
+    let is_mark = |token: &Token| token.bytes.lead(text).is_ascii_punctuation();
     let mut kept = Vec::with_capacity(tokens.len());
-    for run in tokens.chunk_by(|a, b| a.end == b.start && is_part(a) && is_part(b)) {
+    for run in
+        tokens.chunk_by(|a, b| ((a.end == b.start) & !is_mark(a) & !is_mark(b)) && is_part(a) && is_part(b))
+    {
         let whole = joined(run[0], run[run.len() - 1]);
-        match run.len() > 1 && is_misread(whole.bytes.of(text)) {
+        match run.len() == 1 || is_misread(whole.bytes.of(text)) {
             true => kept.push(whole),
             false => kept.extend(run),
         }
@@ -98,8 +113,16 @@ fn join_misread(text: &str, tokens: &[Token]) -> Vec<Token> {
 /// The tokens of `text`, with one for each broken word, and none for what is invisible.
 pub fn whole_words(text: &str) -> Vec<Token> {
     let tokens = tokenise(text);
-    let may_be_broken = text.contains(|c| is_line_end(c) || (!c.is_ascii() && is_invisible(c)));
-    join_misread(text, &if may_be_broken { join_broken(text, tokens) } else { tokens })
+    // A line's end breaks a word only after a hyphen, which spaces may follow.
+    let may_break = |(at, c): (usize, char)| {
+        is_invisible(c)
+            || (is_line_end(c)
+                && text[..at].ends_with(|c: char| {
+                    matches!(c, '-' | '\u{2010}') || (c.is_whitespace() && !is_line_end(c))
+                }))
+    };
+    let may_be_broken = unusual_chars(text).any(may_break);
+    join_misread(text, if may_be_broken { join_broken(text, tokens) } else { tokens })
 }
 
 /// One of those tokens as it was meant to be spelled.

@@ -23,7 +23,7 @@ fn is_caseless(cases: &[Case], fewest_words: usize) -> bool {
 
 /// For each of the `tokens` of `text`, whether it is a word whose case says nothing.
 pub(super) fn find(text: &str, tokens: &[Token], sentences: &Sentences) -> Vec<bool> {
-    let cases = Vec::from_iter(tokens.iter().map(|token| Case::of(token.bytes.of(text))));
+    let cases = Vec::from_iter(tokens.iter().map(|token| Case::at(text, token.bytes)));
     let mut flags = vec![false; tokens.len()];
     let mut mark = |stretch: Range<usize>| {
         stretch.for_each(|at| flags[at] = matches!(cases[at], Case::Lower | Case::Upper));

@@ -1,5 +1,6 @@
 //! Tells the breaks that a writer meant from those that wrapping made.
 
+use crate::ascii::unusual_chars;
 use crate::tokenise::is_line_end;
 
 /// Nobody wraps lines at more characters than this.
@@ -137,7 +138,9 @@ impl<'a> Page<'a> {
         let mut lines = Vec::new();
         let mut byte = 0;
         let mut blanks = 0;
-        for raw in text.split_inclusive(is_line_end) {
+        let ends = unusual_chars(text).filter(|&(_, c)| is_line_end(c)).map(|(at, c)| at + c.len_utf8());
+        for end in ends.chain([text.len()]) {
+            let raw = &text[byte..end];
             let own = raw.trim();
             if !own.is_empty() {
                 let indent = raw.len() - raw.trim_start().len();

@@ -28,6 +28,10 @@ pub fn tokens(text: &str) -> (Vec<Token>, Vec<Mark>) {
     let words = whole_words(text);
     let breaks = layout::breaks(text);
     let caseless = caseless::find(text, &words, &Sentences::with_breaks(text, &words, &breaks));
+    let mark = |is_caseless| if is_caseless { Mark::Caseless } else { Mark::None };
+    if breaks.is_empty() {
+        return (words, caseless.into_iter().map(mark).collect());
+    }
     let mut breaks = breaks.into_iter().peekable();
     let mut tokens: Vec<Token> = Vec::with_capacity(words.len() + breaks.len());
     let mut marks = Vec::with_capacity(tokens.capacity());
@@ -48,7 +52,7 @@ pub fn tokens(text: &str) -> (Vec<Token>, Vec<Mark>) {
             marks.push(Mark::Break(kind));
         }
         tokens.push(word);
-        marks.push(if is_caseless { Mark::Caseless } else { Mark::None });
+        marks.push(mark(is_caseless));
     }
     (tokens, marks)
 }

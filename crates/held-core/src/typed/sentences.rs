@@ -6,6 +6,16 @@ use super::layout::{Break, Kind, breaks};
 use crate::names::is_title;
 use crate::tokenise::Token;
 
+/// The first bytes of the marks that can end a sentence or close a quotation: all others are passed over quickly.
+const MAY_END: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, b'.' | b'!' | b'?' | b'"' | b'\'' | b')' | 0x80..);
+        byte += 1;
+    }
+    table
+};
+
 /// A text's sentences, as runs of its tokens.
 pub struct Sentences {
     /// Each starts here, and the number of tokens comes last.
@@ -25,11 +35,15 @@ impl Sentences {
         let word = |at: usize| tokens[at].bytes.of(text);
         let mut starts = vec![0];
         for at in 1..tokens.len() {
-            let gap = tokens[at - 1].bytes.until(tokens[at].bytes).of(text);
             let mut ends_paragraph = false;
             while new_lines.next_if(|own| own.byte <= tokens[at].bytes.start()).is_some() {
                 ends_paragraph = true;
             }
+            let lead = tokens[at - 1].bytes.lead(text);
+            if !(ends_paragraph | MAY_END[usize::from(lead)]) {
+                continue;
+            }
+            let gap = tokens[at - 1].bytes.until(tokens[at].bytes).of(text);
             let is_closing = |at: usize| matches!(word(at), "\"" | "”" | "’" | "'" | ")" | "»" | "“");
             let mark = at - 1 - usize::from(at > 1 && is_closing(at - 1));
             let is_open = || !(gap.is_empty() || (has_capitals && word(at).starts_with(char::is_lowercase)));

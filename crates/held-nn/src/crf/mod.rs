@@ -11,6 +11,7 @@ mod marginals;
 mod sums;
 mod viterbi;
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use sums::{Block, WIDE, in_blocks};
@@ -79,6 +80,19 @@ pub struct Lattice {
     weight: f64,
 }
 
+thread_local! {
+    /// The buffers of the last lattice, which the next one takes.
+    static SPARE: Cell<[Vec<f64>; 7]> = Cell::default();
+}
+
+impl Drop for Lattice {
+    fn drop(&mut self) {
+        let own = self.buffers().map(std::mem::take);
+        let other = SPARE.take();
+        SPARE.set(if own[0].len() >= other[0].len() { own } else { other });
+    }
+}
+
 impl Crf {
     /// Transitions between `labels` kinds of entity and the outside.
     pub fn new(params: &mut Params, name: &str, labels: usize) -> Self {
@@ -99,7 +113,7 @@ impl Crf {
         let steps_back: Vec<f64> =
             (0..kinds * kinds).map(|at| steps[at % kinds * kinds + at / kinds]).collect();
         let blocks = [&steps, &steps_back].map(|steps| in_blocks(steps, kinds));
-        let [emit, closed, entering, open, after_closed, after_open, beginning, scales] = Default::default();
+        let [emit, closed, entering, open, after_closed, after_open, beginning] = SPARE.take();
         let (labels, length, shift) = (self.labels, 0, 0.0);
         Lattice {
             labels,
@@ -116,7 +130,7 @@ impl Crf {
             after_closed,
             after_open,
             beginning,
-            scales,
+            scales: Vec::new(),
             shift,
             weight: 1.0,
         }
@@ -225,8 +239,14 @@ fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
 impl Lattice {
     /// For a likelihood that counts `weight` times. The caller scales the loss and the emissions' gradient.
     #[must_use]
-    pub fn weighted(self, weight: f64) -> Self {
-        Self { weight, ..self }
+    pub fn weighted(mut self, weight: f64) -> Self {
+        self.weight = weight;
+        self
+    }
+
+    fn buffers(&mut self) -> [&mut Vec<f64>; 7] {
+        let Self { emit, closed, entering, open, after_closed, after_open, beginning, .. } = self;
+        [emit, closed, entering, open, after_closed, after_open, beginning]
     }
 
     #[inline(always)]

@@ -3,7 +3,6 @@
 use fearless_simd::{f32x8, f64x8};
 
 use super::Lattice;
-use crate::kernels::exp;
 use crate::wide::*;
 
 pub(super) const WIDE: usize = 8;
@@ -63,15 +62,7 @@ impl Lattice {
     pub fn fill(&mut self, emissions: &[f32]) {
         self.length = emissions.len() / (4 * self.labels + 1);
         let (size, stride) = ((self.length + 1) * self.stride, self.stride);
-        for buffer in [
-            &mut self.closed,
-            &mut self.entering,
-            &mut self.open,
-            &mut self.after_closed,
-            &mut self.after_open,
-            &mut self.beginning,
-            &mut self.emit,
-        ] {
+        for buffer in self.buffers() {
             // All but their ends is written before it is read.
             buffer.resize(buffer.len().max(size), 0.0);
             buffer[..stride].fill(0.0);
@@ -106,8 +97,8 @@ impl Lattice {
             }
         }
         // One long loop vectorises better than a short one for each token.
-        for share in &mut self.shares {
-            *share = exp(*share);
+        for shares in self.shares.as_chunks_mut().0 {
+            exp(simd, load(simd, shares)).store_array(shares);
         }
     }
 

@@ -2,9 +2,13 @@
 
 use fearless_simd::u32x16;
 
-use super::rounding::{ROUNDER, RUN, Rounding, rounded, step};
+use super::rounding::{RUN, Rounding, rounded, step};
 use super::{LARGEST_INPUT, OFFSET, Quad};
+use crate::kernels::{ROUNDER, fetch};
 use crate::wide::*;
+
+/// The step for values between -1 and 1.
+pub(crate) const UNIT_STEP: f32 = 1.0 / LARGEST_INPUT;
 
 #[derive(Default)]
 pub(crate) struct Left {
@@ -15,6 +19,23 @@ pub(crate) struct Left {
 }
 
 impl Left {
+    /// Rows that have the [`UNIT_STEP`], and whose values are still to be set.
+    pub fn of_units(rows: usize, width: usize) -> Self {
+        let depth = width.div_ceil(4);
+        Self { quads: vec![[0; 4]; rows * depth], steps: vec![UNIT_STEP; rows], depth }
+    }
+
+    /// Writes what a `row` stands for.
+    #[inline(always)]
+    pub fn restore(&self, row: usize, values: &mut [f32]) {
+        let step = self.steps[row];
+        for (value, &byte) in
+            values.iter_mut().zip(self.quads[row * self.depth..][..self.depth].as_flattened())
+        {
+            *value = (i32::from(byte) - OFFSET) as f32 * step;
+        }
+    }
+
     /// Makes it so many rows, whose values are still to be set. What lies past a row's end is multiplied by zero.
     pub fn resize(&mut self, rows: usize, width: usize) {
         self.depth = width.div_ceil(4);
@@ -25,10 +46,14 @@ impl Left {
     /// Makes it copies of some `rows` of `source`.
     pub fn gather(&mut self, source: &Self, rows: &[u32]) {
         self.resize(rows.len(), 4 * source.depth);
-        for ((quads, step), &row) in self.quads.chunks_exact_mut(source.depth).zip(&mut self.steps).zip(rows)
-        {
-            quads.copy_from_slice(&source.quads[row as usize * source.depth..][..source.depth]);
-            *step = source.steps[row as usize];
+        let runs = rows.chunk_by(|&a, &b| a + 1 == b).map(|run| (run[0] as usize, run.len()));
+        fetch(runs.clone().map(|(first, _)| &source.quads[first * source.depth..][..source.depth]));
+        let mut done = 0;
+        for (first, count) in runs {
+            let quads = &source.quads[first * source.depth..][..count * source.depth];
+            self.quads[done * source.depth..][..quads.len()].copy_from_slice(quads);
+            self.steps[done..][..count].copy_from_slice(&source.steps[first..][..count]);
+            done += count;
         }
     }
 
@@ -66,6 +91,14 @@ impl Left {
             }
         }
     }
+}
+
+/// The bytes of values that are counted in steps already.
+#[inline(always)]
+pub(crate) fn round_pair<S: Simd>([first, second]: [Floats<S>; 2]) -> [u8; 2 * LANES] {
+    let first: u32x16<S> = (first + (ROUNDER + OFFSET as f32)).bitcast();
+    let (low, high) = first.narrow((second + (ROUNDER + OFFSET as f32)).bitcast()).split();
+    low.narrow(high).to_array()
 }
 
 #[inline(always)]

@@ -20,13 +20,13 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use kernel::Kernel;
-pub(crate) use left::Left;
+pub(crate) use left::{Left, UNIT_STEP, round_pair};
 pub(crate) use rounding::round_row;
 use rounding::{RUN, Rounding, rounded, step};
 
-use crate::Matrix;
 use crate::kernels::vectorised;
 use crate::wide::*;
+use crate::{Matrix, halves};
 
 /// Rows that a kernel computes at once.
 pub const TILE: usize = 6;
@@ -62,6 +62,17 @@ pub(crate) enum Onto<'a> {
     /// The same in each row.
     Bias(&'a [f32]),
     Output,
+}
+
+impl Onto<'_> {
+    #[inline(always)]
+    fn add<S: Simd>(self, simd: S, product: Floats<S>, column: usize, output: &[f32; LANES]) -> Floats<S> {
+        match self {
+            Self::Nothing => product,
+            Self::Bias(bias) => product + load(simd, part(bias, column)),
+            Self::Output => product + load(simd, output),
+        }
+    }
 }
 
 /// A right side.
@@ -112,7 +123,11 @@ impl Columns {
         self
     }
 
-    pub fn new(matrix: &Matrix) -> Self {
+    pub fn of(matrix: &Matrix, transposed: bool) -> Self {
+        if transposed { Self::transposed(matrix) } else { Self::new(matrix) }
+    }
+
+    fn new(matrix: &Matrix) -> Self {
         Self::rounded_to(LARGEST_WEIGHT, Rounding::Nearest, matrix, 0..matrix.columns())
             .for_kernel(Kernel::best())
     }
@@ -161,7 +176,7 @@ impl Columns {
     }
 
     /// The transpose of `matrix`, for the backward pass.
-    pub fn transposed(matrix: &Matrix) -> Self {
+    fn transposed(matrix: &Matrix) -> Self {
         let mut own = Self { rounding: Rounding::Random, ..Self::zeros(matrix.columns(), matrix.rows()) };
         let mut quads = vec![[0; 4]; matrix.columns().div_ceil(4)];
         vectorised(
@@ -223,6 +238,29 @@ impl Columns {
         LEFT.set(block);
     }
 
+    /// The same onto a `bias`, with the output in [`halves`].
+    pub fn multiply_to_halves(&self, input: &Left, rows: &[u32], bias: &[f32], output: &mut [f32]) {
+        let (mut block, width) = (LEFT.take(), self.columns / 2);
+        for (rows, output) in rows.chunks(BLOCK).zip(output.chunks_mut(BLOCK * width)) {
+            block.gather(input, rows);
+            self.each_panel(&block, |columns, sums, stride| {
+                let (steps, bias) = (pairs(&self.steps[columns.clone()]), pairs(&bias[columns.clone()]));
+                let rows = sums.chunks_exact(stride).zip(output.chunks_exact_mut(width));
+                with_vectors!(simd => for ((sums, output), &step) in rows.zip(&block.steps) {
+                    let places = output[columns.start / 2..].as_chunks_mut().0;
+                    for ((place, sums), (steps, bias)) in places.iter_mut().zip(pairs(sums)).zip(steps.iter().zip(bias)) {
+                        let mut values = [load(simd, &bias[0]), load(simd, &bias[1])];
+                        for (half, value) in values.iter_mut().enumerate() {
+                            *value += load_whole(simd, &sums[half]) * (load(simd, &steps[half]) * step);
+                        }
+                        halves::join(values[0], values[1]).store_array(place);
+                    }
+                });
+            });
+        }
+        LEFT.set(block);
+    }
+
     /// `output += leftᵀ × self`
     pub fn add_transposed_product(&self, left: &Matrix, output: &mut [f32]) {
         if self.rows == 0 {
@@ -260,7 +298,9 @@ impl Columns {
         self.kernel.sums(left, self, 0..self.stride() / PANEL, sums);
     }
 
-    fn run(&self, left: &Left, onto: Onto, output: &mut [f32]) {
+    /// Hands over some columns at a time, with their sums and the length of a row of those.
+    #[inline(always)]
+    fn each_panel(&self, left: &Left, mut take: impl FnMut(Range<usize>, &[i32], usize)) {
         thread_local!(static SCRATCH: Cell<Vec<i32>> = Cell::default());
         let (mut sums, panels) = (SCRATCH.take(), self.stride() / PANEL);
         // The sums of one panel stay in the first-level cache. The library takes only all at once.
@@ -268,13 +308,18 @@ impl Columns {
         sums.resize(sums.len().max(left.steps.len() * at_once * PANEL), 0);
         for panel in (0..panels).step_by(at_once) {
             self.kernel.sums(left, self, panel..panel + at_once, &mut sums);
-            let columns = panel * PANEL..self.columns.min((panel + at_once) * PANEL);
-            let rows = sums.chunks_exact(at_once * PANEL).zip(output.chunks_exact_mut(self.columns));
+            take(panel * PANEL..self.columns.min((panel + at_once) * PANEL), &sums, at_once * PANEL);
+        }
+        SCRATCH.set(sums);
+    }
+
+    fn run(&self, left: &Left, onto: Onto, output: &mut [f32]) {
+        self.each_panel(left, |columns, sums, stride| {
+            let rows = sums.chunks_exact(stride).zip(output.chunks_exact_mut(self.columns));
             with_vectors!(simd => for ((sums, output), &step) in rows.zip(&left.steps) {
                 self.finish(simd, sums, step, columns.start, onto, &mut output[columns.clone()]);
             });
-        }
-        SCRATCH.set(sums);
+        });
     }
 
     /// Turns one row's sums for the columns from `first` on into its output.
@@ -300,16 +345,21 @@ impl Columns {
             }
             return;
         }
+        // A whole panel needs no loop.
+        if let Ok(output) = <&mut [f32; PANEL]>::try_from(&mut *output) {
+            let (sums, steps) = (&sums[..PANEL], &steps[..PANEL]);
+            for at in (0..PANEL).step_by(LANES) {
+                let product = load_whole(simd, part(sums, at)) * (load(simd, part(steps, at)) * row_step);
+                onto.add(simd, product, first + at, part(output, at))
+                    .store_slice(&mut output[at..at + LANES]);
+            }
+            return;
+        }
         for at in (0..count).step_by(LANES) {
             // The last vector may overlap the one before.
             let at = at.min(count - LANES);
             let product = load_whole(simd, part(sums, at)) * (load(simd, part(steps, at)) * row_step);
-            let value = match onto {
-                Onto::Nothing => product,
-                Onto::Bias(bias) => product + load(simd, part(bias, first + at)),
-                Onto::Output => product + load(simd, part(output, at)),
-            };
-            value.store_slice(&mut output[at..at + LANES]);
+            onto.add(simd, product, first + at, part(output, at)).store_slice(&mut output[at..at + LANES]);
         }
     }
 }

@@ -3,13 +3,11 @@
 use std::sync::LazyLock;
 
 use crate::Rng;
-use crate::kernels::magnitude;
+use crate::kernels::{ROUNDER, magnitude};
 
 /// The most numbers that [`Rounding::noise`] gives at once.
 pub(super) const RUN: usize = 1024;
 const OFFSET_BITS: u32 = 10;
-/// Adding 1.5 × 2^23 rounds to a whole number, and leaves that number in the low bits.
-pub(super) const ROUNDER: f32 = 12_582_912.0;
 
 #[derive(Clone, Copy)]
 pub(super) enum Rounding {

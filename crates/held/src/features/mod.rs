@@ -31,6 +31,8 @@ const RULE_WEIGHT: f32 = 3.0;
 /// The shape of a word whose case says nothing.
 const CASELESS: &str = "?";
 
+type Shape = SmallVec<[u8; 8]>;
+
 #[derive(Clone, Copy)]
 enum Kind {
     Exact = 1,
@@ -79,8 +81,8 @@ pub(crate) fn normalise(word: &str) -> Cow<'_, str> {
 }
 
 #[inline(always)]
-fn key(kind: Kind, text: &str) -> u64 {
-    xxh3_64_with_seed(text.as_bytes(), kind as u64)
+fn key(kind: Kind, text: impl AsRef<[u8]>) -> u64 {
+    xxh3_64_with_seed(text.as_ref(), kind as u64)
 }
 
 /// The word as it is spelled, in normal form and of bounded length.
@@ -90,20 +92,20 @@ pub(crate) fn exact(word: &str) -> Cow<'_, str> {
 
 /// A key that is equal for words that differ only in case. Each function that lists features returns it too.
 pub(crate) fn identity(word: &str) -> u64 {
-    key(Kind::Lower, &exact(word).to_lowercase())
+    key(Kind::Lower, exact(word).to_lowercase())
 }
 
 /// One feature: the word itself.
 pub(crate) fn whole(word: &str, features: &mut Vec<Feature>) -> u64 {
     let text = if word == BINDING_HYPHEN { word.into() } else { exact(word) };
-    features.push(Feature { key: key(Kind::Exact, &text), slot: 0, weight: 1.0 });
+    features.push(Feature { key: key(Kind::Exact, &*text), slot: 0, weight: 1.0 });
     identity(word)
 }
 
 /// One feature: the word in lower case, with each digit as 0.
 pub(crate) fn lower(word: &str, features: &mut Vec<Feature>) -> u64 {
     let text = exact(word).to_lowercase().replace(|c: char| c.is_ascii_digit(), "0");
-    features.push(Feature { key: key(Kind::Lower, &text), slot: 0, weight: 1.0 });
+    features.push(Feature { key: key(Kind::Lower, text), slot: 0, weight: 1.0 });
     identity(word)
 }
 
@@ -111,11 +113,13 @@ pub(crate) fn lower(word: &str, features: &mut Vec<Feature>) -> u64 {
 pub(crate) fn brief(word: &str, features: &mut Vec<Feature>) -> u64 {
     let exact = exact(word);
     let edges: Vec<usize> = exact.char_indices().map(|(at, _)| at).chain([exact.len()]).collect();
-    let shape =
-        if word == BINDING_HYPHEN { word.into() } else { format!("{}{}", shape(&exact), edges.len().min(6)) };
+    let shape = match word {
+        BINDING_HYPHEN => word.as_bytes().into(),
+        _ => Shape::from_iter(shape(&exact).into_iter().chain([b'0' + edges.len().min(6) as u8])),
+    };
     let (prefix, suffix) = (&exact[..edges[1]], &exact[edges[edges.len().saturating_sub(4)]..]);
     let keys =
-        [identity(word), key(Kind::Prefix, prefix), key(Kind::Suffix, suffix), key(Kind::Shape, &shape)];
+        [identity(word), key(Kind::Prefix, prefix), key(Kind::Suffix, suffix), key(Kind::Shape, shape)];
     features.extend(keys.into_iter().zip(0..).map(|(key, slot)| Feature { key, slot, weight: 1.0 }));
     keys[0]
 }
@@ -146,7 +150,7 @@ pub(crate) fn tolerant(seen: &Seen, parts: Parts, features: &mut Vec<Feature>) -
 
 /// What [`tolerant`] would return.
 pub(crate) fn plain_identity(word: &str) -> u64 {
-    key(Kind::Lower, &plain(&exact(word)))
+    key(Kind::Lower, plain(&exact(word)))
 }
 
 /// What [`tolerant`] would return for each of the swaps of `word`, in no order. These are the keys of features too.
@@ -162,14 +166,18 @@ pub(crate) fn swapped_identities(word: &str) -> SmallVec<[u64; 64]> {
         places[at + c.len_utf8()] = plain.len();
     }
     // A hash that reads what was just written has to wait for it, so all are written first.
-    let (mut all, mut ends) = (SmallVec::<[u8; 1024]>::new(), SmallVec::<[usize; 64]>::from_slice(&[0]));
+    let (mut all, mut ends) = (Vec::with_capacity(1 << 10), SmallVec::<[usize; 64]>::from_slice(&[0]));
+    // A copy of a fixed size needs no call.
+    let length = plain.len();
+    plain.resize(length.next_multiple_of(32), 0);
     each_swap(word, |swap| {
         let (start, at) = (all.len(), places[swap.at]);
         if let (&[other], 1) = (swap.other.as_bytes(), swap.seen.len()) {
-            all.extend_from_slice(&plain);
+            plain.as_chunks::<32>().0.iter().for_each(|chunk| all.extend_from_slice(chunk));
+            all.truncate(start + length);
             all[start + at] = other.to_ascii_lowercase();
         } else {
-            let after = &plain[places[swap.at + swap.seen.len()]..];
+            let after = &plain[places[swap.at + swap.seen.len()]..length];
             [&plain[..at], swap.other.as_bytes(), after]
                 .into_iter()
                 .for_each(|part| all.extend_from_slice(part));
@@ -198,7 +206,7 @@ pub(crate) fn of_rules(seen: &Seen, slot: u32, features: &mut Vec<Feature>) {
 
 /// The keys that only caseless and misread words have. They tell nothing of any document.
 pub(crate) fn of_retyped_words() -> impl Iterator<Item = u64> {
-    let lengths = (1..=7).map(|size_class| key(Kind::Length, &format!("{CASELESS}{size_class}")));
+    let lengths = (1..=7).map(|size_class| key(Kind::Length, format!("{CASELESS}{size_class}")));
     lengths.chain([key(Kind::Shape, CASELESS), misread().key])
 }
 
@@ -219,37 +227,40 @@ fn plain(exact: &str) -> String {
 
 /// `exact` is missing if the word is caseless.
 fn add_rich(word: &str, lower: &str, exact: Option<&str>, parts: Parts, features: &mut Vec<Feature>) -> u64 {
-    let mut add =
-        |kind, text: &str, slot, weight| features.push(Feature { key: key(kind, text), slot, weight });
+    let mut add = |key, slot, weight| features.push(Feature { key, slot, weight });
     if word == BINDING_HYPHEN || is_break(word) {
-        add(Kind::Exact, word, SHAPE_SLOT, 1.0);
+        add(key(Kind::Exact, word), SHAPE_SLOT, 1.0);
     }
-    add(Kind::Lower, lower, WORD_SLOT, 1.0);
+    let identity = key(Kind::Lower, lower);
+    add(identity, WORD_SLOT, 1.0);
     if let Some(exact) = exact.filter(|&exact| exact != lower) {
-        add(Kind::Exact, exact, WORD_SLOT, 1.0);
+        add(key(Kind::Exact, exact), WORD_SLOT, 1.0);
     }
 
     let mut edges: SmallVec<[usize; 48]> = lower.char_indices().map(|(at, _)| at).collect();
     edges.push(lower.len());
-    let (edges, length) = (&edges[..], edges.len() - 1);
-    let mut shape = exact.map_or_else(|| CASELESS.into(), shape);
-    add(Kind::Shape, &shape, SHAPE_SLOT, 1.0);
+    let (lower, edges, length) = (lower.as_bytes(), &edges[..], edges.len() - 1);
+    let mut shape = exact.map_or_else(|| CASELESS.as_bytes().into(), shape);
+    add(key(Kind::Shape, &shape), SHAPE_SLOT, 1.0);
     let size_class = length.min(if length < 12 { 6 } else { 7 });
-    shape.push(char::from(b'0' + size_class as u8));
-    add(Kind::Length, &shape, SHAPE_SLOT, 0.5);
+    shape.push(b'0' + size_class as u8);
+    add(key(Kind::Length, &shape), SHAPE_SLOT, 0.5);
     let affix_slot = if parts == Parts::Grams { SHAPE_SLOT } else { PARTS_SLOT };
     for size in 1..=length.min(4) {
-        add(Kind::Prefix, &lower[..edges[size]], affix_slot, 0.5);
-        add(Kind::Suffix, &lower[edges[length - size]..], affix_slot, 0.5);
+        add(key(Kind::Prefix, &lower[..edges[size]]), affix_slot, 0.5);
+        add(key(Kind::Suffix, &lower[edges[length - size]..]), affix_slot, 0.5);
     }
     let grams: usize = (3..=5).map(|size| edges.len().saturating_sub(size)).sum();
     let weight = 1.0 / (grams as f32).sqrt();
     for size in (3..=5).filter(|_| parts == Parts::Grams) {
-        for (&start, &end) in edges.iter().zip(edges.iter().skip(size)) {
-            add(Kind::Gram, &lower[start..end], PARTS_SLOT, weight);
-        }
+        let gram = |edges: &[usize]| key(Kind::Gram, &lower[edges[0]..edges[size]]);
+        features.extend(edges.windows(size + 1).map(|edges| Feature {
+            key: gram(edges),
+            slot: PARTS_SLOT,
+            weight,
+        }));
     }
-    key(Kind::Lower, lower)
+    identity
 }
 
 fn shorten(word: Cow<str>) -> Cow<str> {
@@ -264,20 +275,20 @@ fn shorten(word: Cow<str>) -> Cow<str> {
     }
 }
 
-/// The classes of the characters, with runs collapsed: "McCoy" is "XxXx".
-fn shape(word: &str) -> String {
+/// The classes of the characters in ASCII, with runs collapsed: "McCoy" is "XxXx".
+fn shape(word: &str) -> Shape {
     let class = |c: char| match c {
-        _ if c.is_uppercase() => 'X',
-        _ if c.is_lowercase() => 'x',
-        _ if c.is_numeric() => 'd',
-        '\u{3040}'..='\u{309f}' => 'h', // hiragana
-        '\u{30a0}'..='\u{30ff}' => 'k', // katakana
-        _ if c.is_alphabetic() => 'l',
-        _ => '.',
+        _ if c.is_uppercase() => b'X',
+        _ if c.is_lowercase() => b'x',
+        _ if c.is_numeric() => b'd',
+        '\u{3040}'..='\u{309f}' => b'h', // hiragana
+        '\u{30a0}'..='\u{30ff}' => b'k', // katakana
+        _ if c.is_alphabetic() => b'l',
+        _ => b'.',
     };
-    let mut classes = String::with_capacity(8);
+    let (mut classes, mut last) = (Shape::new(), 0);
     for class in word.chars().map(class) {
-        if classes.len() < 5 && !classes.ends_with(class) {
+        if class != std::mem::replace(&mut last, class) && classes.len() < 5 {
             classes.push(class);
         }
     }

@@ -58,13 +58,14 @@ struct Embedded {
 
 impl Embedded {
     fn append(&mut self, (network, params): (&Network, &Params), block: &Matrix, budget: usize) {
+        // The room is more than the `budget` needs, since a last batch goes past that.
         let is_rounded = network.rounded_projection(params).is_some();
         let row_bytes = block.columns() * if is_rounded { 1 } else { size_of::<f32>() };
         if is_rounded {
             self.rounded.reserve(budget / row_bytes, block.columns());
             self.rounded.append(block);
         } else {
-            self.floats.append(block, budget);
+            self.floats.append(block, 2 * budget);
         }
         (self.rows, self.bytes) =
             (self.rows + block.rows(), self.bytes + block.rows() * (row_bytes + ENTRY_BYTES));
@@ -86,8 +87,8 @@ impl Embedded {
         if rows.is_empty() {
             return;
         }
-        if let Some((layer, width)) = network.rounded_projection(params) {
-            layer.forward_rounded(params, &self.rounded, rows, target.extend(rows.len(), width, budget));
+        if let Some(projection) = network.rounded_projection(params) {
+            projection.write(&self.rounded, rows, target.extend(rows.len(), projection.width, budget));
         } else {
             let rows = Vec::from_iter(rows.iter().map(|&row| self.floats.row(row)));
             target.append(&network.project(params, Matrix::from_rows(&rows)), budget);
@@ -155,6 +156,8 @@ pub(crate) struct WordCache {
     kept: Slab,
     /// The rows that this batch needs and that are not kept.
     passing: Slab,
+    /// The words that it meets for the first time.
+    new: Words,
     batch: u16,
     budget: usize,
 }
@@ -162,10 +165,7 @@ pub(crate) struct WordCache {
 impl WordCache {
     /// It outgrows `budget` bytes by at most two batches.
     pub fn new(budget: usize) -> Self {
-        let mut cache = Self { budget, ..Self::default() };
-        // The system gives this only as it is written.
-        cache.entries.places.reserve_exact(budget / 4 / size_of::<Entry>());
-        cache
+        Self { budget, ..Self::default() }
     }
 
     fn make_room(&mut self) {
@@ -183,35 +183,35 @@ impl WordCache {
         self.budget / 2
     }
 
-    /// The projected row and the identity of each word.
+    /// The projected row and the identity of each word. What is `seen` of one is asked only if its key is new.
     pub fn rows<'a>(
         &mut self,
         network: &Network,
         params: &Params,
-        words: impl Iterator<Item = Seen<'a>>,
+        keys: &[u64],
+        seen: impl Fn(usize) -> Seen<'a>,
     ) -> (Vec<&[f32]>, Vec<u64>) {
-        let mut keyed = Vec::with_capacity(1 << 10);
-        words.for_each(|seen| keyed.push((seen.key() | 1, seen)));
         self.make_room();
-        self.entries.reserve(keyed.len());
+        self.entries.reserve(keys.len());
         self.batch += 1;
         let kept_budget = self.kept_budget();
         // Until a row has been kept, its size is not known.
         let room = kept_budget
             .checked_div(self.kept.width * size_of::<f32>())
             .map_or(1, |rows| rows.saturating_sub(self.kept.rows));
-        let (mut new, mut word, mut features) = (Words::default(), Word::default(), Vec::new());
-        let (mut wanted, mut promoted) = (Vec::new(), Vec::new());
-        let (mut places, mut identities) = (Vec::with_capacity(keyed.len()), Vec::with_capacity(keyed.len()));
-        for (at, (key, seen)) in keyed.iter().enumerate() {
-            if let Some(&(coming, _)) = keyed.get(at + AHEAD) {
+        let (new, mut word, mut features) = (&mut self.new, Word::default(), Vec::new());
+        new.clear();
+        let (mut wanted, mut promoted) = (Vec::with_capacity(keys.len()), Vec::new());
+        let (mut places, mut identities) = (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
+        for (at, key) in keys.iter().enumerate() {
+            if let Some(&coming) = keys.get(at + AHEAD) {
                 prefetch(&self.entries.places[self.entries.first_place(coming)].key);
             }
             let entry = self.entries.find(*key);
             if entry.key == 0 {
                 let embedded = (self.embedded.rows + new.identities.len()) as u32;
-                network.embedder.look_up(seen, &mut features, &mut word);
-                network.embedder.push(&mut new, &word, |_| true);
+                network.embedder.look_up(&seen(at), &mut features, &mut word);
+                network.embedder.push(new, &word, |_| true);
                 *entry = Entry { key: *key, identity: word.identity, embedded, ..Entry::default() };
             }
             if !entry.is_kept && entry.last_batch != self.batch {
@@ -228,7 +228,7 @@ impl WordCache {
         self.entries.count += new.identities.len();
 
         if !new.identities.is_empty() {
-            self.embedded.append((network, params), &network.embed(params, &new), self.budget);
+            self.embedded.append((network, params), &network.embed(params, new), self.budget - kept_budget);
         }
         self.passing.rows = 0;
         self.embedded.project((network, params), &promoted, &mut self.kept, kept_budget);
@@ -260,10 +260,11 @@ mod tests {
         let (mut cache, mut rng) = (WordCache::new(budget), Rng::with_seed(0));
         Workers::new(1).unwrap().run(|| {
             for _ in 0..LIFETIME + 500 {
-                let batch = [(); 4].map(|()| rng.usize(1..words.len())).map(|end| &*words[rng.usize(..end)]);
+                let batch = [(); 4].map(|()| rng.usize(1..words.len())).map(|end| rng.usize(..end));
+                let (keys, seen) =
+                    (batch.map(|word| 2 * word as u64 + 1), |at: usize| Seen::cased(&words[batch[at]]));
                 let mut new = WordCache::new(budget);
-                let expected = new.rows(network, params, batch.map(Seen::cased).into_iter());
-                assert_eq!(cache.rows(network, params, batch.map(Seen::cased).into_iter()), expected);
+                assert_eq!(cache.rows(network, params, &keys, seen), new.rows(network, params, &keys, seen));
             }
         });
         assert!(

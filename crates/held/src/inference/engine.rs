@@ -14,8 +14,8 @@ use crate::reading::Reading;
 use crate::windows;
 
 /// One worker's word caches, and those of all workers together.
-const CACHE_BYTES: (usize, usize) = (24 << 20, 96 << 20);
-/// A batch takes windows until it has this many tokens. Its states then still fit the second-level cache.
+const CACHE_BYTES: (usize, usize) = (16 << 20, 96 << 20);
+/// A batch takes windows until it has this many tokens. Its rows then still fit the second-level cache.
 const BATCH_TOKENS: usize = 768;
 /// A transformer is so much slower that small batches cost nothing, and they share out better among the workers.
 const TRANSFORMER_BATCH_TOKENS: usize = 200;
@@ -254,10 +254,17 @@ impl Pass<'_> {
                     window.found.drain(..).map(|found| moved(found, sequence, window.tokens.start, start)),
                 );
             }
-            let words = batch
-                .iter()
-                .flat_map(|window| window.tokens.clone().map(|at| self.readings[window.text].seen(at)));
-            let (projected, identities) = caches[which].rows(network, params, words);
+            let mut keys = Vec::with_capacity(sequences.last().map_or(0, |last| last.end));
+            for window in &*batch {
+                let reading = &self.readings[window.text];
+                keys.extend(window.tokens.clone().map(|at| reading.key(at)));
+            }
+            let seen = |token: usize| {
+                let sequence = sequences.partition_point(|rows| rows.end <= token);
+                let window = &batch[sequence];
+                self.readings[window.text].seen(token - sequences[sequence].start + window.tokens.start)
+            };
+            let (projected, identities) = caches[which].rows(network, params, &keys, seen);
             let context = network.transformer.as_ref().map(|transformer| {
                 let passage = |window: &&mut Window| {
                     self.readings[window.text].passage(window.tokens.clone(), &transformer.encoder)

@@ -7,7 +7,7 @@ use held_core::document::approximate_bytes;
 use held_core::{Document, Result};
 
 /// For each thread: enough documents to sort into batches of like length, and few enough to stay in the processor's cache.
-const THREAD_BYTES: usize = 384 << 10;
+const THREAD_BYTES: usize = 192 << 10;
 const MOST_BYTES: usize = 4 << 20;
 
 /// Batches of whatever has been read so far: large when the input is a file, and a single document when

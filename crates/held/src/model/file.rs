@@ -11,7 +11,7 @@ use held_rules::Rules;
 
 use super::container::{Sealed, seal, unseal};
 use super::header::{Header, VERSION};
-use super::{Part, Trained, version_1};
+use super::{Part, Trained, version_1, version_2};
 use crate::features;
 use crate::keys::KeyIndex;
 use crate::labels::Labels;
@@ -99,6 +99,7 @@ pub(super) fn read(bytes: &[u8], name: &str) -> Result<Trained> {
 fn assemble(sealed: &Sealed) -> Result<Trained, String> {
     let (header, mut arrays): (Header, Arrays) = match sealed.version {
         VERSION => sealed.open()?,
+        2 => sealed.open().and_then(|(old, arrays)| Ok((version_2::migrate(old)?, arrays)))?,
         1 => sealed.open::<version_1::Header>().and_then(|(old, arrays)| Ok((old.migrate()?, arrays)))?,
         other => return Err(format!("there was never a format {other}")),
     };

@@ -17,7 +17,7 @@ use crate::network::{Clues, Extent};
 use crate::pooling::Policy;
 use crate::reading::Reader;
 
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

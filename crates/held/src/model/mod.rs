@@ -7,6 +7,7 @@ mod import;
 mod others;
 mod rules;
 mod version_1;
+mod version_2;
 pub(crate) mod weights;
 
 use std::collections::BTreeMap;

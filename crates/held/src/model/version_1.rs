@@ -4,7 +4,7 @@ use held_core::groups::Grouper;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::header;
+use super::{header, version_2};
 use crate::calibration::UNCHANGED_ROWS;
 use crate::masking::Masking;
 use crate::recipes::Recipe;
@@ -68,11 +68,13 @@ impl Header {
             "calibration": self.calibration, "history": self.history, "encoder": self.encoder,
             "grouper": Grouper::default(), "pooling": null, "masking": Masking::default(), "rules": null, "reported": {},
         });
-        serde_json::from_value(current).map_err(|problem| format!("its header is invalid: {problem}"))
+        version_2::migrate(
+            serde_json::from_value(current).map_err(|problem| format!("its header is invalid: {problem}"))?,
+        )
     }
 }
 
-/// Adds a key that version 1 did not have.
-fn add(object: &mut Map<String, Value>, key: &str, value: Value) -> Result<(), String> {
-    object.insert(key.to_owned(), value).map_or(Ok(()), |_| Err(format!("version 1 has no key {key}")))
+/// Adds a key that the older version did not have.
+pub(super) fn add(object: &mut Map<String, Value>, key: &str, value: Value) -> Result<(), String> {
+    object.insert(key.to_owned(), value).map_or(Ok(()), |_| Err(format!("its version has no key {key}")))
 }

@@ -6,10 +6,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Gold;
+use crate::keys::KeyIndex;
 
 /// Chance alone gives a χ² above this to about one word in 100,000.
 const SIGNIFICANT: f64 = 20.0;
@@ -17,9 +17,9 @@ const SIGNIFICANT: f64 = 20.0;
 const PLACES: usize = 4;
 
 /// For the identity of each telling word, the logarithm of its χ². Files need the order of the first, and tagging the speed of the second.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Clues(BTreeMap<u64, f32>, #[serde(skip)] OnceLock<FxHashMap<u64, f32>>);
+pub(crate) struct Clues(BTreeMap<u64, f32>, #[serde(skip)] OnceLock<(KeyIndex, Vec<f32>)>);
 
 /// How many spans have each role.
 type Roles = BTreeMap<usize, u32>;
@@ -74,9 +74,15 @@ impl Clues {
         self.1.take();
     }
 
-    /// 0 for most words, and from 3 up for a clue.
-    pub fn strength(&self, identity: u64) -> f32 {
-        self.1.get_or_init(|| self.0.clone().into_iter().collect()).get(&identity).copied().unwrap_or(0.0)
+    /// A strength is 0 for most words, and from 3 up for a clue.
+    pub fn append_strengths(&self, identities: &[u64], strengths: &mut Vec<f32>) {
+        let (index, own) = self.1.get_or_init(|| {
+            let (keys, own) = self.0.iter().unzip();
+            (KeyIndex::new(keys).expect("the map is sorted"), own)
+        });
+        let first = strengths.len();
+        strengths.resize(first + identities.len(), 0.0);
+        index.each_known(identities, |&key| key, |at, row| strengths[first + at] = own[row as usize]);
     }
 }
 

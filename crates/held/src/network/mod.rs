@@ -9,18 +9,17 @@ mod inherit;
 mod mimic;
 pub(crate) mod transformer;
 
-use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use clues::Clues;
 pub(crate) use embed::{Embedder, Word, Words};
-use encode::Encoder;
+use encode::{Encoder, RoundedProjection, States};
 use head::{Context, Head};
 pub(crate) use head::{Mask, WordClasses};
 use held_nn::crf::Unmarked;
 use held_nn::kernels::add;
-use held_nn::{Gradients, Linear, Matrix, Params, Rng};
+use held_nn::{Gradients, Matrix, Params, Rng};
 use mimic::Mimic;
 pub(crate) use mimic::TeacherStates;
 use serde::{Deserialize, Serialize};
@@ -259,18 +258,23 @@ impl Network {
             self.encoder.learn(params, embedded, batch, rng, gradients, &mut |states, gradients| {
                 let context = Context {
                     network: self,
-                    states,
+                    states: &states.into(),
                     identities,
                     sequences: &batch.sequences,
                     outer_only: batch.outer_only,
                     threshold: None,
                     outside_penalty: 0.0,
-                    rounded: OnceCell::new(),
                 };
                 let (loss, mut d_states) = self.head.loss(params, &context, batch, gradients);
                 total = loss;
                 if let Some(mimic) = self.mimic.as_ref().filter(|_| !batch.teacher_states.is_empty()) {
-                    total += mimic.loss(params, states, &batch.teacher_states, &mut d_states, gradients);
+                    total += mimic.loss(
+                        params,
+                        context.states.floats(),
+                        &batch.teacher_states,
+                        &mut d_states,
+                        gradients,
+                    );
                 }
                 d_states
             });
@@ -291,13 +295,12 @@ impl Network {
         if self.transformer.is_some() { embedded } else { self.encoder.project(params, &embedded) }
     }
 
-    /// The layer that is all of [`Network::project`], and the width of its output, if it multiplies in eight bits.
-    pub fn rounded_projection(&self, params: &Params) -> Option<(&Linear, usize)> {
-        let layer = self.encoder.projection().filter(|_| self.transformer.is_none())?;
-        Some((layer, layer.rounded_outputs(params)?))
+    /// The same for embeddings that are rounded already, if it would round them anyway.
+    pub fn rounded_projection<'a>(&'a self, params: &'a Params) -> Option<RoundedProjection<'a>> {
+        self.encoder.rounded_projection(params).filter(|_| self.transformer.is_none())
     }
 
-    fn states(&self, params: &Params, Input { projected, sequences, context, .. }: &Input) -> Matrix {
+    fn states(&self, params: &Params, Input { projected, sequences, context, .. }: &Input) -> States {
         let Some(context) = context else { return self.encoder.states(params, projected, sequences) };
         let embedded = Matrix::from_rows(projected).beside(context);
         let projected = self.encoder.project(params, &embedded);
@@ -319,7 +322,6 @@ impl Network {
             outer_only: true,
             threshold: None,
             outside_penalty: 0.0,
-            rounded: OnceCell::new(),
         };
         let mut found = self.head.find(params, &context);
         found.retain(|found| found.span.depth == 0);
@@ -356,7 +358,6 @@ impl Network {
             outer_only: false,
             threshold: input.threshold,
             outside_penalty: input.outside_penalty,
-            rounded: OnceCell::new(),
         };
         match given {
             Some((spans, mask)) => {

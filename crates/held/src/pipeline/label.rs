@@ -45,7 +45,7 @@ pub(super) struct Choice<'a> {
 impl Choice<'_> {
     fn apply(self, entity: &mut Entity, mention: &Mention) {
         entity.label.clone_from(&self.path[self.path.len() - 1]);
-        entity.path = self.path.to_vec();
+        self.path.clone_into(&mut entity.path);
         entity.partial = self.partial;
         entity.score = Some(self.score);
         entity.inferred.group = mention.group as u32;

@@ -18,6 +18,8 @@ pub(super) const USUAL_THRESHOLD: f64 = 0.4;
 pub(super) const LANGUAGE_LOSS: Key<f64> = Key::number("x.language_loss", 0.0, 10.0);
 pub(super) const PRECISION: Key<Precision> = Key::new("precision");
 const COUPLED_GATES: Key<bool> = Key::new("coupled_gates").size();
+/// It counts only with coupled gates.
+const LEAN_CELL: Key<bool> = Key::new("x.lean_cell").size();
 pub(super) const LEARN_VECTORS: Key<bool> = Key::new("learn_vectors");
 const SWAP: Key<f64> = Key::number("x.swap", 0.0, 1.0);
 const CASELESS: Key<f64> = Key::number("x.caseless", 0.0, 1.0);
@@ -49,6 +51,7 @@ impl Base for Fast {
             .with(WIDTH, 128)
             .with(LAYERS, 1)
             .with(COUPLED_GATES, true)
+            .with(LEAN_CELL, true)
             .with(PRECISION, Precision::Int8)
             .with(THRESHOLD, USUAL_THRESHOLD)
             .with(POOL_ROLES, true)
@@ -70,7 +73,11 @@ impl Base for Fast {
     }
 
     fn layers(&self, settings: &Settings, inputs: Inputs, params: &mut Params) -> Layers {
-        let gates = if settings.get(COUPLED_GATES) { Gates::Coupled } else { Gates::Separate };
+        let gates = match (settings.get(COUPLED_GATES), settings.get(LEAN_CELL)) {
+            (false, _) => Gates::Separate,
+            (true, false) => Gates::Coupled,
+            (true, true) => Gates::Lean,
+        };
         let layers = layers(settings, inputs, gates, params, |_| None);
         params.use_int8(settings.get(PRECISION) == Precision::Int8);
         layers

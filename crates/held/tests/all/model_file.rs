@@ -138,8 +138,8 @@ fn a_header_with_a_key_more_or_less_is_refused_in_each_version() {
 }
 
 #[test]
-fn a_model_of_version_1_is_saved_as_version_2_and_still_admits_to_words_of_one_document() {
+fn a_model_of_version_1_is_saved_as_the_latest_and_still_admits_to_words_of_one_document() {
     let saved = Model::from_bytes(&Model::from_bytes(VERSION_1).unwrap().to_bytes()).unwrap().info();
-    assert_eq!((saved.format_version, saved.min_documents), (2, 1));
+    assert_eq!((saved.format_version, saved.min_documents), (3, 1));
     assert_eq!(Model::from_bytes(VERSION_2).unwrap().info().min_documents, 2);
 }

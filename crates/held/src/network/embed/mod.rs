@@ -50,6 +50,15 @@ pub(crate) struct Words {
 }
 
 impl Words {
+    /// It keeps its memory.
+    pub fn clear(&mut self) {
+        self.lookups.clear();
+        self.vectors.clear();
+        self.capitalisations.clear();
+        self.spellings = Spellings::default();
+        self.identities.clear();
+    }
+
     /// Takes the vector from the word that was pushed last.
     pub fn hide_last_vector(&mut self) {
         self.vectors.last_mut().map(Option::take);
@@ -145,16 +154,11 @@ impl Embedder {
         if is_break(&seen.word) {
             word.identity = BREAK;
         }
-        self.keys.fetch(features.iter().map(|feature| feature.key));
-        // Whether a key is known is hard to guess, so an unknown one is written too, and then written over.
-        word.lookups.resize(features.len(), Lookup { row: 0, slot: 0, weight: 0.0 });
-        let mut known = 0;
-        for &Feature { key, slot, weight } in &*features {
-            let row = self.keys.row(key);
-            word.lookups[known] = Lookup { row: row.unwrap_or(0), slot, weight };
-            known += usize::from(row.is_some());
-        }
-        word.lookups.truncate(known);
+        word.lookups.clear();
+        let take = |at: usize, row| {
+            word.lookups.push(Lookup { row, slot: features[at].slot, weight: features[at].weight })
+        };
+        self.keys.each_known(features, |feature| feature.key, take);
         if self.capitals.is_some() {
             word.capitalisation = capitalisation(&features::exact(&seen.word));
         }

@@ -6,7 +6,7 @@ use held_nn::kernels::add;
 use held_nn::maxout::{LayerNorm, maxout, maxout_backward, window, window_backward};
 use held_nn::{Dropout, Gradients, Linear, Matrix, Params, Rng};
 
-use super::{Above, Encoder, Stack};
+use super::{Above, Encoder, Stack, States};
 use crate::network::Batch;
 
 const PIECES: usize = 2;
@@ -85,13 +85,13 @@ impl Encoder for Convolutions {
         self.mix.forward(params, embedded).0
     }
 
-    fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> Matrix {
+    fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> States {
         let mut states = Matrix::from_values(projected.len(), self.mix.width, projected.concat());
         for layer in &self.layers {
             let (change, _) = layer.forward(params, &window(&states, sequences, REACH));
             add(states.values_mut(), change.values());
         }
-        states
+        states.into()
     }
 
     fn learn(
@@ -113,7 +113,7 @@ impl Encoder for Convolutions {
             tapes.push(tape);
         }
 
-        let mut d_states = above(&states, gradients);
+        let mut d_states = above(states, gradients);
         for (layer, tape) in self.layers.iter().zip(tapes).rev() {
             let d_window = layer.backward(params, tape, d_states.clone(), gradients);
             window_backward(&d_window, &batch.sequences, REACH, &mut d_states);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use held_nn::{Gradients, Matrix, Params, Rng};
 
-use super::{Above, Encoder};
+use super::{Above, Encoder, States};
 use crate::network::Batch;
 
 pub(crate) struct Direct {
@@ -20,8 +20,8 @@ impl Encoder for Direct {
         embedded.clone()
     }
 
-    fn states(&self, _: &Params, projected: &[&[f32]], _: &[Range<usize>]) -> Matrix {
-        Matrix::from_rows(projected)
+    fn states(&self, _: &Params, projected: &[&[f32]], _: &[Range<usize>]) -> States {
+        Matrix::from_rows(projected).into()
     }
 
     fn learn(&self, _: &Params, _: Matrix, _: &Batch, _: &mut Rng, _: &mut Gradients, _: Above) -> Matrix {

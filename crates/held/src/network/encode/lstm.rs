@@ -3,13 +3,21 @@
 use std::ops::Range;
 
 use held_nn::lstm::{BiLstm, Gates};
-use held_nn::{Dropout, Gradients, Linear, Matrix, Params, Rng};
+use held_nn::{Dropout, Gradients, Linear, Matrix, Params, Rng, halves};
 
-use super::{Above, Encoder, Stack};
+use super::{Above, Encoder, RoundedProjection, Stack, States};
 use crate::network::Batch;
 
+type Layer = (Linear, BiLstm);
+
+/// In the form that its recurrence tags with.
+fn project((projection, lstm): &Layer, params: &Params, input: &Matrix) -> Matrix {
+    let projected = projection.forward(params, input);
+    if lstm.is_fused(params) { halves::of(&projected) } else { projected }
+}
+
 pub(crate) struct LstmStack {
-    layers: Vec<(Linear, BiLstm)>,
+    layers: Vec<Layer>,
     width: usize,
     dropout: f32,
 }
@@ -36,18 +44,24 @@ impl Encoder for LstmStack {
     }
 
     fn project(&self, params: &Params, embedded: &Matrix) -> Matrix {
-        self.layers[0].0.forward(params, embedded)
+        project(&self.layers[0], params, embedded)
     }
 
-    fn projection(&self) -> Option<&Linear> {
-        Some(&self.layers[0].0)
+    fn rounded_projection<'a>(&'a self, params: &'a Params) -> Option<RoundedProjection<'a>> {
+        let (layer, lstm) = &self.layers[0];
+        let in_halves = lstm.is_fused(params);
+        let width = layer.rounded_outputs(params)? / (1 + usize::from(in_halves));
+        Some(RoundedProjection { layer, params, in_halves, width })
     }
 
-    fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> Matrix {
-        let first = self.layers[0].1.forward(params, |token| projected[token], sequences, None);
-        self.layers[1..].iter().fold(first, |states, (projection, lstm)| {
-            let projected = projection.forward(params, &states);
-            lstm.forward(params, |token| projected.row(token), sequences, None)
+    fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> States {
+        let run = |(_, lstm): &Layer, projected: &[&[f32]]| match lstm.is_fused(params) {
+            true => States::from(lstm.tag(params, projected, sequences)),
+            false => lstm.forward(params, |token| projected[token], sequences, None).into(),
+        };
+        self.layers[1..].iter().fold(run(&self.layers[0], projected), |states, layer| {
+            let projected = project(layer, params, states.floats());
+            run(layer, &Vec::from_iter((0..projected.rows()).map(|token| projected.row(token))))
         })
     }
 
@@ -75,7 +89,7 @@ impl Encoder for LstmStack {
         let output_mask = Dropout::new(self.dropout, rng);
         output_mask.apply(&mut states);
 
-        let mut d_states = above(&states, gradients);
+        let mut d_states = above(states, gradients);
         output_mask.apply(&mut d_states);
         for (depth, ((projection, lstm), (input, mask, tape))) in
             self.layers.iter().zip(tapes).enumerate().rev()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use held_nn::{Dropout, Gradients, Matrix, Params, Rng};
 
-use super::{Above, Encoder};
+use super::{Above, Encoder, States};
 use crate::network::Batch;
 use crate::network::embed::Embeddings;
 
@@ -69,9 +69,9 @@ impl Encoder for Window {
         embedded.clone()
     }
 
-    fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> Matrix {
+    fn states(&self, params: &Params, projected: &[&[f32]], sequences: &[Range<usize>]) -> States {
         let tokens: Vec<usize> = (0..projected.len()).collect();
-        self.gather(params, projected, &around(&tokens, sequences, self.size, tokens.len()))
+        self.gather(params, projected, &around(&tokens, sequences, self.size, tokens.len())).into()
     }
 
     fn learn(
@@ -88,7 +88,7 @@ impl Encoder for Window {
         let mut states = self.gather(params, &words, &places);
         let mask = Dropout::new(self.dropout, rng);
         mask.apply(&mut states);
-        let mut d_states = above(&states, gradients);
+        let mut d_states = above(states, gradients);
         mask.apply(&mut d_states);
         let d_rows = d_states.with_columns(self.padding.width).scatter(&places, words.len() + 1);
         self.padding.backward(params, &[0], d_rows.gather(&[words.len()]), gradients);

@@ -49,7 +49,7 @@ impl Head for Chain {
             weights.extend_from_within(1..);
         }
 
-        let mut scores = self.emissions.forward(params, context.states);
+        let mut scores = self.emissions.forward(params, context.states.floats());
         let mut lattice = self.crf.lattice(params);
         let mut loss = 0.0;
         for (rows, gold) in batch.sequences.iter().zip(&gold) {
@@ -69,11 +69,11 @@ impl Head for Chain {
             } as f32;
             self.crf.backward(&lattice, &probabilities, scores, gradients);
         }
-        (loss, self.emissions.backward(params, context.states, &scores, gradients))
+        (loss, self.emissions.backward(params, context.states.floats(), &scores, gradients))
     }
 
     fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
-        let scores = context.penalise_outside(self.emissions.forward(params, context.states));
+        let scores = context.penalise_outside(self.emissions.forward(params, context.states.floats()));
         best_paths(&self.crf, params, context, &scores).0
     }
 
@@ -84,7 +84,7 @@ impl Head for Chain {
 
 impl RoleGiver for Chain {
     fn give_roles(&self, params: &Params, context: &Context, found: Vec<Found>, how: Mask) -> Vec<Found> {
-        let scores = self.emissions.forward(params, context.states);
+        let scores = self.emissions.forward(params, context.states.floats());
         flat::give_roles(&self.crf, params, context, &scores, found, how)
     }
 }

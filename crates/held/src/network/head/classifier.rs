@@ -27,7 +27,7 @@ impl Head for TokenClassifier {
 
     /// An I with no B before it starts an entity too. A span is as likely as its least sure word's label.
     fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
-        let Context { states, sequences, .. } = *context;
+        let (states, sequences) = (context.states.floats(), context.sequences);
         let mut scores = context.penalise_outside(self.scores.forward(params, states));
         let mut found = Vec::<Found>::new();
         for (sequence, rows) in sequences.iter().enumerate() {

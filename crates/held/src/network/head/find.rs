@@ -12,6 +12,7 @@ use held_nn::{Gradients, Matrix, Mlp, Params};
 use super::Context;
 use super::flat::Entities;
 use super::select::Reading;
+use crate::network::encode::States;
 use crate::network::{Batch, Span};
 use crate::unknown::Unknown;
 
@@ -73,7 +74,7 @@ impl Finder {
     /// The tokens of each of the `parents`, one after the other: their states, then the parent's features.
     fn inner_input<S: AsRef<Span>>(
         &self,
-        states: &Matrix,
+        states: &States,
         spans: &[S],
         parents: &[usize],
     ) -> (Matrix, Vec<Range<usize>>) {
@@ -86,8 +87,7 @@ impl Finder {
             ranges.push(row..row + parent.tokens.len());
             for token in parent.tokens.clone() {
                 let (state, features) = input.row_mut(row).split_at_mut(states.columns());
-                state.copy_from_slice(states.row(token));
-
+                states.copy_row(token, state);
                 features[parent.root] = FLAG;
                 let flags = &mut features[self.roots..];
                 flags[position(token, &parent.tokens)] = FLAG;
@@ -119,7 +119,7 @@ impl Finder {
             segments.push((span.tokens.start - origin..span.tokens.end - origin, span.root..span.root + 1));
         }
         let (loss, mut d_states) =
-            self.outer.loss(params, states, sequences.iter().cloned().zip(outermost), gradients);
+            self.outer.loss(params, states.floats(), sequences.iter().cloned().zip(outermost), gradients);
         let Some(inner) = self.inner.as_ref().filter(|_| !outer_only) else { return (loss, d_states) };
 
         let parents: Vec<usize> =
@@ -143,7 +143,7 @@ impl Finder {
         let floor = if self.inner.is_some() { threshold.min(LEAST_EXPLORED) } else { threshold };
         let mut readings = Vec::new();
         let layer = self.outer.emissions.only_layer().expect("the outer level has no hidden layer");
-        let emissions = context.keep_breaks_outside(context.through(params, layer, 0..states.rows()));
+        let emissions = context.keep_breaks_outside(states.through(params, layer, 0..states.rows()));
         let mut lattice = self.outer.crf.lattice(params);
         for (sequence, rows) in sequences.iter().enumerate() {
             lattice.fill(emissions.slice(rows.clone()));

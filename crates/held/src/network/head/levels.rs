@@ -120,7 +120,13 @@ fn second_input(
         context.sequences.iter().zip(outer).flat_map(|(rows, outer)| bio_tags(rows.len(), classes, outer));
     let tags =
         around(&Vec::from_iter(tags.map(|right| right.start)), context.sequences, size, 2 * classes + 1);
-    (context.states.beside(&embeddings.forward(params, &tags).with_columns(size * embeddings.width)), tags)
+    (
+        context
+            .states
+            .floats()
+            .beside(&embeddings.forward(params, &tags).with_columns(size * embeddings.width)),
+        tags,
+    )
 }
 
 impl Head for Levels {
@@ -134,13 +140,13 @@ impl Head for Levels {
         let LevelsConfig { window, inner_weight, inner_reads, .. } = self.config;
         let labels = &context.network.labels;
         let second = self.second.as_ref().filter(|_| !context.outer_only);
-        let (mut scores, tape) = self.first.forward(params, context.states);
+        let (mut scores, tape) = self.first.forward(params, context.states.floats());
         let predicted = (second.is_some() && inner_reads == FirstLevel::Predicted)
             .then(|| best_paths(&self.crf, params, context, &scores).1);
         let outer = gold_at(0, batch, labels);
         let mut loss =
             self.likelihood(params, (context, batch), &outer, 1.0 - inner_weight, &mut scores, gradients);
-        let mut d_states = self.first.backward(params, context.states, &tape, scores, gradients);
+        let mut d_states = self.first.backward(params, context.states.floats(), &tape, scores, gradients);
         if let Some((second, embeddings)) = second {
             let (input, tags) =
                 second_input(params, context, embeddings, window, &predicted.unwrap_or(outer));
@@ -156,7 +162,7 @@ impl Head for Levels {
     }
 
     fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
-        let scores = context.penalise_outside(self.first.forward(params, context.states).0);
+        let scores = context.penalise_outside(self.first.forward(params, context.states.floats()).0);
         let (outer, entities) = best_paths(&self.crf, params, context, &scores);
         let Some((second, embeddings)) = self.second.as_ref().filter(|_| !context.outer_only) else {
             return outer;
@@ -192,7 +198,7 @@ fn nest(outer: Vec<Found>, inner: Vec<Found>) -> Vec<Found> {
 
 impl RoleGiver for Levels {
     fn give_roles(&self, params: &Params, context: &Context, found: Vec<Found>, how: Mask) -> Vec<Found> {
-        let (scores, _) = self.first.forward(params, context.states);
+        let (scores, _) = self.first.forward(params, context.states.floats());
         flat::give_roles(&self.crf, params, context, &scores, found, how)
     }
 }

@@ -15,12 +15,11 @@ mod nested;
 mod roles;
 mod select;
 
-use std::cell::OnceCell;
 use std::ops::Range;
 
 pub(crate) use chain::{Chain, ChainLoss};
 pub(crate) use classifier::{LETTERS, TokenClassifier};
-use held_nn::{Gradients, InputRows, Linear, Matrix, Params};
+use held_nn::{Gradients, Matrix, Params};
 pub(crate) use language::WordClasses;
 pub(crate) use levels::{FirstLevel, Levels, LevelsConfig, Likelihood};
 pub(crate) use mask::Mask;
@@ -28,6 +27,7 @@ pub(crate) use moves::Moves;
 pub(crate) use nested::{Nested, NestedConfig};
 
 use super::embed::BREAK;
+use super::encode::States;
 use super::{Batch, Chance, Found, Network};
 
 /// A lead that no other scores make up for, and whose exponential is still far from the limits of a float.
@@ -36,9 +36,7 @@ const CERTAIN: f32 = 40.0;
 /// What the encoder made of a batch.
 pub(crate) struct Context<'a> {
     pub network: &'a Network,
-    pub states: &'a Matrix,
-    /// The same, for all layers that multiply them in eight bits.
-    pub rounded: OnceCell<InputRows>,
+    pub states: &'a States,
     pub identities: &'a [u64],
     pub sequences: &'a [Range<usize>],
     /// Only the first level matters.
@@ -48,31 +46,6 @@ pub(crate) struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// What `layer` makes of the states of some `tokens`.
-    fn through(
-        &self,
-        params: &Params,
-        layer: &Linear,
-        tokens: impl ExactSizeIterator<Item = usize>,
-    ) -> Matrix {
-        let Some(width) = layer.rounded_outputs(params) else {
-            return layer.forward(params, &self.states.gather(&Vec::from_iter(tokens)));
-        };
-        let rounded = self.rounded.get_or_init(|| {
-            let mut rounded = InputRows::default();
-            rounded.append(self.states);
-            rounded
-        });
-        let mut output = Matrix::zeros(tokens.len(), width);
-        layer.forward_rounded(
-            params,
-            rounded,
-            &Vec::from_iter(tokens.map(|token| token as u32)),
-            output.values_mut(),
-        );
-        output
-    }
-
     /// Each row of `scores` has O first.
     fn penalise_outside(&self, mut scores: Matrix) -> Matrix {
         (0..scores.rows()).for_each(|token| scores.row_mut(token)[0] -= self.outside_penalty);

@@ -136,7 +136,7 @@ impl Head for Moves {
                 );
             }
         }
-        let shares = self.shares.forward(params, context.states);
+        let shares = self.shares.forward(params, context.states.floats());
         let pieces = pieces(&shares, &states);
         let hidden = maxout(&pieces, HIDDEN);
         let mut d_scores = self.output.forward(params, &hidden);
@@ -160,11 +160,11 @@ impl Head for Moves {
                 });
             }
         }
-        (loss, self.shares.backward(params, context.states, &d_shares, gradients))
+        (loss, self.shares.backward(params, context.states.floats(), &d_shares, gradients))
     }
 
     fn find(&self, params: &Params, context: &Context) -> Vec<Found> {
-        let shares = self.shares.forward(params, context.states);
+        let shares = self.shares.forward(params, context.states.floats());
         let labels = &context.network.labels;
         // Most tokens are met with no entity open, so those scores are computed all at once.
         let mut closed =

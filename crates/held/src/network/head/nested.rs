@@ -53,7 +53,7 @@ impl Head for Nested {
             loss += roles.loss(params, context, &batch.gold, &mut d_states, gradients);
         }
         if let Some(language) = self.language.as_ref().filter(|_| !batch.classes.is_empty()) {
-            loss += language.loss(params, context.states, batch, &mut d_states, gradients);
+            loss += language.loss(params, context.states.floats(), batch, &mut d_states, gradients);
         }
         (loss, d_states)
     }

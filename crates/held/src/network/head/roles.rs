@@ -31,15 +31,31 @@ pub(super) struct RoleChooser {
     columns: Vec<Range<usize>>,
 }
 
+/// For each span, the rows that it sees and its relations to them.
+struct Views {
+    rows: Vec<Range<usize>>,
+    relations: Matrix,
+}
+
+impl Views {
+    fn each(&self) -> Vec<View<'_>> {
+        let mut rest = self.relations.values();
+        let view = |tokens: &Range<usize>| View {
+            tokens: tokens.clone(),
+            relations: rest.split_off(..RELATION * View::stride(tokens.len())).expect("sized for all spans"),
+        };
+        self.rows.iter().map(view).collect()
+    }
+}
+
 struct Tape {
     /// The tokens of the sequences that have a span.
     rows: Vec<usize>,
     ends: Matrix,
     queries: Matrix,
     tokens: Matrix,
-    views: Vec<View>,
+    views: Views,
     attention: AttentionTape,
-
     input: Matrix,
     classifier: MlpTape,
 }
@@ -47,12 +63,12 @@ struct Tape {
 /// How each token of a sequence stands to a span in it: it repeats one of the span's words; its distance
 /// before; its distance after; it is inside; its strength as a clue. Distances are logarithms, so they carry
 /// over to longer text.
-fn relations(identities: &[u64], strengths: &[f32], span: Range<usize>) -> Vec<f32> {
-    let (count, mut all) = (identities.len(), vec![0.0; RELATION * identities.len()]);
-    let (repeats, rest) = all.split_at_mut(count);
-    let (before, rest) = rest.split_at_mut(count);
-    let (after, rest) = rest.split_at_mut(count);
-    let (inside, clues) = rest.split_at_mut(count);
+fn relations(identities: &[u64], strengths: &[f32], span: Range<usize>, all: &mut [f32]) {
+    let (count, stride) = (identities.len(), View::stride(identities.len()));
+    let (repeats, rest) = all.split_at_mut(stride);
+    let (before, rest) = rest.split_at_mut(stride);
+    let (after, rest) = rest.split_at_mut(stride);
+    let (inside, clues) = rest.split_at_mut(stride);
     vectorised(
         #[inline(always)]
         || {
@@ -70,11 +86,10 @@ fn relations(identities: &[u64], strengths: &[f32], span: Range<usize>) -> Vec<f
             }
         },
     );
-    clues.copy_from_slice(&strengths[..count]);
+    clues[..count].copy_from_slice(&strengths[..count]);
     for token in span {
         (repeats[token], inside[token], clues[token]) = (0.0, 1.0, 0.0);
     }
-    all
 }
 
 /// Half of log₂, exact at powers of two and straight between them: a float's bits, read as a number.
@@ -86,8 +101,18 @@ fn rough_log(distance: i32) -> f32 {
 /// Adds a word's own pattern of ±1 to its value. Two clues in the same surroundings start with nearly the same state, too
 /// alike for the classifier to find the difference under dropout. Stored weights depend on the pattern.
 fn sign(value: &mut [f32], identity: u64) {
-    for (bit, value) in value.iter_mut().enumerate() {
-        *value += if identity >> bit & 1 == 1 { 1.0 } else { -1.0 };
+    /// The pattern of each four bits.
+    const SIGNS: [[f32; 4]; 16] = {
+        let (mut signs, mut at) = ([[-1.0; 4]; 16], 0);
+        while at < 64 {
+            signs[at / 4][at % 4] += (2 * ((at / 4) >> (at % 4) & 1)) as f32;
+            at += 1;
+        }
+        signs
+    };
+    for (at, values) in value.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        let signs = SIGNS[(identity >> (4 * at)) as usize & 15];
+        *values = std::array::from_fn(|bit| values[bit] + signs[bit]);
     }
 }
 
@@ -124,35 +149,38 @@ impl RoleChooser {
     fn forward(&self, params: &Params, context: &Context, spans: &[&Span]) -> (Matrix, Tape) {
         let width = context.states.columns();
         let mut ends = Matrix::zeros(spans.len(), 2 * width);
-        let (mut rows, mut strengths, mut views) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut rows, mut strengths) = (Vec::new(), Vec::new());
+        let stride = |span: &&Span| View::stride(context.sequences[span.sequence].len());
+        let mut views = Views {
+            rows: Vec::with_capacity(spans.len()),
+            relations: Matrix::zeros(spans.iter().map(stride).sum(), RELATION),
+        };
+        let mut unwritten = views.relations.values_mut();
         let mut first_rows = vec![None; context.sequences.len()];
         for (index, span) in spans.iter().enumerate() {
             let (first, last) = ends.row_mut(index).split_at_mut(width);
-            first.copy_from_slice(context.states.row(span.tokens.start));
-            last.copy_from_slice(context.states.row(span.tokens.end - 1));
+            context.states.copy_row(span.tokens.start, first);
+            context.states.copy_row(span.tokens.end - 1, last);
             let sequence = &context.sequences[span.sequence];
             let first_row = *first_rows[span.sequence].get_or_insert_with(|| {
                 rows.extend(sequence.clone());
-                strengths.extend(
-                    context.identities[sequence.clone()]
-                        .iter()
-                        .map(|&word| context.network.clues.strength(word)),
-                );
+                context.network.clues.append_strengths(&context.identities[sequence.clone()], &mut strengths);
                 rows.len() - sequence.len()
             });
             let within = span.tokens.start - sequence.start..span.tokens.end - sequence.start;
-            let relations = relations(&context.identities[sequence.clone()], &strengths[first_row..], within);
-            views.push(View { tokens: first_row..first_row + sequence.len(), relations });
+            let own = unwritten.split_off_mut(..RELATION * stride(span)).expect("sized for all spans");
+            relations(&context.identities[sequence.clone()], &strengths[first_row..], within, own);
+            views.rows.push(first_row..first_row + sequence.len());
         }
         let queries = scaled(self.queries.forward(params, &ends));
-        let mut tokens = context.through(params, &self.tokens, rows.iter().copied());
+        let mut tokens = context.states.through(params, &self.tokens, rows.iter().copied());
         for (row, &token) in rows.iter().enumerate().filter(|&(row, _)| strengths[row] > 0.0) {
             sign(
                 &mut tokens.row_mut(row)[TOKEN_WIDTH - OUTPUT_WIDTH..TOKEN_WIDTH],
                 context.identities[token],
             );
         }
-        let (attended, attention) = attention::forward(&queries, &tokens, &views);
+        let (attended, attention) = attention::forward(&queries, &tokens, &views.each());
 
         let input = ends.beside(&attended);
         let (scores, classifier) = self.classifier.forward(params, &input);
@@ -184,14 +212,20 @@ impl RoleChooser {
 
         let d_input = self.classifier.backward(params, &tape.input, &tape.classifier, d_scores, gradients);
         let (mut d_ends, d_attended) = d_input.split(tape.ends.columns());
-        let (d_queries, d_tokens) =
-            attention::backward(&tape.queries, &tape.tokens, &tape.views, &tape.attention, &d_attended);
+        let (d_queries, d_tokens) = attention::backward(
+            &tape.queries,
+            &tape.tokens,
+            &tape.views.each(),
+            &tape.attention,
+            &d_attended,
+        );
 
         add(
             d_ends.values_mut(),
             self.queries.backward(params, &tape.ends, &scaled(d_queries), gradients).values(),
         );
-        let d_rows = self.tokens.backward(params, &context.states.gather(&tape.rows), &d_tokens, gradients);
+        let d_rows =
+            self.tokens.backward(params, &context.states.floats().gather(&tape.rows), &d_tokens, gradients);
         for (row, &token) in tape.rows.iter().enumerate() {
             add(d_states.row_mut(token), d_rows.row(row));
         }
@@ -216,7 +250,9 @@ impl RoleChooser {
         unlikely
             .into_iter()
             .for_each(|found| found.role_scores = vec![0.0; self.columns[found.span.root].len()]);
-        for open in open.chunks_mut(SPANS_AT_ONCE) {
+        // What one sequence needs stays in the cache.
+        let sequences = open.chunk_by_mut(|a, b| a.span.sequence == b.span.sequence);
+        for open in sequences.flat_map(|open| open.chunks_mut(SPANS_AT_ONCE)) {
             let (scores, _) =
                 self.forward(params, context, &open.iter().map(|found| &found.span).collect::<Vec<_>>());
             for (index, found) in open.iter_mut().enumerate() {

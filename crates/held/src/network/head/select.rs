@@ -63,6 +63,11 @@ pub(super) fn select(readings: &[Reading], threshold: f32) -> Vec<Found> {
         };
         let count = rest.iter().take_while(overlaps).count();
         let cluster = rest.split_off_mut(..count).expect("counted in it");
+        if let [alone] = cluster {
+            let span = Span { depth: 0, parent: None, ..span(alone).clone() };
+            found.push(Found { span, probability: alone.1, role_scores: Vec::new() });
+            continue;
+        }
         cluster.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut chosen: Vec<Candidate> = Vec::new();
         for candidate in cluster {
