@@ -39,8 +39,8 @@ class Figures:
         ]
 
 
-def rivals(held: Held, corpus: Corpus) -> list[Rival]:
-    return [Rival(name, held, corpus) for name in TITLES if name != "spancat" or corpus.name in NESTED]
+def rivals(held: Held, corpus: Corpus, names: list[str]) -> list[Rival]:
+    return [Rival(name, held, corpus) for name in names if name != "spancat" or corpus.name in NESTED]
 
 
 def measure_held(held: Held, corpus: Corpus) -> Figures:
@@ -74,10 +74,11 @@ def measure_rival(rival: Rival) -> Figures:
 def main() -> None:
     options = parser(__doc__, has_halves=False)
     options.add_argument("--chart", type=Path, help="where to write the SVG [default: comparison.svg in --work]")
+    options.add_argument("--peers", nargs="+", choices=list(TITLES), default=list(TITLES), help="[default: all]")
     arguments = options.parse_args()
     held, corpora = Held(arguments.held, arguments.work), [Corpus(arguments.corpora / name) for name in METRICS]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [pool.submit(rival.train) for corpus in corpora for rival in rivals(held, corpus)]
+        jobs = [pool.submit(rival.train) for corpus in corpora for rival in rivals(held, corpus, arguments.peers)]
         jobs += [pool.submit(held.cpu_seconds, corpus, seed) for corpus in corpora for seed in SEEDS]
     for job in jobs:
         job.result()
@@ -87,11 +88,12 @@ def main() -> None:
     results: dict[str, dict[str, Figures]] = {}
     for corpus in corpora:
         own = results[corpus.name] = {"held": measure_held(held, corpus)}
-        own |= {TITLES[rival.name]: measure_rival(rival) for rival in rivals(held, corpus)}
+        own |= {TITLES[rival.name]: measure_rival(rival) for rival in rivals(held, corpus, arguments.peers)}
         metric = "M1" if METRICS[corpus.name] == "m1" else "F1"
         print_table([corpus.name, metric, *header], ([system, *figures.row()] for system, figures in own.items()))
     panels = {name: {system: (one.tagging, one.f1) for system, one in of.items()} for name, of in results.items()}
-    (arguments.chart or held.work / "comparison.svg").write_text(chart(panels, ["held", *TITLES.values()]))
+    systems = ["held", *(TITLES[name] for name in arguments.peers)]
+    (arguments.chart or held.work / "comparison.svg").write_text(chart(panels, systems))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ SEEDS = (1, 2, 3)
 # The slowest to train comes first.
 CORPORA = ("germeval2014", "court-roles", "litbank", "ulysses")
 TIMED = ("court-roles", "germeval2014")
+SCAN_WIDTH = 64
 
 Models = dict[str, list[Path]]
 Row = list[str]
@@ -63,8 +64,10 @@ def multiply_adds(held: Held, corpus: Corpus, model: Path) -> dict[str, float]:
     shard = recipe["batch_tokens"] // recipe["shards"]
     distinct = sum(len(set(words[at : at + shard])) for at in range(0, len(words), shard)) / len(words)
     gates = 3 if recipe["coupled_gates"] else 4
+    is_cut = recipe["x"]["lean_cell"] and recipe["width"] % SCAN_WIDTH == 0
     recurrence, projection = (
-        2 * gates * recipe["width"] * inputs for inputs in (recipe["width"], 3 * recipe["x"]["table_width"])
+        2 * gates * recipe["width"] * inputs
+        for inputs in (SCAN_WIDTH if is_cut else recipe["width"], 3 * recipe["x"]["table_width"])
     )
     passes = 1 + (recipe["x"]["adversary"] > 0) / recipe["x"]["adversary_every"]
     return {"tagging": recurrence, "training": 3 * passes * (recurrence + distinct * projection)}

@@ -8,7 +8,7 @@ Points = dict[str, tuple[float, float]]
 """For each system, its tokens a second and its F1."""
 
 PANEL, LEFT, TOP, PLOT = 220, 34, 58, 170
-SLOWEST, FASTEST = 2e3, 1.2e6
+SLOWEST, FASTEST = 2e3, 2e6
 # The shapes differ too, for those who cannot tell the colours apart.
 MARKS = [
     ("#0072b2", "M-7 0a7 7 0 1 0 14 0a7 7 0 1 0-14 0"),

@@ -50,6 +50,12 @@ class Rival:
     def tag(self, text: Path) -> Run:
         return self.run("tag", self.folder, text, self.held.work / "tagged.jsonl")
 
+    def evaluate(self, gold: Path, *options: Argument) -> Report:
+        """On raw text, which it cuts into tokens itself."""
+        self.train()
+        self.run("label", self.folder, gold, predictions := self.folder / "labelled.jsonl")
+        return self.held.evaluate(gold, "--predictions", predictions, *options)
+
     def tagging(self) -> Speed:
         """On the start of the text that held gets, without starting and loading."""
         self.train()

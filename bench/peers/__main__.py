@@ -3,6 +3,7 @@
 Usage: python -m peers NAME train FOLDER CORPUS LANGUAGE   leaves FOLDER/model and FOLDER/test.jsonl
        python -m peers NAME pace CORPUS LANGUAGE           times an epoch on a sample
        python -m peers NAME tag FOLDER INPUT OUTPUT        tags the lines of INPUT, for a while at most
+       python -m peers NAME label FOLDER INPUT OUTPUT      tags all documents of a JSON Lines file
 """
 
 import importlib
@@ -15,6 +16,7 @@ from itertools import accumulate, count
 from pathlib import Path
 
 from parts.corpora import Corpus, Sentence, Span, count_tokens, spans
+from parts.retyping import read_documents
 
 from .base import Peer
 
@@ -104,9 +106,16 @@ def tag(peer: Peer, folder: str, source: str, target: str) -> dict[str, float]:
     return {"lines": done, "seconds": time.perf_counter() - start}
 
 
+def label(peer: Peer, folder: str, source: str, target: str) -> dict[str, float]:
+    peer.load(Path(folder, "model"))
+    texts = [text for text, _ in read_documents(Path(source))]
+    Path(target).write_text("".join(map(json_line, texts, peer.tag(texts))), encoding="utf-8")
+    return {"documents": len(texts)}
+
+
 if __name__ == "__main__":
     name, job, *arguments = sys.argv[1:]
     module, class_name = CLASSES[name]
     chosen = getattr(importlib.import_module(f"peers.{module}"), class_name)()
-    jobs: dict[str, Callable[..., dict[str, float]]] = {"train": train, "pace": pace, "tag": tag}
+    jobs: dict[str, Callable[..., dict[str, float]]] = {"train": train, "pace": pace, "tag": tag, "label": label}
     print(json.dumps(jobs[job](chosen, *arguments)))
