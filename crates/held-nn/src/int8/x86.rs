@@ -134,6 +134,8 @@ kernel!(
                     }
                 }
                 done += run.quads;
+                // The totals stay in memory. The compiler would move them in and out of the registers that the sums need.
+                let totals = std::hint::black_box(&mut totals);
                 for (total, short) in totals.as_flattened_mut().iter_mut().zip(shorts.as_flattened()) {
                     *total = _mm256_add_epi32(*total, _mm256_madd_epi16(*short, _mm256_set1_epi16(1)));
                 }

@@ -55,7 +55,7 @@ impl Base for Fast {
             .with(PRECISION, Precision::Int8)
             .with(THRESHOLD, USUAL_THRESHOLD)
             .with(POOL_ROLES, true)
-            .with(DROPOUT, 0.3)
+            .with(DROPOUT, 0.2)
             .with(LEARNING_RATE, 0.005)
             .with(TABLE_RATE, 0.04)
             .with(LANGUAGE_LOSS, 0.2)
