@@ -10,7 +10,8 @@ use proptest::test_runner::RngSeed;
 static MODEL: LazyLock<Model> = LazyLock::new(|| {
     let with_witnesses =
         |rng: &mut _| sentence(rng) + if rng.u8(..9) == 0 { " So says [WITNESS Ada]." } else { "" };
-    trainer(&[("window", "64")]).train(&corpus(400, 0, with_witnesses)).unwrap()
+    // With less dropout it is sure of every role, and none would back off.
+    trainer(&[("window", "64"), ("dropout", "0.3")]).train(&corpus(400, 0, with_witnesses)).unwrap()
 });
 
 #[test]
