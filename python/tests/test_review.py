@@ -1,6 +1,7 @@
 """Review before release, without a browser. The names are fictional."""
 
 import hashlib
+import json
 import re
 import sqlite3
 from contextlib import closing
@@ -123,6 +124,20 @@ def test_a_file_that_is_only_done_loses_its_name_too(start, cli, tmp_path):
     server.finish(1, (0, 5, 1))
     cli("redact", "--reviewed", tmp_path / "cases.db", "-o", f"{tmp_path}/out/")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["0000001-redacted-1.txt"]
+
+
+def test_a_project_keeps_only_the_ids_that_cannot_hold_a_name(start, cli, tmp_path):
+    references = ["case-17", "CR 17/2024", "Relatório 3", "r1", "3f2a9c1e-77ab-4d10-b1e2-0a9fdc3e5b77"]
+    names = ["odile_marsh", "marsh-1", "Wu-2", "ADA1", "王-1", "19840312.txt"]
+    records = [{"id": one, "text": f"Tibor was heard {at} times."} for at, one in enumerate(references + names)]
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    (tmp_path / "labels.toml").write_text("PERSON = []")
+    server = start("annotate", "cases.db", "in.jsonl", "--labels", "labels.toml")
+    for number in range(1, len(records) + 1):
+        server.finish(number, (0, 5, 1))
+    cli("redact", "--reviewed", tmp_path / "cases.db", "-o", tmp_path / "out.jsonl")
+    ids = [json.loads(line)["id"] for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert ids == references + [f"redacted-{number}" for number in range(6, 12)]
 
 
 def test_one_annotators_marks_are_masked_while_the_second_is_to_come(start, tmp_path):

@@ -19,9 +19,17 @@ fn name_by_number(document: &mut Document, number: i64) {
     set_key(document, "id", &format!("redacted-{number}"));
 }
 
-fn is_file_name(id: &str) -> bool {
-    id.contains(['/', '\\'])
-        || id.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
+/// What stands before a record's number in English, German, Spanish and Portuguese.
+const RECORD_WORDS: &str = "case doc document file id no note record ref report row text \
+    akte bericht dokument fall nr vorgang caso documento expediente informe laudo processo registro relatório";
+
+/// Whether an id is only a reference, such as `case-17`, `CR 17/2024` or a hash. Any other word may be a name.
+fn is_reference(id: &str) -> bool {
+    let is_hash = id.len() >= 16 && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let is_code =
+        |word: &str| word.is_ascii() && (word.len() < 2 || (word.len() == 2 && word == word.to_uppercase()));
+    let is_listed = |word: &str| RECORD_WORDS.split(' ').any(|listed| listed == word.to_lowercase());
+    is_hash || id.split(|c: char| !c.is_alphabetic()).all(|word| is_code(word) || is_listed(word))
 }
 
 impl ProjectParser {
@@ -91,7 +99,7 @@ impl Parser for ProjectParser {
                 let kind = "documents that have marks but are not done, read as not annotated";
                 notes.add_document(kind, &record.document);
             }
-            if self.wants_reviews && record.document.id().is_some_and(|id| is_file_name(&id)) {
+            if self.wants_reviews && record.document.id().is_some_and(|id| !is_reference(&id)) {
                 name_by_number(&mut record.document, record.id);
             }
             record.into_document(&labels).map(Draft::from)
