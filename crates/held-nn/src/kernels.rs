@@ -25,20 +25,11 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 #[inline(always)]
 fn scaled_tanh(x: f32, stretch: f32, shrink: f32) -> f32 {
     let x = x.clamp(-TANH_LIMIT * stretch, TANH_LIMIT * stretch);
-    let (square, [a, b, c, d, e]) = (x * x, tanh_coefficients(stretch, shrink));
+    let (square, second, factor) = (x * x, stretch * stretch, stretch * shrink);
+    let (a, b) = (157.151_78 * second, 1_547.236_8 * second * second);
+    let (c, d, e) =
+        (19.447_73 * factor, 672.251_34 * factor * second, 1_547.360_2 * factor * second * second);
     x * ((square + a) * square + b) / ((square * c + d) * square + e)
-}
-
-#[inline(always)]
-fn tanh_coefficients(stretch: f32, shrink: f32) -> [f32; 5] {
-    let (second, factor) = (stretch * stretch, stretch * shrink);
-    [
-        157.151_78 * second,
-        1_547.236_8 * second * second,
-        19.447_73 * factor,
-        672.251_34 * factor * second,
-        1_547.360_2 * factor * second * second,
-    ]
 }
 
 /// The hyperbolic tangent, within 1e-4.
@@ -67,14 +58,19 @@ pub fn normal_share(x: f32) -> f32 {
 /// The lowest argument that [`exp`] tells apart. Nothing is ever quite impossible, and nothing underflows.
 pub const EXP_FLOOR: f32 = -60.0;
 
+/// The coefficients of `e^x` around 0, the highest first.
+pub(crate) const EXP_SERIES: [f32; 7] = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+
 /// `e^x` for `x` up to 80, with a relative error under 1e-5.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
     let x = x.clamp(EXP_FLOOR, 80.0);
     let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
     let rest = x - (rounded - ROUNDER) * std::f32::consts::LN_2;
-    let tail = 1.0 / 24.0 + rest * (1.0 / 120.0 + rest * (1.0 / 720.0));
-    let series = 1.0 + rest * (1.0 + rest * (0.5 + rest * (1.0 / 6.0 + rest * tail)));
+    let mut series = EXP_SERIES[0];
+    for coefficient in &EXP_SERIES[1..] {
+        series = series * rest + coefficient;
+    }
     series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
 }
 

@@ -5,7 +5,7 @@
 pub(crate) use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u32x16};
 
-use crate::kernels::{EXP_FLOOR, ROUNDER};
+use crate::kernels::{EXP_FLOOR, EXP_SERIES, ROUNDER};
 
 pub(crate) const LANES: usize = 16;
 pub(crate) type Floats<S> = f32x16<S>;
@@ -49,8 +49,8 @@ pub(crate) fn exp<S: Simd>(simd: S, x: Floats<S>) -> Floats<S> {
     let rounded =
         x.mul_add_precise(Floats::splat(simd, std::f32::consts::LOG2_E), Floats::splat(simd, ROUNDER));
     let rest = (rounded - ROUNDER).mul_add_precise(Floats::splat(simd, -std::f32::consts::LN_2), x);
-    let mut series = Floats::splat(simd, 1.0 / 720.0);
-    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+    let mut series = Floats::splat(simd, EXP_SERIES[0]);
+    for &coefficient in &EXP_SERIES[1..] {
         series = series.mul_add_precise(rest, Floats::splat(simd, coefficient));
     }
     series * ((rounded.bitcast::<u32x16<S>>() + 127) << 23).bitcast::<Floats<S>>()

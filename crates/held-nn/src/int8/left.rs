@@ -93,11 +93,16 @@ impl Left {
     }
 }
 
+/// The lowest byte of each lane is the nearest whole number, plus [`OFFSET`].
+#[inline(always)]
+fn in_low_bytes<S: Simd>(values: Floats<S>) -> u32x16<S> {
+    (values + (ROUNDER + OFFSET as f32)).bitcast()
+}
+
 /// The bytes of values that are counted in steps already.
 #[inline(always)]
 pub(crate) fn round_pair<S: Simd>([first, second]: [Floats<S>; 2]) -> [u8; 2 * LANES] {
-    let first: u32x16<S> = (first + (ROUNDER + OFFSET as f32)).bitcast();
-    let (low, high) = first.narrow((second + (ROUNDER + OFFSET as f32)).bitcast()).split();
+    let (low, high) = in_low_bytes(first).narrow(in_low_bytes(second)).split();
     low.narrow(high).to_array()
 }
 
@@ -110,7 +115,7 @@ fn round_run<S: Simd>(simd: S, values: &[f32], scale: f32, noise: Option<&[f32; 
         if let Some(noise) = noise {
             scaled += load(simd, &noise.as_chunks().0[at]);
         }
-        let (low, high) = (scaled + (ROUNDER + OFFSET as f32)).bitcast::<u32x16<S>>().split();
+        let (low, high) = in_low_bytes(scaled).split();
         let (low, high) = low.narrow(high).split();
         low.narrow(high).store_array(place);
     }

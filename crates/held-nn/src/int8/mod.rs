@@ -66,11 +66,25 @@ pub(crate) enum Onto<'a> {
 
 impl Onto<'_> {
     #[inline(always)]
-    fn add<S: Simd>(self, simd: S, product: Floats<S>, column: usize, output: &[f32; LANES]) -> Floats<S> {
-        match self {
-            Self::Nothing => product,
-            Self::Bias(bias) => product + load(simd, part(bias, column)),
-            Self::Output => product + load(simd, output),
+    fn write<S: Simd>(
+        self,
+        simd: S,
+        sums: &[i32],
+        steps: &[f32],
+        row_step: f32,
+        first: usize,
+        output: &mut [f32],
+    ) {
+        for vector in 0..output.len().div_ceil(LANES) {
+            // The last vector may overlap the one before.
+            let at = (vector * LANES).min(output.len() - LANES);
+            let product = load_whole(simd, part(sums, at)) * (load(simd, part(steps, at)) * row_step);
+            let values = match self {
+                Self::Nothing => product,
+                Self::Bias(bias) => product + load(simd, part(bias, first + at)),
+                Self::Output => product + load(simd, part(output, at)),
+            };
+            values.store_slice(&mut output[at..at + LANES]);
         }
     }
 }
@@ -345,21 +359,10 @@ impl Columns {
             }
             return;
         }
-        // A whole panel needs no loop.
-        if let Ok(output) = <&mut [f32; PANEL]>::try_from(&mut *output) {
-            let (sums, steps) = (&sums[..PANEL], &steps[..PANEL]);
-            for at in (0..PANEL).step_by(LANES) {
-                let product = load_whole(simd, part(sums, at)) * (load(simd, part(steps, at)) * row_step);
-                onto.add(simd, product, first + at, part(output, at))
-                    .store_slice(&mut output[at..at + LANES]);
-            }
-            return;
-        }
-        for at in (0..count).step_by(LANES) {
-            // The last vector may overlap the one before.
-            let at = at.min(count - LANES);
-            let product = load_whole(simd, part(sums, at)) * (load(simd, part(steps, at)) * row_step);
-            onto.add(simd, product, first + at, part(output, at)).store_slice(&mut output[at..at + LANES]);
+        // With a length that the compiler knows, a whole panel is unrolled and needs no checks.
+        match count {
+            PANEL => onto.write(simd, &sums[..PANEL], &steps[..PANEL], row_step, first, &mut output[..PANEL]),
+            _ => onto.write(simd, sums, steps, row_step, first, output),
         }
     }
 }

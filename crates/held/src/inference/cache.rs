@@ -58,9 +58,9 @@ struct Embedded {
 
 impl Embedded {
     fn append(&mut self, (network, params): (&Network, &Params), block: &Matrix, budget: usize) {
-        // The room is more than the `budget` needs, since a last batch goes past that.
         let is_rounded = network.rounded_projection(params).is_some();
         let row_bytes = block.columns() * if is_rounded { 1 } else { size_of::<f32>() };
+        // A last batch goes past the `budget`. Short rows have room for it in what their entries are charged.
         if is_rounded {
             self.rounded.reserve(budget / row_bytes, block.columns());
             self.rounded.append(block);
