@@ -12,7 +12,7 @@ from pathlib import Path
 from parts import speed
 from parts.corpora import METRICS, Corpus
 from parts.held import Argument, Held, run
-from parts.report import machine, parser, print_table
+from parts.report import cpu_info, machine, parser, print_table
 
 RELEASE = "53217fe"
 SEEDS, TURNS = (1, 2, 3), 9
@@ -39,7 +39,7 @@ def release(work: Path, is_capped: bool) -> Held:
 
 
 def speeds(held: Held, corpus: Corpus) -> Iterator[list[str]]:
-    old, old_avx2 = release(held.work, False), release(held.work, True)
+    old = release(held.work, False)
     if not (old_model := old.work / f"{corpus.name}.held").exists():
         old.train(corpus, old_model, "--seed", 1)
     fast, tiny, (text, _) = held.model(corpus, 1), held.model(corpus, 1, TINY), speed.raw_text(held, corpus)
@@ -51,15 +51,20 @@ def speeds(held: Held, corpus: Corpus) -> Iterator[list[str]]:
         return done.seconds, done.peak_megabytes
 
     # Each row's baseline runs just before it, because a machine's speed drifts.
-    released, with_avx2 = partial(tag, old, old_model), partial(tag, old_avx2, old_model)
-    for title, baseline, own in [
+    released = partial(tag, old, old_model)
+    pairs = [
         ("`fast`, against the release", released, partial(tag, held, fast)),
-        ("`fast` with AVX-VNNI, against the release with AVX2", with_avx2, partial(tag, held, fast, "avx-vnni")),
-        ("`fast` with AVX2, against the same", with_avx2, partial(tag, held, fast, "avx2")),
         ("`tiny`, against the release", released, partial(tag, held, tiny)),
-        ("`tiny` with AVX2, against the release with AVX2", with_avx2, partial(tag, held, tiny, "avx2")),
         ("`fast` on two cores, against one", partial(tag, held, fast), partial(tag, held, fast, "", 2)),
-    ]:
+    ]
+    if "avx512_vnni" in cpu_info():
+        capped = partial(tag, release(held.work, True), old_model)
+        pairs += [
+            ("`fast` with AVX-VNNI, against the release with AVX2", capped, partial(tag, held, fast, "avx-vnni")),
+            ("`fast` with AVX2, against the same", capped, partial(tag, held, fast, "avx2")),
+            ("`tiny` with AVX2, against the same", capped, partial(tag, held, tiny, "avx2")),
+        ]
+    for title, baseline, own in pairs:
         turns = [(baseline(), own()) for _ in range(TURNS)]
         ratio = statistics.median(before / after for (before, _), (after, _) in turns)
         yield [corpus.name, title, f"{ratio:.2f}", f"{max(megabytes for _, (_, megabytes) in turns):.0f} MB"]

@@ -18,8 +18,12 @@ def parser(description: str | None, has_halves: bool = True) -> argparse.Argumen
     return options
 
 
+def cpu_info() -> str:
+    return Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+
+
 def machine() -> str:
-    info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+    info = cpu_info()
     name = re.search(r"model name\s*: (.*)", info)
     vectors = next((label for flag, label in [("avx512f", ", AVX-512"), ("avx2", ", AVX2")] if flag in info), "")
     return f"{name[1] if name else platform.machine()}{vectors}, {os.cpu_count()} cores"
