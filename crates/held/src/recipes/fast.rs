@@ -88,6 +88,8 @@ impl Base for Fast {
         let push = settings.get(ADVERSARY);
         Training {
             shard_tokens: 512,
+            // On a plateau, chance sets small records, and waiting for each can double the time.
+            least_gain: 0.002,
             augmentation: Augmentation { swap: settings.get(SWAP), ..usual.augmentation },
             typing: Typing { caseless: settings.get(CASELESS), misread: settings.get(MISREAD) },
             adversary: (push > 0.0)

@@ -72,6 +72,8 @@ pub(crate) struct Training {
     pub longest_gradient: f32,
     /// A shard has this many tokens where `batch_tokens` is 0.
     pub shard_tokens: usize,
+    /// Only a dev score that has risen by more than this renews the patience.
+    pub least_gain: f64,
     pub augmentation: Augmentation,
     pub typing: Typing,
     pub adversary: Option<Adversary>,
@@ -96,6 +98,7 @@ impl Training {
             rates,
             longest_gradient: 0.5,
             shard_tokens: 256,
+            least_gain: 0.0,
             augmentation: Augmentation::default(),
             typing: Typing::default(),
             adversary: None,

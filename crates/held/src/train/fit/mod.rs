@@ -47,9 +47,24 @@ pub(crate) struct Progress {
     pub epoch: usize,
     /// The last epoch with the best score, whose weights are kept.
     pub best_epoch: usize,
-    /// The first epoch with that score, from which patience counts.
-    improved_epoch: usize,
     best_merit: f64,
+    /// The last epoch with a gain that counts, from which patience runs.
+    improved_epoch: usize,
+    improved_merit: f64,
+}
+
+impl Progress {
+    /// Counts an epoch with this score. Small gains add up.
+    fn advance(&mut self, merit: f64, least_gain: f64) {
+        self.epoch += 1;
+        // Patience does not run out before the first entity is found.
+        if merit > self.improved_merit + least_gain || self.improved_merit == 0.0 {
+            (self.improved_epoch, self.improved_merit) = (self.epoch, merit);
+        }
+        if merit >= self.best_merit {
+            (self.best_epoch, self.best_merit) = (self.epoch, merit);
+        }
+    }
 }
 
 /// All that a training carries from one epoch to the next. Random numbers follow from the position alone.
@@ -157,7 +172,7 @@ impl Fit<'_> {
                 let done = (done + 1) as f64 / batches.len() as f64;
                 report(Event::Step { epoch, done, last_epoch: last_epoch(&state.progress) });
             }
-            let score = self.end_epoch(state)?;
+            let score = self.end_epoch(state, training.least_gain)?;
             let is_due = saved.is_none_or(|saved| saved.elapsed() >= CHECKPOINT_PAUSE);
             if let Some(checkpoint) = self.checkpoint.filter(|_| is_due) {
                 checkpoint.save(state)?;
@@ -212,23 +227,17 @@ impl Fit<'_> {
     }
 
     /// Scores the averaged weights, and keeps them if they are the best so far.
-    fn end_epoch(&self, state: &mut State) -> Result<dev::EpochScore> {
+    fn end_epoch(&self, state: &mut State, least_gain: f64) -> Result<dev::EpochScore> {
         state.optimiser.settle(&state.params);
         let average = &state.optimiser.average;
         let progress = &mut state.progress;
-        progress.epoch += 1;
         if !average.tensors().iter().all(|tensor| tensor.values.values().iter().sum::<f32>().is_finite()) {
-            return Err(diverged(progress.epoch, self.recipe));
+            return Err(diverged(progress.epoch + 1, self.recipe));
         }
         let score =
             dev::score_epoch(Engine::new(self.network, average), self.dev, self.grouper, self.workers);
-        // Patience does not run out before the first entity is found.
-        if score.merit > progress.best_merit || progress.best_merit == 0.0 {
-            progress.improved_epoch = progress.epoch;
-        }
-        if score.merit >= progress.best_merit {
-            progress.best_merit = score.merit;
-            progress.best_epoch = progress.epoch;
+        progress.advance(score.merit, least_gain);
+        if progress.best_epoch == progress.epoch {
             state.best = weights::store(average);
         }
         Ok(score)
@@ -241,4 +250,19 @@ fn diverged(epoch: usize, recipe: &Recipe) -> held_core::Error {
         recipe.settings.get(LEARNING_RATE)
     );
     error(ErrorKind::Diverged, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Progress;
+
+    #[test]
+    fn a_small_gain_is_kept_and_renews_the_patience_only_once_it_adds_up() {
+        let mut progress = Progress::default();
+        let epochs = [0.0, 0.0, 0.7, 0.701, 0.69, 0.7015, 0.703].map(|merit| {
+            progress.advance(merit, 0.002);
+            (progress.best_epoch, progress.improved_epoch)
+        });
+        assert_eq!(epochs, [(1, 1), (2, 2), (3, 3), (4, 3), (4, 3), (6, 3), (7, 7)]);
+    }
 }
