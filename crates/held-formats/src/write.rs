@@ -5,6 +5,7 @@ use std::path::Path;
 use held_core::coverage::Coverage;
 use held_core::document::{entities, given_group, other_keys, place_of};
 use held_core::error::quoted;
+use held_core::output::names_folder;
 use held_core::{Document, Entity, Notes, Place, Result};
 use held_office::Kind;
 
@@ -37,7 +38,7 @@ impl Format {
         } else if let (None, Some(extension)) = (named, foreign) {
             Err(Place::of_path(path)
                 .error(format!(".{extension} files cannot be written; give -o another name, or give --to")))
-        } else if purpose == Purpose::Text && path != Path::new("-") && text::names_folder(path) {
+        } else if purpose == Purpose::Text && path != Path::new("-") && names_folder(path) {
             Ok(Self(&text::CODEC))
         } else {
             Ok(named.unwrap_or(Self(&json::LINES)))

@@ -35,6 +35,11 @@ pub enum Fate {
     Refused(&'static str),
 }
 
+/// Whether `path` is a folder, or ends as the name of one does.
+pub fn names_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
 /// The error for an old file or folder that must not be overwritten.
 pub fn refusal(path: &Path, reason: &str) -> Error {
     Place::of_path(path).error(format!(

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use held_core::document::{Excerpt, place_of, set_key};
 use held_core::error::quoted;
-use held_core::output::{Folder, Output};
+use held_core::output::{Folder, Output, names_folder};
 use held_core::{Document, Notes, Place, Result};
 use held_office::Kind;
 
@@ -76,10 +76,6 @@ impl Parser for Passages {
         }
         Ok(Some(vec![Document { place, excerpt: Excerpt::Passage, ..Document::new(text) }.into()]))
     }
-}
-
-pub(crate) fn names_folder(path: &Path) -> bool {
-    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
 }
 
 fn create(destination: Box<dyn Destination>, _: Purpose) -> Result<Box<dyn Encoder>> {

@@ -3,13 +3,13 @@
 mod contents;
 mod folder;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
 use held_core::Result;
 use held_core::error::io_error;
-use held_core::output::{Fate, Folder, refusal};
+use held_core::output::{Fate, Folder, names_folder, refusal};
 use same_file::Handle;
 
 use crate::codec::Destination;
@@ -47,6 +47,10 @@ impl Target {
 
     /// Starts the file. What is there stays as it is until the new one is complete.
     pub fn open(&self) -> Result<Output> {
+        if names_folder(&self.path) {
+            let cause = io::Error::new(io::ErrorKind::IsADirectory, "this output is a single file");
+            return Err(io_error("write", self.path.display(), &cause));
+        }
         let mut output = Output::replacing(&self.path, self.fate()?)?;
         if self.product == Product::Key {
             output.keep_private();
