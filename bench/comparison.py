@@ -2,8 +2,10 @@
 
 import os
 import statistics
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from parts import speed
@@ -14,6 +16,7 @@ from parts.report import machine, parser, print_table
 from parts.rivals import TITLES, Rival
 
 SEEDS, NESTED = (1, 2, 3), ("germeval2014", "litbank")
+RECIPES = {"held": (), "held tiny": ("--recipe", "tiny")}
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,14 @@ def rivals(held: Held, corpus: Corpus, names: list[str]) -> list[Rival]:
     return [Rival(name, held, corpus) for name in names if name != "spancat" or corpus.name in NESTED]
 
 
-def measure_held(held: Held, corpus: Corpus) -> Figures:
-    models = [held.model(corpus, seed) for seed in SEEDS]
+def measure_held(held: Held, corpus: Corpus, options: tuple[str, ...]) -> Figures:
+    models = [held.model(corpus, seed, options) for seed in SEEDS]
     reports = [held.evaluate(corpus.file("test"), "--model", model) for model in models]
     tagging = speed.tagging(held, corpus, models[0], 1)
     return Figures(
         statistics.mean(100 * report[METRICS[corpus.name]]["f1"] for report in reports),
-        statistics.mean(held.cpu_seconds(corpus, seed) for seed in SEEDS),
-        speed.training(held, corpus, 1).tokens_a_second,
+        statistics.mean(held.cpu_seconds(corpus, seed, options) for seed in SEEDS),
+        speed.training(held, corpus, 1, *options).tokens_a_second,
         tagging.tokens_a_second,
         speed.start_seconds(held, corpus, models[0]),
         tagging.peak_megabytes,
@@ -71,6 +74,13 @@ def measure_rival(rival: Rival) -> Figures:
     )
 
 
+def multiples(corpora: list[dict[str, Figures]]) -> Iterator[list[str]]:
+    for title in RECIPES:
+        pairs = [(systems[title], systems[TITLES["spacy"]]) for systems in corpora]
+        yield [f"{title}, tagging", *(f"{own.tagging / peer.tagging:.0f}" for own, peer in pairs)]
+        yield [f"{title}, training", *(f"{peer.training_seconds / own.training_seconds:.1f}" for own, peer in pairs)]
+
+
 def main() -> None:
     options = parser(__doc__, has_halves=False)
     options.add_argument("--chart", type=Path, help="where to write the SVG [default: comparison.svg in --work]")
@@ -79,7 +89,7 @@ def main() -> None:
     held, corpora = Held(arguments.held, arguments.work), [Corpus(arguments.corpora / name) for name in METRICS]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [pool.submit(rival.train) for corpus in corpora for rival in rivals(held, corpus, arguments.peers)]
-        jobs += [pool.submit(held.cpu_seconds, corpus, seed) for corpus in corpora for seed in SEEDS]
+        jobs += [pool.submit(held.cpu_seconds, *job) for job in product(corpora, SEEDS, RECIPES.values())]
     for job in jobs:
         job.result()
 
@@ -87,12 +97,14 @@ def main() -> None:
     header = ["Training", "Tokens/s, training", "Tokens/s, tagging", "Start-up", "Memory", "Model"]
     results: dict[str, dict[str, Figures]] = {}
     for corpus in corpora:
-        own = results[corpus.name] = {"held": measure_held(held, corpus)}
+        own = results[corpus.name] = {title: measure_held(held, corpus, flags) for title, flags in RECIPES.items()}
         own |= {TITLES[rival.name]: measure_rival(rival) for rival in rivals(held, corpus, arguments.peers)}
         metric = "M1" if METRICS[corpus.name] == "m1" else "F1"
         print_table([corpus.name, metric, *header], ([system, *figures.row()] for system, figures in own.items()))
+    if "spacy" in arguments.peers:
+        print_table(["Times as fast as spaCy's NER", *results], multiples(list(results.values())))
     panels = {name: {system: (one.tagging, one.f1) for system, one in of.items()} for name, of in results.items()}
-    systems = ["held", *(TITLES[name] for name in arguments.peers)]
+    systems = [*RECIPES, *(TITLES[name] for name in arguments.peers)]
     (arguments.chart or held.work / "comparison.svg").write_text(chart(panels, systems))
 
 

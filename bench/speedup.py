@@ -1,21 +1,20 @@
-"""Tagging against release 0.1.0, with each set of instructions, and the accuracy of `tiny`."""
+"""Tagging against release 0.1.0, with each set of instructions."""
 
 import os
 import shutil
 import statistics
 import subprocess
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from parts import speed
-from parts.corpora import METRICS, Corpus
+from parts.corpora import Corpus
 from parts.held import Argument, Held, run
 from parts.report import cpu_info, machine, parser, print_table
 
 RELEASE = "53217fe"
-SEEDS, TURNS = (1, 2, 3), 9
+TURNS = 9
 TIMED = ("court-roles", "germeval2014")
 TINY = ("--recipe", "tiny")
 # The release knows no HELD_SIMD, so its source is changed.
@@ -71,21 +70,11 @@ def speeds(held: Held, corpus: Corpus) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    arguments = parser(__doc__).parse_args()
-    held, corpora = Held(arguments.held, arguments.work), {name: Corpus(arguments.corpora / name) for name in METRICS}
+    arguments = parser(__doc__, has_halves=False).parse_args()
+    held = Held(arguments.held, arguments.work)
+    rows = [row for name in TIMED for row in speeds(held, Corpus(arguments.corpora / name))]
     print(f"{machine()}\n")
-    if arguments.only != "speed":
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            jobs = {name: [pool.submit(held.model, one, seed, TINY) for seed in SEEDS] for name, one in corpora.items()}
-        rows = []
-        for name, models in jobs.items():
-            reports = [held.cached_score(corpora[name].file("test"), model.result()) for model in models]
-            scores = [100 * report[METRICS[name]]["f1"] for report in reports]
-            rows.append([name, f"{statistics.mean(scores):.1f}", ", ".join(f"{score:.1f}" for score in scores)])
-        print_table(["`tiny`", "Test F1, or M1 on germeval2014", "Each seed"], rows)
-    if arguments.only != "accuracy":
-        rows = [row for name in TIMED for row in speeds(held, corpora[name])]
-        print_table(["Corpus", "Tagging", "Times as fast", "Peak memory"], rows)
+    print_table(["Corpus", "Tagging", "Times as fast", "Peak memory"], rows)
 
 
 if __name__ == "__main__":

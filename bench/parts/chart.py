@@ -8,10 +8,11 @@ Points = dict[str, tuple[float, float]]
 """For each system, its tokens a second and its F1."""
 
 PANEL, LEFT, TOP, PLOT = 220, 34, 58, 170
-SLOWEST, FASTEST = 2e3, 2e6
+SLOWEST, FASTEST = 1.5e3, 5e6
 # The shapes differ too, for those who cannot tell the colours apart.
 MARKS = [
     ("#0072b2", "M-7 0a7 7 0 1 0 14 0a7 7 0 1 0-14 0"),
+    ("#56b4e9", "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"),
     ("#d55e00", "M-5-5h10v10h-10z"),
     ("#cc79a7", "M0-7l7 7l-7 7l-7-7z"),
     ("#009e73", "M0-6l6 11h-12z"),

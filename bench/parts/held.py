@@ -81,13 +81,13 @@ class Held:
                     path.with_suffix(".seconds").write_text(str(done.cpu_seconds))
         return path
 
-    def cpu_seconds(self, corpus: Corpus, seed: int) -> float:
+    def cpu_seconds(self, corpus: Corpus, seed: int, options: Sequence[Argument] = ()) -> float:
         """Of training on one thread. A model whose training was not timed in one go is trained again."""
-        path = self.place(corpus, seed, ())
+        path = self.place(corpus, seed, options)
         if not path.with_suffix(".seconds").exists():
             for stale in (path, path.with_suffix(".held.checkpoint")):
                 stale.unlink(missing_ok=True)
-        return float(self.model(corpus, seed).with_suffix(".seconds").read_text())
+        return float(self.model(corpus, seed, options).with_suffix(".seconds").read_text())
 
     def timed(self, corpus: Corpus, seed: int, options: Sequence[Argument]) -> Training:
         """Trains on two cores in one go, unless the model is there already with its time and memory."""

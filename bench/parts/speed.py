@@ -47,9 +47,9 @@ def tagging(held: Held, corpus: Corpus, model: Path, threads: int) -> Speed:
     return Speed(sum(map(count_tokens, lines)) / seconds, max(one.peak_megabytes for one in runs))
 
 
-def training(held: Held, corpus: Corpus, threads: int) -> Speed:
+def training(held: Held, corpus: Corpus, threads: int, *options: Argument) -> Speed:
     """Two epochs, with their dev scoring and a checkpoint."""
-    result = held.train(corpus, held.work / "timed.held", "--set", "epochs=2", "--threads", threads)
+    result = held.train(corpus, held.work / "timed.held", "--set", "epochs=2", "--threads", threads, *options)
     seconds = statistics.mean(map(float, re.findall(r"^epoch.* ([\d.]+) s", result.messages, re.MULTILINE)))
     return Speed(count_tokens(corpus.sentences("train")) / seconds, result.peak_megabytes)
 
