@@ -48,12 +48,14 @@ class Rival:
         return self.held.evaluate(self.corpus.file("test"), *predictions, *self.corpus.tree_option())
 
     def tag(self, text: Path) -> Run:
-        return self.run("tag", self.folder, text, self.held.work / "tagged.jsonl")
+        return self.run("tag", self.folder, text, self.folder / "tagged.jsonl")
 
-    def evaluate(self, gold: Path, *options: Argument) -> Report:
-        """On raw text, which it cuts into tokens itself."""
+    def evaluate(self, gold: Path, *options: Argument, at_spaces: bool = False) -> Report:
+        """On raw text, which it cuts into tokens itself, or only `at_spaces`."""
         self.train()
-        self.run("label", self.folder, gold, predictions := self.folder / "labelled.jsonl")
+        self.run(
+            "label_words" if at_spaces else "label", self.folder, gold, predictions := self.folder / "labelled.jsonl"
+        )
         return self.held.evaluate(gold, "--predictions", predictions, *options)
 
     def tagging(self) -> Speed:

@@ -4,14 +4,17 @@ Usage: python -m peers NAME train FOLDER CORPUS LANGUAGE   leaves FOLDER/model a
        python -m peers NAME pace CORPUS LANGUAGE           times an epoch on a sample
        python -m peers NAME tag FOLDER INPUT OUTPUT        tags the lines of INPUT, for a while at most
        python -m peers NAME label FOLDER INPUT OUTPUT      tags all documents of a JSON Lines file
+       python -m peers NAME label_words FOLDER INPUT OUTPUT   the same, where each is a sentence with spaced tokens
 """
 
 import importlib
 import json
+import re
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import accumulate, count
 from pathlib import Path
 
@@ -106,16 +109,21 @@ def tag(peer: Peer, folder: str, source: str, target: str) -> dict[str, float]:
     return {"lines": done, "seconds": time.perf_counter() - start}
 
 
-def label(peer: Peer, folder: str, source: str, target: str) -> dict[str, float]:
+def label(peer: Peer, folder: str, source: str, target: str, at_spaces: bool = False) -> dict[str, float]:
     peer.load(Path(folder, "model"))
     texts = [text for text, _ in read_documents(Path(source))]
-    Path(target).write_text("".join(map(json_line, texts, peer.tag(texts))), encoding="utf-8")
+    found = peer.tag_pieces(texts, lambda text: [list(re.finditer(r"\S+", text))]) if at_spaces else peer.tag(texts)
+    Path(target).write_text("".join(map(json_line, texts, found)), encoding="utf-8")
     return {"documents": len(texts)}
 
 
 if __name__ == "__main__":
     name, job, *arguments = sys.argv[1:]
     module, class_name = CLASSES[name]
+    if module == "spacy_peers":
+        # spaCy imports these wherever they are installed, which would count in its start-up and memory.
+        sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]
     chosen = getattr(importlib.import_module(f"peers.{module}"), class_name)()
     jobs: dict[str, Callable[..., dict[str, float]]] = {"train": train, "pace": pace, "tag": tag, "label": label}
+    jobs["label_words"] = partial(label, at_spaces=True)
     print(json.dumps(jobs[job](chosen, *arguments)))

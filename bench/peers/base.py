@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -39,7 +39,11 @@ class Peer(ABC):
 
     def tag(self, texts: list[str]) -> list[list[Span]]:
         """Spans of characters in raw text."""
-        pieces = [(index, sentence) for index, text in enumerate(texts) for sentence in split(text)]
+        return self.tag_pieces(texts, split)
+
+    def tag_pieces(self, texts: list[str], cut: Callable[[str], Iterable[list[re.Match[str]]]]) -> list[list[Span]]:
+        """The same, where `cut` gives a text's sentences of tokens."""
+        pieces = [(index, sentence) for index, text in enumerate(texts) for sentence in cut(text)]
         predicted = self.predict([[token[0] for token in sentence] for _, sentence in pieces])
         found: list[list[Span]] = [[] for _ in texts]
         for (index, sentence), spans in zip(pieces, predicted, strict=True):
