@@ -30,6 +30,6 @@ def tag(texts: list[str], model: Path, work: Path) -> tuple[list[list[dict[str, 
         documents = spark.read.parquet(str(source))
         for frame in (documents.where("number < 2000"), documents):
             start = time.perf_counter()
-            held.spark.tag(frame, model, "text").write.parquet(str(target), mode="overwrite")
+            held.spark.tag(frame, model, "text", groups=True).write.parquet(str(target), mode="overwrite")
         seconds = time.perf_counter() - start
     return pyarrow.parquet.read_table(target).sort_by("number")["entities"].to_pylist(), seconds
