@@ -66,7 +66,7 @@ def as_typed(held: Held, corpus: Corpus) -> Iterator[Row]:
     yield [corpus.name, "held", *(f"{mean_f1(held, models, copy):.1f}" for copy in copies)]
     for rival in (Rival(name, held, corpus) for name in PEERS):
         golds = (write_documents(held.work / "retyped.jsonl", copy) for copy in copies)
-        # CRFsuite has no tokeniser, and loses 15 points with one that is unlike the corpus's.
+        # CRFsuite has no tokeniser, and loses up to 15 points with one that is unlike the corpus's.
         reports = (rival.evaluate(gold, *corpus.tree_option(), at_spaces=rival.name == "crfsuite") for gold in golds)
         scores = (100 * report["micro"]["f1"] for report in reports)
         yield [corpus.name, TITLES[rival.name], *(f"{score:.1f}" for score in scores)]
