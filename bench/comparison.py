@@ -52,7 +52,7 @@ def measure_held(held: Held, corpus: Corpus, options: tuple[str, ...]) -> Figure
     tagging = speed.tagging(held, corpus, models[0], 1)
     return Figures(
         statistics.mean(100 * report[METRICS[corpus.name]]["f1"] for report in reports),
-        statistics.mean(held.cpu_seconds(corpus, seed, options) for seed in SEEDS),
+        statistics.mean(held.timed(corpus, seed, options).cpu_seconds for seed in SEEDS),
         speed.training(held, corpus, 1, *options).tokens_a_second,
         tagging.tokens_a_second,
         speed.start_seconds(held, corpus, models[0]),

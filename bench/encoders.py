@@ -54,7 +54,7 @@ def f1_row(name: str, figure: float) -> Row:
 
 
 def time_row(training: Training) -> Row:
-    return ["its training", f"{training.seconds / 60:.1f} min"]
+    return ["its training, in processor time", f"{training.cpu_seconds / 60:.1f} min"]
 
 
 def frozen_rows(held: Held, corpora: Path) -> Iterator[Row]:

@@ -35,7 +35,7 @@ class Run:
 @dataclass(frozen=True)
 class Training:
     model: Path
-    seconds: float
+    cpu_seconds: float
     peak_megabytes: float
 
 
@@ -78,27 +78,16 @@ class Held:
                     " ".join(map(str, options)) + "\n" + done.messages, encoding="utf-8"
                 )
                 if is_fresh and threads == 1:
-                    path.with_suffix(".seconds").write_text(str(done.cpu_seconds))
+                    path.with_suffix(".cost").write_text(json.dumps([done.cpu_seconds, done.peak_megabytes]))
         return path
 
-    def cpu_seconds(self, corpus: Corpus, seed: int, options: Sequence[Argument] = ()) -> float:
-        """Of training on one thread. A model whose training was not timed in one go is trained again."""
+    def timed(self, corpus: Corpus, seed: int, options: Sequence[Argument] = ()) -> Training:
+        """On one thread. A model whose training was not timed in one go is trained again."""
         path = self.place(corpus, seed, options)
-        if not path.with_suffix(".seconds").exists():
+        if not path.with_suffix(".cost").exists():
             for stale in (path, path.with_suffix(".held.checkpoint")):
                 stale.unlink(missing_ok=True)
-        return float(self.model(corpus, seed, options).with_suffix(".seconds").read_text())
-
-    def timed(self, corpus: Corpus, seed: int, options: Sequence[Argument]) -> Training:
-        """Trains on two cores in one go, unless the model is there already with its time and memory."""
-        path = self.place(corpus, seed, options)
-        record = path.with_suffix(".cost")
-        if not (path.exists() and record.exists()):
-            print(f"training {path.name}", file=sys.stderr)
-            done = self.train(corpus, path, "--seed", seed, "--threads", 2, *options)
-            path.with_suffix(".log").write_text(" ".join(map(str, options)) + "\n" + done.messages, encoding="utf-8")
-            record.write_text(json.dumps([done.seconds, done.peak_megabytes]))
-        return Training(path, *json.loads(record.read_text()))
+        return Training(path, *json.loads(self.model(corpus, seed, options).with_suffix(".cost").read_text()))
 
     def cached_score(self, gold: Path, model: Path) -> Report:
         """For models that tag slowly. The score is kept for as long as the model and the gold file stay the same."""

@@ -128,7 +128,8 @@ def test_a_file_that_is_only_done_loses_its_name_too(start, cli, tmp_path):
 
 def test_a_project_keeps_only_the_ids_that_cannot_hold_a_name(start, cli, tmp_path):
     references = ["case-17", "CR 17/2024", "Relatório 3", "r1", "3f2a9c1e-77ab-4d10-b1e2-0a9fdc3e5b77"]
-    names = ["odile_marsh", "marsh-1", "Wu-2", "ADA1", "王-1", "19840312.txt"]
+    names = ["odile_marsh", "marsh-1", "Wu-2", "ADA1", "王-1", "19840312.txt", "O.M.", "OM", "O.M. 17"]
+    names += ["1984/03/12", "19840312.doc", "120384", "123-45-6789", "07700 900123", "4111-1111-1111-1111"]
     records = [{"id": one, "text": f"Tibor was heard {at} times."} for at, one in enumerate(references + names)]
     (tmp_path / "in.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
     (tmp_path / "labels.toml").write_text("PERSON = []")
@@ -137,7 +138,7 @@ def test_a_project_keeps_only_the_ids_that_cannot_hold_a_name(start, cli, tmp_pa
         server.finish(number, (0, 5, 1))
     cli("redact", "--reviewed", tmp_path / "cases.db", "-o", tmp_path / "out.jsonl")
     ids = [json.loads(line)["id"] for line in (tmp_path / "out.jsonl").read_text().splitlines()]
-    assert ids == references + [f"redacted-{number}" for number in range(6, 12)]
+    assert ids == references + [f"redacted-{number}" for number in range(6, len(records) + 1)]
 
 
 def test_one_annotators_marks_are_masked_while_the_second_is_to_come(start, tmp_path):

@@ -23,13 +23,25 @@ fn name_by_number(document: &mut Document, number: i64) {
 const RECORD_WORDS: &str = "case doc document file id no note record ref report row text \
     akte bericht dokument fall nr vorgang caso documento expediente informe laudo processo registro relatório";
 
+/// More numbers may be a date of birth, and a longer one a telephone or identity number.
+const MOST_NUMBERS: usize = 2;
+const LONGEST_NUMBER: usize = 5;
+
 /// Whether an id is only a reference, such as `case-17`, `CR 17/2024` or a hash. Any other word may be a name.
 fn is_reference(id: &str) -> bool {
-    let is_hash = id.len() >= 16 && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    let is_code =
-        |word: &str| word.is_ascii() && (word.len() < 2 || (word.len() == 2 && word == word.to_uppercase()));
+    let is_hash = id.len() >= 16
+        && id.contains(char::is_alphabetic)
+        && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let runs = |of: fn(char) -> bool| id.split(move |c| !of(c)).filter(|run| !run.is_empty());
     let is_listed = |word: &str| RECORD_WORDS.split(' ').any(|listed| listed == word.to_lowercase());
-    is_hash || id.split(|c: char| !c.is_alphabetic()).all(|word| is_code(word) || is_listed(word))
+    let has_only_a_code = match Vec::from_iter(runs(char::is_alphabetic).filter(|word| !is_listed(word)))[..] {
+        [] => true,
+        [code] => code.is_ascii() && (code.len() == 1 || (code.len() == 2 && code == code.to_uppercase())),
+        _ => false,
+    };
+    let is_serial = (1..=MOST_NUMBERS).contains(&runs(char::is_numeric).count())
+        && runs(char::is_numeric).all(|number| number.len() <= LONGEST_NUMBER);
+    is_hash || (has_only_a_code && is_serial)
 }
 
 impl ProjectParser {

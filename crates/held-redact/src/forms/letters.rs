@@ -142,6 +142,12 @@ impl Letters {
     }
 
     fn push(&mut self, c: char, letter: Letter) {
+        // Most letters need none of Unicode's tables.
+        if c.is_ascii() {
+            self.plain.push(c.to_ascii_lowercase());
+            self.all.push(letter);
+            return;
+        }
         let first = self.all.len();
         let plain = &mut self.plain;
         decompose_compatible(c, |part| {
