@@ -34,7 +34,8 @@ fn is_reference(id: &str) -> bool {
         && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     let runs = |of: fn(char) -> bool| id.split(move |c| !of(c)).filter(|run| !run.is_empty());
     let is_listed = |word: &str| RECORD_WORDS.split(' ').any(|listed| listed == word.to_lowercase());
-    let has_only_a_code = match Vec::from_iter(runs(char::is_alphabetic).filter(|word| !is_listed(word)))[..] {
+    let unlisted = Vec::from_iter(runs(char::is_alphabetic).filter(|word| !is_listed(word)));
+    let has_only_a_code = match unlisted[..] {
         [] => true,
         [code] => code.is_ascii() && (code.len() == 1 || (code.len() == 2 && code == code.to_uppercase())),
         _ => false,
