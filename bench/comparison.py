@@ -89,7 +89,7 @@ def main() -> None:
     held, corpora = Held(arguments.held, arguments.work), [Corpus(arguments.corpora / name) for name in METRICS]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [pool.submit(rival.train) for corpus in corpora for rival in rivals(held, corpus, arguments.peers)]
-        jobs += [pool.submit(held.cpu_seconds, *job) for job in product(corpora, SEEDS, RECIPES.values())]
+        jobs += [pool.submit(held.timed, *job) for job in product(corpora, SEEDS, RECIPES.values())]
     for job in jobs:
         job.result()
 
