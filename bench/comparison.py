@@ -2,10 +2,12 @@
 
 import os
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from operator import call
 from pathlib import Path
 
 from parts import speed
@@ -87,11 +89,12 @@ def main() -> None:
     options.add_argument("--peers", nargs="+", choices=list(TITLES), default=list(TITLES), help="[default: all]")
     arguments = options.parse_args()
     held, corpora = Held(arguments.held, arguments.work), [Corpus(arguments.corpora / name) for name in METRICS]
+    trainings: list[Callable[[], object]] = [
+        *(rival.train for corpus in corpora for rival in rivals(held, corpus, arguments.peers)),
+        *(partial(held.timed, *job) for job in product(corpora, SEEDS, RECIPES.values())),
+    ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [pool.submit(rival.train) for corpus in corpora for rival in rivals(held, corpus, arguments.peers)]
-        jobs += [pool.submit(held.timed, *job) for job in product(corpora, SEEDS, RECIPES.values())]
-    for job in jobs:
-        job.result()
+        list(pool.map(call, trainings))
 
     print(f"{machine()}\n")
     header = ["Training", "Tokens/s, training", "Tokens/s, tagging", "Start-up", "Memory", "Model"]
