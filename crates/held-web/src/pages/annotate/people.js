@@ -6,6 +6,7 @@ import { element, part } from "../common/dom.js";
 /**
  * @typedef {import("./editor.js").Span} Span
  * @typedef {import("./sheet.js").Sheet} Sheet
+ * @typedef {[name: string, mentions: Span[]]} Group
  */
 
 /** More would not fit into a row of the panel. */
@@ -111,11 +112,12 @@ export class People {
   /**
    * Joins the `mentions` to the chosen entity's group. If that is theirs, it parts those that are spelt as the chosen one is.
    * @param {Span[]} mentions
+   * @param {Group | undefined} chosenGroup
    */
-  #action(mentions) {
+  #action(mentions, chosenGroup) {
     const { editor, view } = this.sheet;
     const [chosen, labels] = [editor.chosen, editor.labels()];
-    const [name, own] = this.#groupOf(chosen) ?? [];
+    const [name, own] = chosenGroup ?? [];
     if (!chosen || !name || !own || !editor.spans.includes(chosen) || !labels.areKin(chosen.label, mentions[0].label)) return [];
     const button = (/** @type {string} */ text, /** @type {() => void} */ onclick) => [element("button", { className: "quiet", onclick }, text)];
     if (own !== mentions) {
@@ -127,8 +129,11 @@ export class People {
     return own.length > 1 ? button("Part", () => this.#regroup(own, (span) => (leaving.includes(span) ? unused : name))) : [];
   }
 
-  /** @param {Span[]} mentions */
-  #row(mentions) {
+  /**
+   * @param {Span[]} mentions
+   * @param {Group | undefined} chosenGroup
+   */
+  #row(mentions, chosenGroup) {
     const { editor, view } = this.sheet;
     const labels = editor.labels();
     const fullest = mentions.reduce((best, span) => (span.end - span.start > best.end - best.start ? span : best));
@@ -148,15 +153,40 @@ export class People {
       };
       return element("button", { className: "role quiet", tabIndex: -1, title: `Make all mentions ${name}`, onclick }, "→ ", element("bdi", {}, name));
     };
-    return element("li", { className }, name, ...this.otherRoles(mentions).map(roleButton), ...this.#action(mentions));
+    return element("li", { className }, name, ...this.otherRoles(mentions).map(roleButton), ...this.#action(mentions, chosenGroup));
   }
 
   #draw() {
     if (People.#current !== this) return;
     part("people-card").hidden = !this.#groups.size;
-    part("people").replaceChildren(...[...this.#groups.values()].map((mentions) => this.#row(mentions)));
+    const chosenGroup = this.#groupOf(this.sheet.editor.chosen);
+    showRows(part("people"), [...this.#groups.values()].map((mentions) => this.#row(mentions, chosenGroup)));
     const current = part("people").querySelector("li.current");
     if (current instanceof HTMLElement) part("people").scrollTop = current.offsetTop - part("people").clientHeight / 2;
+  }
+}
+
+/**
+ * A row that looks the same stays, with the new row's actions. Laying out hundreds anew would delay every key.
+ * @param {HTMLElement} list
+ * @param {HTMLElement[]} rows
+ */
+function showRows(list, rows) {
+  const shown = new Map([...list.children].map((row) => [row.outerHTML, row]));
+  const wanted = rows.map((row) => {
+    const html = row.outerHTML;
+    const same = shown.get(html);
+    shown.delete(html);
+    const buttons = row.querySelectorAll("button");
+    same?.querySelectorAll("button").forEach((button, at) => (button.onclick = buttons[at].onclick));
+    return same ?? row;
+  });
+  const staying = new Set(wanted);
+  for (const row of [...list.children]) if (!staying.has(row)) row.remove();
+  let next = list.firstElementChild;
+  for (const row of wanted) {
+    if (row === next) next = next.nextElementSibling;
+    else list.insertBefore(row, next);
   }
 }
 
