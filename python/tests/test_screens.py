@@ -1,5 +1,7 @@
 """The screens for teams and for review, by keyboard alone, in Chromium and Firefox. The names are fictional."""
 
+import random
+
 from playwright.sync_api import expect
 
 from browsing import BOX_OF, MARKUP, click, drag, open_screen, press, press_on, saved
@@ -140,6 +142,34 @@ def test_a_click_in_a_row_gives_a_person_the_other_role(annotate):
     page.hover("#people li")
     page.click("#people .role")
     assert saved(server, page) == [("Ada", "VICTIM")] * 2
+
+
+def test_a_row_that_looks_the_same_stays_and_acts_on_the_present_mentions(annotate):
+    roles = {0: "SUSPECT", 10: "SUSPECT", 20: "VICTIM"}
+    entities = [{"start": start, "end": start + 3, "label": role} for start, role in roles.items()]
+    server, page = annotate({"text": "Ada left. Ada fell. Ada ran.", "entities": entities})
+    press(page, "Tab Tab")
+    row = page.locator("#people li.current").element_handle()
+    with page.expect_response("**/groups"):
+        press(page, "3")
+    assert saved(server, page) == [("Ada", role) for role in ("SUSPECT", "VICTIM", "VICTIM")]
+    row.hover()
+    page.get_by_title("Make all mentions SUSPECT").click()
+    assert saved(server, page) == [("Ada", "SUSPECT")] * 3
+
+
+def test_the_search_for_overlaps_finds_what_looking_at_every_extent_does(annotate):
+    _, page = annotate("Ada")
+    chance = random.Random(0)
+    extents = [(start, start + chance.choice([1, 2, 5, 40])) for start in chance.choices(range(300), k=240)]
+    known, asked = extents[:40], extents[40:]
+    search = """async (lists) => {
+      const [known, asked] = lists.map((pairs) => pairs.map(([start, end]) => ({ start, end })));
+      return asked.map((await import("/assets/annotate/words.js")).overlapsAmong(known));
+    }"""
+    for (start, end), found in zip(asked, page.evaluate(search, [known, asked]), strict=True):
+        wanted = [one for one in known if one[0] < end and start < one[1]]
+        assert sorted((one["start"], one["end"]) for one in found) == sorted(wanted)
 
 
 def test_a_drag_corrects_a_suggestion_and_a_right_click_removes_one(annotate, tmp_path):

@@ -1,6 +1,6 @@
 // What a person does to one document: the selection, the spans and the undo history. Nothing here touches the page.
 
-import { coincide, cross, holds, outerFirst, overlap } from "./words.js";
+import { coincide, cross, holds, outerFirst, overlap, overlapsAmong } from "./words.js";
 
 /**
  * @typedef {import("./words.js").Extent} Extent
@@ -66,8 +66,9 @@ export class Editor {
 
   refreshSuggestions() {
     const [labels, rejected] = [this.labels(), new Set(this.rejected.map(keyOf))];
+    const spansAt = overlapsAmong(this.spans);
     /** @param {Span} one */
-    const isSettled = (one) => this.spans.some((span) => cross(span, one) || (coincide(span, one) && labels.areKin(span.label, one.label)));
+    const isSettled = (one) => spansAt(one).some((span) => cross(span, one) || (coincide(span, one) && labels.areKin(span.label, one.label)));
     const pointed = [...this.#pointed].filter((one) => !rejected.has(keyOf(one)));
     const uncorrected = this.#proposed().filter((one) => !pointed.some((other) => this.#corrects(other, one)));
     const known = [...uncorrected, ...pointed].filter(({ label }) => labels.get(label));
@@ -77,14 +78,17 @@ export class Editor {
 
   /** The model's spans, and the offers that cross none of those and lie in no entity of their kind. */
   #proposed() {
-    const [all, labels] = [[...(this.scores?.keys() ?? [])], this.labels()];
+    const [found, labels] = [[...(this.scores?.keys() ?? [])], this.labels()];
+    const othersAt = overlapsAmong([...found, ...this.spans]);
+    /** @type {Span[]} */
+    const offered = [];
     /** @type {(one: Span) => (other: Span) => boolean} */
     const clashesWith = (one) => (other) => cross(other, one) || (holds(other, one) && labels.areKin(other.label, one.label));
     for (const [origin, offers] of this.#offers) {
       if (!this.spans.some((span) => coincide(span, origin) && labels.areKin(span.label, origin.label))) continue;
-      all.push(...offers.filter((one) => !all.some(clashesWith(one)) && !this.spans.some(clashesWith(one))));
+      offered.push(...offers.filter((one) => !othersAt(one).some(clashesWith(one)) && !offered.some(clashesWith(one))));
     }
-    return all;
+    return [...found, ...offered];
   }
 
   /** @type {(span: Span, other: Span) => boolean} */

@@ -1,12 +1,13 @@
 // The open document's groups: who is mentioned, and in which role.
 
 import { ask } from "../common/api.js";
-import { element, part } from "../common/dom.js";
+import { part } from "../common/dom.js";
+import { PeoplePanel } from "./people-panel.js";
 
 /**
  * @typedef {import("./editor.js").Span} Span
  * @typedef {import("./sheet.js").Sheet} Sheet
- * @typedef {[name: string, mentions: Span[]]} Group
+ * @typedef {import("./people-panel.js").Row} Row
  */
 
 /** More would not fit into a row of the panel. */
@@ -20,6 +21,11 @@ export class People {
   #answer = Promise.resolve();
   /** @type {People | null} A late answer must not draw over the next document's panel. */
   static #current = null;
+  #panel = new PeoplePanel({
+    choose: (mentions) => this.#chooseNext(mentions),
+    relabel: (mentions, label) => this.sheet.act(() => this.relabel(mentions, label), false),
+    regroup: (mentions) => this.#joinOrPart(mentions),
+  });
 
   /** @param {Sheet} sheet */
   constructor(sheet) {
@@ -106,87 +112,60 @@ export class People {
     this.sheet.act((editor) => {
       editor.change(mentions.filter((span) => editor.spans.includes(span)), (span) => withGroup(span, groupOf(span)));
     });
-    part("text").focus();
   }
 
   /**
    * Joins the `mentions` to the chosen entity's group. If that is theirs, it parts those that are spelt as the chosen one is.
    * @param {Span[]} mentions
-   * @param {Group | undefined} chosenGroup
    */
-  #action(mentions, chosenGroup) {
+  #joinOrPart(mentions) {
     const { editor, view } = this.sheet;
-    const [chosen, labels] = [editor.chosen, editor.labels()];
-    const [name, own] = chosenGroup ?? [];
-    if (!chosen || !name || !own || !editor.spans.includes(chosen) || !labels.areKin(chosen.label, mentions[0].label)) return [];
-    const button = (/** @type {string} */ text, /** @type {() => void} */ onclick) => [element("button", { className: "quiet", onclick }, text)];
-    if (own !== mentions) {
-      return mentions.some((span) => editor.spans.includes(span)) ? button("Join", () => this.#regroup([...own, ...mentions], () => name)) : [];
-    }
+    const { chosen } = editor;
+    const [name, own] = this.#groupOf(chosen) ?? [];
+    if (!chosen || !name || !own) return;
+    if (own !== mentions) return this.#regroup([...own, ...mentions], () => name);
     const alike = own.filter((span) => view.slice(span) === view.slice(chosen));
     const leaving = alike.length < own.length ? alike : [chosen];
     const unused = `${Math.max(...[...this.#groups.keys()].map((one) => (/^\d{1,9}$/.test(one) ? Number(one) : 0))) + 1}`;
-    return own.length > 1 ? button("Part", () => this.#regroup(own, (span) => (leaving.includes(span) ? unused : name))) : [];
+    this.#regroup(own, (span) => (leaving.includes(span) ? unused : name));
   }
 
-  /**
-   * @param {Span[]} mentions
-   * @param {Group | undefined} chosenGroup
-   */
-  #row(mentions, chosenGroup) {
+  /** @param {Span[]} mentions */
+  #chooseNext(mentions) {
+    const place = mentions.findIndex((span) => span === this.sheet.editor.chosen);
+    const next = mentions[(place + 1) % mentions.length];
+    this.sheet.act((editor) => (editor.selection = editor.everything.includes(next) ? next : null));
+  }
+
+  /** @returns {Row[]} */
+  #rows() {
     const { editor, view } = this.sheet;
-    const labels = editor.labels();
-    const fullest = mentions.reduce((best, span) => (span.end - span.start > best.end - best.start ? span : best));
-    const roles = new Set(mentions.map((span) => labels.get(span.label)?.name));
-    const place = mentions.findIndex((span) => span === editor.chosen);
-    const onclick = () => {
-      this.sheet.act(() => (editor.selection = editor.everything.find((span) => span === mentions[(place + 1) % mentions.length]) ?? null));
-      part("text").focus();
+    const [labels, marked, { chosen }] = [editor.labels(), new Set(editor.spans), editor];
+    const own = this.#groupOf(chosen)?.[1];
+    const regrouping = (/** @type {Span[]} */ mentions) => {
+      if (!chosen || !own || !marked.has(chosen) || !labels.areKin(chosen.label, mentions[0].label)) return null;
+      if (mentions === own) return own.length > 1 ? "Part" : null;
+      return mentions.some((span) => marked.has(span)) ? "Join" : null;
     };
-    const summary = element("span", { className: "faint" }, `${[...roles].join(", ")} ×${mentions.length}`);
-    const name = element("button", { className: "person quiet", onclick }, element("bdi", {}, view.slice(fullest)), summary);
-    const className = `${labels.get(fullest.label)?.colour ?? ""}${place < 0 ? "" : " current"}`;
-    const roleButton = (/** @type {import("./labels.js").Label} */ { id, name }) => {
-      const onclick = (/** @type {MouseEvent} */ { detail }) => {
-        if (detail < 2) this.sheet.act(() => this.relabel(mentions, id), false);
-        part("text").focus();
+    return [...this.#groups.values()].map((mentions) => {
+      const fullest = mentions.reduce((best, span) => (span.end - span.start > best.end - best.start ? span : best));
+      const roles = new Set(mentions.map((span) => labels.get(span.label)?.name));
+      const look = {
+        name: view.slice(fullest),
+        summary: `${[...roles].join(", ")} ×${mentions.length}`,
+        colour: labels.get(fullest.label)?.colour ?? "",
+        isCurrent: mentions === own,
+        otherRoles: this.otherRoles(mentions).map(({ id, name }) => ({ id, name })),
+        regrouping: regrouping(mentions),
       };
-      return element("button", { className: "role quiet", tabIndex: -1, title: `Make all mentions ${name}`, onclick }, "→ ", element("bdi", {}, name));
-    };
-    return element("li", { className }, name, ...this.otherRoles(mentions).map(roleButton), ...this.#action(mentions, chosenGroup));
+      return { mentions, look };
+    });
   }
 
   #draw() {
     if (People.#current !== this) return;
     part("people-card").hidden = !this.#groups.size;
-    const chosenGroup = this.#groupOf(this.sheet.editor.chosen);
-    showRows(part("people"), [...this.#groups.values()].map((mentions) => this.#row(mentions, chosenGroup)));
-    const current = part("people").querySelector("li.current");
-    if (current instanceof HTMLElement) part("people").scrollTop = current.offsetTop - part("people").clientHeight / 2;
-  }
-}
-
-/**
- * A row that looks the same stays, with the new row's actions. Laying out hundreds anew would delay every key.
- * @param {HTMLElement} list
- * @param {HTMLElement[]} rows
- */
-function showRows(list, rows) {
-  const shown = new Map([...list.children].map((row) => [row.outerHTML, row]));
-  const wanted = rows.map((row) => {
-    const html = row.outerHTML;
-    const same = shown.get(html);
-    shown.delete(html);
-    const buttons = row.querySelectorAll("button");
-    same?.querySelectorAll("button").forEach((button, at) => (button.onclick = buttons[at].onclick));
-    return same ?? row;
-  });
-  const staying = new Set(wanted);
-  for (const row of [...list.children]) if (!staying.has(row)) row.remove();
-  let next = list.firstElementChild;
-  for (const row of wanted) {
-    if (row === next) next = next.nextElementSibling;
-    else list.insertBefore(row, next);
+    this.#panel.show(this.#rows());
   }
 }
 

@@ -15,6 +15,22 @@ export const cross = (a, b) => overlap(a, b) && !holds(a, b) && !holds(b, a);
 /** @type {(a: Extent, b: Extent) => number} */
 export const outerFirst = (a, b) => a.start - b.start || b.end - a.end;
 
+/**
+ * Gives a function that finds which of the `extents` overlap another, without going through them all.
+ * @template {Extent} Item
+ * @param {Item[]} extents
+ * @returns {(one: Extent) => Item[]}
+ */
+export function overlapsAmong(extents) {
+  const sorted = [...extents].sort(outerFirst);
+  let furthest = 0;
+  const reaches = sorted.map(({ end }) => (furthest = Math.max(furthest, end)));
+  return (one) => {
+    const [from, to] = [firstIndex(reaches, (end) => end > one.start), firstIndex(sorted, ({ start }) => start >= one.end)];
+    return sorted.slice(from, to).filter((other) => overlap(other, one));
+  };
+}
+
 export class Words {
   /** @param {[number, number][]} tokens */
   constructor(tokens) {
