@@ -86,3 +86,28 @@ fn a_new_label_is_learned_from_text_without_the_old_ones_and_those_stay() {
         assert!(learned > 0.95, "{base}: {learned}");
     }
 }
+
+#[test]
+fn a_model_that_fails_on_the_new_text_learns_its_old_labels_anew() {
+    // The old model knows only places with capitals, and takes other capitals for people.
+    let places = |rng: &mut Rng| {
+        format!(
+            "Ask {} about [LOC {} lane] or {}.",
+            name(rng),
+            name(rng).to_lowercase(),
+            name(rng).to_lowercase()
+        )
+    };
+    let with_new_root = |rng: &mut Rng| format!("{} It was day [DATE {}].", places(rng), rng.u8(..));
+    let kinds: [&dyn Fn(&mut Rng) -> String; 2] = [&with_new_root, &places];
+    for base in ["fast", "cnn"] {
+        let old = trainer_of(base, &[]).train(&corpus(600, 0, sentence)).unwrap();
+        for (kind, make) in kinds.into_iter().enumerate() {
+            let new = trainer_of(base, &[]).init(&old).train(&corpus(120, 2, make)).unwrap();
+            let test = corpus(50, 3, make);
+            let report = held::evaluate(&test, &tagged(&new, &test), new.labels()).unwrap();
+            let learned = report.spans.labels["LOC"].f1;
+            assert!(learned > 0.95, "{base}, {kind}: {learned}");
+        }
+    }
+}

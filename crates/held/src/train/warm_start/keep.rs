@@ -2,7 +2,7 @@
 //!
 //! Where they occur in the new text, the model marks them itself. That cannot keep a label which the text lacks, or has in
 //! few of its contexts. So while it learns new labels, its weights are frozen. New units beside the frozen ones would
-//! only memorise.
+//! only memorise. A model that fails on the new text is not frozen: there its weights are not worth keeping.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,6 +23,10 @@ pub(super) const SURE: f32 = 0.7;
 const REMINDERS: usize = 10;
 /// A label may change if the model finds less than this share of its entities in the data.
 const KNOWN: f64 = 0.8;
+/// The model fails on the data if it finds less than this share of the entities with its root labels,
+const FIT: f64 = 2.0 / 3.0;
+/// and misses at least so many.
+const MISSES: f64 = 20.0;
 
 /// Only new words and the outputs of some labels learn.
 pub(crate) struct Freeze {
@@ -42,26 +46,29 @@ fn listed<'a>(labels: impl IntoIterator<Item = &'a String>) -> String {
     Vec::from_iter(labels.into_iter().map(String::as_str)).join(", ")
 }
 
-/// The labels, at any level of the tree, that were too seldom `found`.
-fn missed(documents: &[Document], found: &[Vec<Entity>]) -> BTreeSet<String> {
-    let mut counts: BTreeMap<&String, (f64, f64)> = BTreeMap::new();
+/// For each label, at any level of the tree: how many of its entities were `found`, and how many there are.
+fn hits(documents: &[Document], found: &[Vec<Entity>]) -> BTreeMap<String, (f64, f64)> {
+    let mut counts: BTreeMap<String, (f64, f64)> = BTreeMap::new();
     for (document, found) in documents.iter().zip(found) {
         let found = BTreeSet::from_iter(
             found.iter().flat_map(|own| own.path.iter().map(|label| (own.start, own.end, label))),
         );
         for Entity { start, end, path, .. } in entities(document) {
             for label in path {
-                let (hits, all) = counts.entry(label).or_default();
+                let (hits, all) = counts.entry(label.clone()).or_default();
                 *hits += f64::from(found.contains(&(*start, *end, label)));
                 *all += 1.0;
             }
         }
     }
     counts
-        .into_iter()
-        .filter(|(_, (hits, all))| *hits < KNOWN * all)
-        .map(|(label, _)| label.clone())
-        .collect()
+}
+
+/// Whether the model fails on the data, by the `hits` of its `roots`.
+fn fails(hits: &BTreeMap<String, (f64, f64)>, roots: &BTreeSet<&String>) -> bool {
+    let counts = roots.iter().filter_map(|root| hits.get(*root));
+    let (found, all) = counts.fold((0.0, 0.0), |sum, (found, all)| (sum.0 + found, sum.1 + all));
+    found < FIT * all && all - found >= MISSES
 }
 
 /// Adds the sure entities with `absent` labels, wherever nothing is marked. Returns their number.
@@ -126,7 +133,9 @@ impl Donor<'_> {
             return Ok(None);
         }
         let found = self.tag(&data.train, tree, threads)?;
-        let mut changing = missed(&data.train, &found);
+        let hits = hits(&data.train, &found);
+        let missed = hits.iter().filter(|(_, (found, all))| *found < KNOWN * all);
+        let mut changing = BTreeSet::from_iter(missed.map(|(label, _)| label.clone()));
         // Text that was chosen for a new label shows the old ones in few of their contexts. Its new words can still correct them.
         changing.retain(|label| !has_new_root || !known.contains(label));
         let added = add_own(&mut data.train, found, &absent);
@@ -148,7 +157,7 @@ impl Donor<'_> {
         let is_at_stake =
             (has_new_root && !teaches_old) || (2 * at_risk.len() >= roots.len().max(1) && !absent.is_empty());
         let is_trained = recipe.settings.get(EPOCHS) > 0;
-        if is_at_stake && is_trained {
+        if is_at_stake && is_trained && !fails(&hits, &roots) {
             let corrected = listed(changing.iter().filter(|label| known.contains(label)));
             let exception = if corrected.is_empty() { corrected } else { format!(", except {corrected}") };
             report(Event::Notice(format!("The labels of the model of --init stay as they are{exception}.")));
