@@ -38,7 +38,8 @@ def milliseconds_a_word(held: Held, texts: list[Path], edits: list[int]) -> list
     vectors, data, model, text = (held.work / f"nearest.{end}" for end in ("vec", "conll", "held", "txt"))
     vectors.write_text("".join(f"{word} 1.0 {rank % 7}.5\n" for rank, word in enumerate(words)), encoding="utf-8")
     data.write_text(f"{words[0]} B-X\n{words[1]} O\n", encoding="utf-8")
-    held.run("train", data, "-o", model, "--recipe", "blstm-crf", "--vectors", vectors, "--set", "epochs=1")
+    settings = ["--set", "epochs=1", "--set", "min_documents=1"]
+    held.run("train", data, "-o", model, "--recipe", "blstm-crf", "--vectors", vectors, *settings)
 
     def seconds(queries: list[str]) -> float:
         text.write_text(" ".join(queries), encoding="utf-8")
